@@ -1,0 +1,108 @@
+"""Compile kernels with Numba, and cache them on disk.
+
+Numba's own cache goes stale when a kernel calls one from another file, and processes that fill
+it at once can mix up its index. Here each compiled kernel is one file, named for the source of its
+module and of every module of ours that it imports, so there is no index and nothing goes stale.
+"""
+
+import contextlib
+import functools
+import hashlib
+import pickle
+import re
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core import caching, serialize
+
+from ._files import write_atomically
+
+Kernel = Callable[..., Any]
+
+_IMPORT = re.compile(r"^from (\.+|scorpion_env\b\.?)([\w.]*) import ", re.MULTILINE)
+
+
+def kernel(function: Callable[..., Any]) -> Kernel:
+    """Compile `function` on its first call, to run without the GIL.
+
+    A kernel allocates nothing: its caller passes the arrays that it fills, or it takes a small one
+    from `_intrinsics.scratch`. That spares every call the reference counting of its arguments.
+    """
+    compiled: Any = numba.njit(nogil=True, error_model="numpy", _nrt=False)(function)
+    try:
+        compiled._cache = _Cache(function)
+    except RuntimeError:  # Numba found no folder that it can write to.
+        compiled._cache = _NoCache()
+    return compiled
+
+
+@functools.cache
+def _imports(path: Path) -> tuple[Path, ...]:
+    """The files of ours that the module at `path` imports from."""
+    found: list[Path] = []
+    for start, name in _IMPORT.findall(path.read_text(encoding="utf-8")):
+        root = path.parents[len(start) - 1] if start[0] == "." else Path(__file__).parent
+        target = root.joinpath(*name.split("."))
+        found += [p for p in (target.with_suffix(".py"), target / "__init__.py") if p.is_file()]
+    return tuple(found)
+
+
+@functools.cache
+def _source_stamp(path: Path) -> str:
+    paths = [path]
+    for known in paths:
+        paths += [new for new in dict.fromkeys(_imports(known)) if new not in paths]
+    return _digest(numba.__version__.encode() + b"".join(p.read_bytes() for p in paths))
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]
+
+
+@functools.cache
+def _announce(message: str) -> None:
+    if sys.stderr is not None:
+        print(f"scorpion-env: {message}", file=sys.stderr, flush=True)
+
+
+class _Files:
+    """The compiled versions of one kernel: a file for each signature and processor."""
+
+    def __init__(self, folder: Path, name: str, stamp: str) -> None:
+        self._folder, self._name, self._stamp = folder, name, stamp
+
+    def _path(self, key: object) -> Path:
+        return self._folder / f"{self._name}.{self._stamp}.{_digest(repr(key).encode())}.nbc"
+
+    def load(self, key: object) -> Any:
+        try:
+            return pickle.loads(self._path(key).read_bytes())
+        except (OSError, EOFError, pickle.UnpicklingError):
+            _announce("compiling; this takes a moment, and later runs reuse the result")
+            return None
+
+    def save(self, key: object, data: object) -> None:
+        write_atomically(self._path(key), serialize.dumps(data))
+        for path in self._folder.glob(f"{self._name}.*.nbc"):
+            if self._stamp not in path.name:
+                path.unlink(missing_ok=True)
+
+
+class _Cache(caching.FunctionCache):
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        source = Path(function.__code__.co_filename)
+        name = f"{source.stem}.{function.__name__}.{sys.implementation.cache_tag}"
+        self._cache_file: Any = _Files(Path(self.cache_path), name, _source_stamp(source))
+
+    def save_overload(self, sig: object, data: object) -> None:
+        with contextlib.suppress(OSError):  # A full disk costs only the next run's time.
+            super().save_overload(sig, data)
+
+
+class _NoCache(caching.NullCache):
+    def load_overload(self, sig: object, target_context: object) -> None:
+        _announce("compiling; set NUMBA_CACHE_DIR to a writable folder to keep the result")
