@@ -2,7 +2,10 @@
 
 from ._game import Game
 from ._options import Rules
+from ._register import register_envs
 from ._version import __version__
 from ._views import observe, sample_game
 
 __all__ = ["Game", "Rules", "__version__", "observe", "sample_game"]
+
+register_envs()

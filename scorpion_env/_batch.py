@@ -1,0 +1,117 @@
+"""Episodes by the batch, compiled. Each kernel takes the rows from `start` to `stop`."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._episode import Episodes, Mask, show, show_mask, start_deal, start_drawn, take_step
+from ._generator import DealPool, Halves
+from ._jit import kernel
+from ._observation import Observation
+from ._rules import States, is_legal, is_won
+
+Flags = NDArray[np.bool_]
+Integers = NDArray[np.int64]
+
+
+class Batch(NamedTuple):
+    """All that changes as a batch of games is played."""
+
+    states: States
+    episodes: Episodes
+    restarts: Flags  # the rows whose next step starts a new episode instead
+
+
+class Views(NamedTuple):
+    """Each row's flat observation, and then the entries of `info` under their own names."""
+
+    observation: Observation
+    action_mask: Mask
+    is_success: Flags
+    illegal_action: Flags
+    moves: Integers
+    deal: Integers
+
+
+class Outcomes(NamedTuple):
+    """What else a step returns."""
+
+    reward: NDArray[np.float64]
+    terminated: Flags
+    truncated: Flags
+
+
+@kernel
+def _show_row(batch: Batch, row: int, views: Views) -> None:
+    state, episode = batch.states[row], batch.episodes[row]
+    show(state, episode, views.observation[row], views.action_mask[row])
+    views.is_success[row] = is_won(state)
+    views.illegal_action[row] = episode.illegal_action
+    views.moves[row] = episode.moves
+    views.deal[row] = episode.deal
+
+
+@kernel
+def step_rows(
+    start: int,
+    stop: int,
+    batch: Batch,
+    pool: DealPool,
+    step_limit: int,
+    actions: Integers,
+    outcomes: Outcomes,
+    views: Views,
+) -> None:
+    """Step each row, or start its next episode if it is due, and show it."""
+    for row in range(start, stop):
+        state, episode = batch.states[row], batch.episodes[row]
+        if batch.restarts[row]:
+            start_drawn(state, episode, pool)
+            outcomes.reward[row] = 0.0
+        else:
+            outcomes.reward[row] = take_step(state, episode, actions[row])
+        outcomes.terminated[row] = episode.terminated
+        outcomes.truncated[row] = episode.steps >= step_limit
+        _show_row(batch, row, views)
+
+
+@kernel
+def restart_rows(
+    start: int, stop: int, batch: Batch, pool: DealPool, chosen: Flags, views: Views
+) -> None:
+    """Start each chosen row on its generator's next deal, and show it."""
+    for row in range(start, stop):
+        if chosen[row]:
+            start_drawn(batch.states[row], batch.episodes[row], pool)
+            _show_row(batch, row, views)
+
+
+@kernel
+def deal_rows(start: int, stop: int, batch: Batch, deals: Halves, chosen: Flags) -> None:
+    """Start each chosen row on its own one of `deals`."""
+    for row in range(start, stop):
+        if chosen[row]:
+            start_deal(batch.states[row], batch.episodes[row], deals[row, 0], deals[row, 1])
+
+
+@kernel
+def show_rows(start: int, stop: int, batch: Batch, views: Views) -> None:
+    for row in range(start, stop):
+        _show_row(batch, row, views)
+
+
+@kernel
+def show_masks(start: int, stop: int, batch: Batch, masks: Mask) -> None:
+    for row in range(start, stop):
+        show_mask(batch.states[row], batch.episodes[row], masks[row])
+
+
+@kernel
+def first_illegal(batch: Batch, actions: Integers) -> int:
+    """The first row in play whose action is illegal, or -1."""
+    for row in range(len(actions)):
+        in_play = not (batch.restarts[row] or batch.episodes[row].terminated)
+        if in_play and not is_legal(batch.states[row], actions[row]):
+            return row
+    return -1
