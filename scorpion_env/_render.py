@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
+from ._cards import COLUMNS, DEAL, FIRST_KING, PARENT, SUITS, card_name, gap_move
 from ._sprites import (
     CARD_HEIGHT,
     CARD_WIDTH,
@@ -40,9 +41,6 @@ _CAPTION_GLYPHS = str.maketrans("♣♦♥♠–—→", "CDHS-->")  # The font 
 _FELT_CENTRE, _FELT_RIM = (30, 122, 76), (14, 78, 50)
 _OUTLINE, _CHALK, _MARK = (84, 156, 118), (238, 246, 238), (255, 196, 0)
 
-_RANKS, _SUITS = "A23456789TJQK", "CDHS"
-_KING_OF_CLUBS, _DEAL, _COLUMNS = 48, 48, 7
-
 
 def draw_table(
     game: Game, *, mark: int | None = None, caption: str | None = None
@@ -56,7 +54,7 @@ def draw_table(
     """
     image = _empty_table().copy()
     _draw_shelf(image, game)
-    for column in range(_COLUMNS):
+    for column in range(COLUMNS):
         _draw_column(image, game, column)
     draw = ImageDraw.Draw(image)
     _draw_caption(draw, _status(game) if caption is None else caption)
@@ -69,18 +67,14 @@ def draw_table(
 def ansi_table(game: Game) -> str:
     """Return the table as plain text: columns run downward, and `##` is a face-down card."""
     columns = [
-        ["##"] * hidden + [_name(card) for card in cards[hidden:]] or ["--"]
+        ["##"] * hidden + [card_name(card) for card in cards[hidden:]] or ["--"]
         for cards, hidden in zip(game.columns, game.face_down, strict=True)
     ]
     stock = " ".join("##" for _ in game.stock) or "dealt"
-    lifted = " ".join(_SUITS[suit] for suit in _lifted_suits(game)) or "none"
-    rows = [[f"{n + 1:2}" for n in range(_COLUMNS)], *zip_longest(*columns, fillvalue="  ")]
+    lifted = " ".join(SUITS[suit] for suit in _lifted_suits(game)) or "none"
+    rows = [[f"{n + 1:2}" for n in range(COLUMNS)], *zip_longest(*columns, fillvalue="  ")]
     lines = [f"Stock: {stock}   Lifted: {lifted}   {_status(game)}", *map("  ".join, rows)]
     return "".join(line.rstrip() + "\n" for line in lines)
-
-
-def _name(card: int) -> str:
-    return _RANKS[card // 4] + _SUITS[card % 4]
 
 
 def _status(game: Game) -> str:
@@ -91,8 +85,8 @@ def _status(game: Game) -> str:
 
 
 def _lifted_suits(game: Game) -> list[int]:
-    present = {card % 4 for cards in (*game.columns, game.stock) for card in cards}
-    return [suit for suit in range(len(_SUITS)) if suit not in present]
+    present = {card % len(SUITS) for cards in (*game.columns, game.stock) for card in cards}
+    return [suit for suit in range(len(SUITS)) if suit not in present]
 
 
 def _column_left(column: int) -> int:
@@ -100,7 +94,7 @@ def _column_left(column: int) -> int:
 
 
 def _run_left(suit: int) -> int:
-    return WIDTH - _MARGIN - _SMALL_CARD[0] - (len(_SUITS) - 1 - suit) * _RUN_STEP
+    return WIDTH - _MARGIN - _SMALL_CARD[0] - (len(SUITS) - 1 - suit) * _RUN_STEP
 
 
 def _card_tops(cards: int, hidden: int) -> list[int]:
@@ -118,10 +112,10 @@ def _empty_table() -> Image.Image:
     image.paste(_FELT_RIM, mask=Image.radial_gradient("L").resize(image.size))
     draw = ImageDraw.Draw(image)
     width, height = _SMALL_CARD
-    for left in (_MARGIN, *map(_run_left, range(len(_SUITS)))):
+    for left in (_MARGIN, *map(_run_left, range(len(SUITS)))):
         box = (left + 1, _SHELF_TOP + 1, left + width - 2, _SHELF_TOP + height - 2)
         draw.rounded_rectangle(box, CORNER_RADIUS - 2, None, _OUTLINE, 2)
-    for column in range(_COLUMNS):
+    for column in range(COLUMNS):
         left, top = _column_left(column), _COLUMNS_TOP
         box = (left + 1, top + 1, left + CARD_WIDTH - 2, top + CARD_HEIGHT - 2)
         draw.rounded_rectangle(box, CORNER_RADIUS, None, _OUTLINE, 2)
@@ -138,7 +132,7 @@ def _small_card(card: int | None) -> Image.Image:
 def _draw_shelf(image: Image.Image, game: Game) -> None:
     """Draw the top row: the stock on the left and the Kings of the lifted runs on the right."""
     stock = [(_MARGIN + n * _STOCK_STEP, _small_card(None)) for n in range(len(game.stock))]
-    runs = [(_run_left(suit), _small_card(_KING_OF_CLUBS + suit)) for suit in _lifted_suits(game)]
+    runs = [(_run_left(suit), _small_card(FIRST_KING + suit)) for suit in _lifted_suits(game)]
     for left, sprite in stock + runs:
         image.paste(sprite, (left, _SHELF_TOP), sprite)
 
@@ -184,11 +178,11 @@ def _marked_boxes(game: Game, action: int) -> list[Box]:
     # An illegal action may name a hidden card, and an outline would give its place away.
     if action not in game.legal_actions():
         raise ValueError(f"cannot mark action {action!r}: it is not legal in this position")
-    if action == _DEAL:
+    if action == DEAL:
         width, height = _SMALL_CARD
         right = _MARGIN + width + (len(game.stock) - 1) * _STOCK_STEP
         return [(_MARGIN, _SHELF_TOP, right, _SHELF_TOP + height)]
-    if action < _DEAL:
-        return [_card_box(game, action), _card_box(game, action + 4)]
-    offset, column = divmod(action - _DEAL - 1, _COLUMNS)
-    return [_card_box(game, 51 - offset), _pile_box(game, column, 0)]
+    if action < DEAL:
+        return [_card_box(game, action), _card_box(game, action + PARENT)]
+    card, column = gap_move(action)
+    return [_card_box(game, card), _pile_box(game, column, 0)]

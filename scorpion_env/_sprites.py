@@ -9,6 +9,8 @@ from functools import cache
 
 from PIL import Image, ImageDraw, ImageFont
 
+from ._cards import RANKS, SUITS
+
 Colour = tuple[int, int, int]
 Point = tuple[float, float]
 
@@ -22,7 +24,6 @@ _PAPER, _EDGE, _GOLD = (253, 251, 245), (96, 100, 98), (214, 164, 52)
 _BLACK, _RED = (24, 26, 32), (200, 24, 40)
 _BACK, _BACK_LINES = (32, 66, 128), (98, 134, 198)
 _SUIT_COLOURS = (_BLACK, _RED, _RED, _BLACK)
-_RANK_LABELS = ("A", "2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K")
 
 # For each number card, the heights (0 top, 1 bottom) of its pairs of pips and of its middle pips.
 _THIRDS = (0, 1 / 3, 2 / 3, 1)
@@ -132,8 +133,8 @@ def _draw_court(canvas: _Canvas, label: str, suit: int) -> None:
 @cache
 def card_face(card: int, strip: int = FULL_STRIP) -> Image.Image:
     """Return a card's face, with its rank and suit fitted into the top `strip` pixels."""
-    rank, suit = divmod(card, len(_SUIT_COLOURS))
-    label = _RANK_LABELS[rank]
+    rank, suit = divmod(card, len(SUITS))
+    label = RANKS[rank].replace("T", "10")
     canvas = _Canvas()
     _draw_index(canvas, label, suit, strip)
     if label == "A":
