@@ -1,0 +1,105 @@
+"""An agent's next move in a position, and what it thinks of each of the others."""
+
+import threading
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from scorpion_env import Game, Rules, observe
+from scorpion_env._options import action_count
+from scorpion_env._register import STEP_LIMIT
+
+from .._agent import Agent
+from .._load import load_agent
+from .hints import Adviser
+from .sight import Sight
+from .view import Json
+
+AgentName = Literal["greedy", "network", "search", "solver"]
+
+_LEGENDS = {
+    "greedy": "The numbers are its points for each move.",
+    "network": "The numbers are its policy: how likely it is to try each move.",
+    "search": "The numbers are its estimate of a win after each move.",
+    "solver": "It sees the hidden cards: ✓ keeps the game winnable, ✗ loses it, ? is undecided.",
+}
+_VERDICTS = {True: (2, "✓"), None: (1, "?"), False: (0, "✗")}
+
+
+class _Opinion(NamedTuple):
+    score: float
+    label: str
+
+
+class Performers:
+    """The agents that can be watched, each loaded once for a rule set."""
+
+    def __init__(self, adviser: Adviser) -> None:
+        self._adviser = adviser
+        self._agents: dict[tuple[str, Rules], tuple[Agent, threading.Lock]] = {}
+
+    def choice(self, name: AgentName, game: Game) -> Json:
+        """The agent's move and its opinion of each card that can move, or why it has no move."""
+        if game.over:
+            raise ValueError("the game is over")
+        if game.moves >= STEP_LIMIT:
+            return _no_move(f"{name.title()} stops here: agents get {STEP_LIMIT} moves a game.")
+        if name != "solver":
+            return _reply(name, game, *self._ask_agent(name, game))
+        winnable, action = self._adviser.advise(game)
+        if action is None:
+            verdict = "could not decide this position" if winnable is None else "has proved it lost"
+            return _no_move(f"The solver sees the hidden cards. It has no line here: it {verdict}.")
+        return _reply(name, game, action, self._verdicts(game))
+
+    def _ask_agent(self, name: str, game: Game) -> tuple[int, dict[int, _Opinion]]:
+        key = (name, game.rules)
+        if key not in self._agents:
+            try:
+                self._agents[key] = (load_agent(name, rules=game.rules), threading.Lock())
+            except ValueError as error:
+                raise ValueError(f"{name} cannot play this game: {error}") from error
+        agent, lock = self._agents[key]
+        legal = game.legal_actions()
+        observations = observe(game, agent.observation)[None]
+        masks = np.isin(np.arange(action_count(game.rules)), legal)[None]
+        with lock:
+            scores = agent.scores(observations, masks)[0, legal]
+            action = int(agent.act(observations, masks)[0])
+        opinions = map(_Opinion, scores.tolist(), _labels(name, scores))
+        return action, dict(zip(legal, opinions, strict=True))
+
+    def _verdicts(self, game: Game) -> dict[int, _Opinion]:
+        """The moves share the budget of one hint."""
+        legal, opinions = game.legal_actions(), {}
+        for action in legal:
+            after = game.copy()
+            after.play(action)
+            advice = self._adviser.advise(after, 1 + self._adviser.max_nodes // len(legal))
+            opinions[action] = _Opinion(*_VERDICTS[advice.winnable])
+        return opinions
+
+
+def _labels(name: str, scores: np.ndarray) -> list[str]:
+    if name == "greedy":
+        return [f"{score:+.0f}" if score else "0" for score in scores]
+    if name == "network":  # Its scores are logits.
+        scores = np.exp(scores - scores.max())
+        scores /= scores.sum()
+    return [f"{score:.0%}" for score in scores]
+
+
+def _no_move(text: str) -> Json:
+    return {"text": text, "move": None, "preferences": []}
+
+
+def _reply(name: str, game: Game, choice: int, opinions: dict[int, _Opinion]) -> Json:
+    """A card with several moves is labelled for the chosen one, or else for its best."""
+    sight = Sight(game)
+    rising = sorted(opinions, key=lambda action: (action == choice, opinions[action].score))
+    labels = {sight.moves[action].card: opinions[action].label for action in rising}
+    return {
+        "text": f"{name.title()} plays {sight.words(choice)}. {_LEGENDS[name]}",
+        "move": sight.moves[choice]._asdict(),
+        "preferences": [{"card": card, "label": label} for card, label in labels.items()],
+    }
