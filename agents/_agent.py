@@ -1,17 +1,17 @@
 """What all agents share: the interface, and the checks of what they are given."""
 
-import math
-import numbers
-
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from scorpion_env import Rules
+from scorpion_env._observation import SHAPES, upper_bounds
+from scorpion_env._options import action_count, check_rules
 
 Observations = NDArray[np.float32]
 Masks = NDArray[np.bool_]
 
-OBSERVATION_SHAPES = {"cards": (52 * 16,), "grid": (1, 7, 52)}
+OBSERVATION_SHAPES = SHAPES
+_BOUNDS = {kind: upper_bounds(kind) for kind in SHAPES}
 
 
 class Agent:
@@ -30,7 +30,7 @@ class Agent:
     reveal_hidden: bool = False
 
     def __init__(self, rules: Rules | None = None) -> None:
-        self.rules = checked_rules(rules)
+        self.rules = check_rules(rules)
 
     def act(self, observations: ArrayLike, masks: ArrayLike) -> NDArray[np.int64]:
         """Choose a legal action for each row: `(n, size)` and `(n, actions)` in, `(n,)` out."""
@@ -57,42 +57,17 @@ class Agent:
         return np.where(masks, self._scores(observations, masks), -np.inf).argmax(axis=1)
 
     def _checked(self, observations: ArrayLike, masks: ArrayLike) -> tuple[Observations, Masks]:
-        shape = OBSERVATION_SHAPES[self.observation]
-        seen = _rows(observations, shape, f"'{self.observation}' observations")
+        seen = _rows(observations, SHAPES[self.observation], f"'{self.observation}' observations")
         legal = _rows(masks, (action_count(self.rules),), "under this agent's rules, masks")
         if len(seen) != len(legal):
             raise ValueError(f"got {len(seen)} observations but {len(legal)} masks")
-        if not np.isfinite(seen).all():
-            raise ValueError("an observation holds NaN or infinity")
+        if not ((seen >= 0) & (seen <= _BOUNDS[self.observation])).all():
+            raise ValueError("an observation lies outside the observation space: was it scaled?")
         if legal.dtype != np.bool_ and ((legal != 0) & (legal != 1)).any():
             raise ValueError("a mask holds values other than 0 and 1")
         if not legal.any(axis=1).all():
             raise ValueError(f"mask {legal.any(axis=1).argmin()} allows no action")
         return np.ascontiguousarray(seen, np.float32), np.ascontiguousarray(legal, np.bool_)
-
-
-def action_count(rules: Rules) -> int:
-    """The size of the action space under `rules`."""
-    return 413 if rules.any_card_fills_gap else 77
-
-
-def checked_rules(rules: Rules | None) -> Rules:
-    """`rules`, with None standing for the standard ones."""
-    if rules is None:
-        return Rules()
-    if not isinstance(rules, Rules):
-        raise ValueError(f"rules must be a scorpion_env.Rules, not {rules!r}")
-    return rules
-
-
-def checked_integer(value: object, name: str, least: int, most: float = math.inf) -> int:
-    """`value` as an int, if it is a whole number from `least` to `most`."""
-    if isinstance(value, numbers.Integral) and not isinstance(value, bool):
-        number = int(value)
-        if least <= number <= most:
-            return number
-    limits = f"of at least {least:,}" if most == math.inf else f"from {least:,} to {most:,}"
-    raise ValueError(f"{name} must be a whole number {limits}, not {value!r}")
 
 
 def _rows(values: ArrayLike, shape: tuple[int, ...], what: str) -> np.ndarray:

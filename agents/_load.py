@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from scorpion_env import Rules
+from scorpion_env._checks import whole_number
+from scorpion_env._options import check_rules
 
-from ._agent import Agent, checked_integer, checked_rules
+from ._agent import Agent
 
 BUILT_IN = ("random", "greedy", "network", "search")
-MAX_SEED = 2**63 - 1
 
 
 def load_agent(
@@ -23,16 +24,16 @@ def load_agent(
     Args:
         name: "random", "greedy", "network", "search", or the path of a run folder. Options may
             follow a shipped agent's name: "search:effort=2" is "search" with `effort=2`.
-        seed: Fixes the play of `random` and `search`. The others need no random numbers.
+        seed: Fixes the play of an agent that uses random numbers.
         rules: The rules to play by. By default a run folder's own, and else the standard ones.
         **options: The agent's settings, such as `effort` for `search`.
 
     Raises:
         ValueError: The name, an option or the run folder is bad, or weights are for other rules.
     """
-    seed = checked_integer(seed, "seed", 0, MAX_SEED)
+    seed = whole_number("seed", seed, 0)
     if not is_built_in(name):
-        return _from_folder(name, rules, options)
+        return _from_folder(name, rules, seed, options)
     kind, _, written = str(name).partition(":")
     options = _parse_options(written) | options
     make = _agent_class(kind)
@@ -40,7 +41,7 @@ def load_agent(
     _check_options(kind, options, [key for key in parameters if key not in ("rules", "seed")])
     if "seed" in parameters:
         options["seed"] = seed
-    return make(rules=checked_rules(rules), **options)
+    return make(rules=check_rules(rules), **options)
 
 
 def is_built_in(name: object) -> bool:
@@ -66,7 +67,7 @@ def _agent_class(kind: str) -> Callable[..., Agent]:
     return NetworkAgent
 
 
-def _from_folder(name: object, rules: Rules | None, options: dict[str, Any]) -> Agent:
+def _from_folder(name: object, rules: Rules | None, seed: int, options: dict[str, Any]) -> Agent:
     if not isinstance(name, str | os.PathLike):
         raise ValueError(f"an agent's name must be text or a path, not {name!r}")
     if not name or not Path(name).is_dir():
@@ -78,7 +79,7 @@ def _from_folder(name: object, rules: Rules | None, options: dict[str, Any]) -> 
     _check_options("a run folder", options, [])
     from ._network import load_run
 
-    return load_run(Path(name), None if rules is None else checked_rules(rules))
+    return load_run(Path(name), None if rules is None else check_rules(rules), seed)
 
 
 def _parse_options(text: str) -> dict[str, Any]:

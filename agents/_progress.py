@@ -1,0 +1,22 @@
+"""The progress bar of long jobs."""
+
+import sys
+from typing import Any
+
+from tqdm import tqdm
+
+
+def progress_bar(label: str, total: int, unit: str, shown: bool) -> "tqdm[Any]":
+    """A bar on standard error. In a log file it is redrawn seldom, and not at all for quick jobs."""
+    live = sys.stderr is not None and (sys.stderr.isatty() or "ipykernel" in sys.modules)
+    return tqdm(
+        desc=label,
+        total=total,
+        unit=f" {unit}",
+        unit_scale=total >= 100_000,
+        smoothing=0.05,
+        leave=False,
+        delay=0.5 if live else 5,
+        mininterval=0.2 if live else 10,
+        disable=not shown or sys.stderr is None,
+    )
