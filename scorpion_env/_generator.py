@@ -50,7 +50,8 @@ def start_generator(np_random: np.random.Generator) -> int:
 @functools.cache
 def split_pool(split: str, winnable_only: bool, rules: Rules) -> DealPool:
     """The deals of a split, or only its proved wins."""
-    return users_pool(winnable_deals(split, rules) if winnable_only else SPLITS[split])
+    first, last = SPLITS[split]
+    return users_pool(winnable_deals(split, rules) if winnable_only else range(first, last + 1))
 
 
 def users_pool(deals: object) -> DealPool:

@@ -41,6 +41,7 @@ from ._generator import start_generator
 from ._jit import Kernel
 from ._observation import SHAPES, Observation
 from ._options import action_count, new_states
+from ._recycler import Recycler
 from ._register import STEP_LIMIT
 from ._resets import check_options, layout_states
 from ._settings import Settings
@@ -102,6 +103,7 @@ class ScorpionVectorEnv(VectorEnv):
         self._step_limit = whole_number("max_episode_steps", limit, 1)
         self._threads = min(thread_count(threads), rows // _LEAST_ROWS_A_THREAD)
         self._shape = SHAPES[settings.observation]
+        self._recycler = Recycler(rows * math.prod(self._shape))
         self._actions = action_count(self.rules)
         self._batch = Batch(
             new_states(rows, self.rules), new_episodes(rows, settings), np.zeros(rows, np.bool_)
@@ -230,7 +232,7 @@ class ScorpionVectorEnv(VectorEnv):
     def _new_views(self) -> Views:
         rows = self.num_envs
         return Views(
-            observation=np.empty((rows, math.prod(self._shape)), np.float32),
+            observation=self._recycler.take().reshape(rows, -1),
             action_mask=np.empty((rows, self._actions), np.int8),
             is_success=np.empty(rows, np.bool_),
             illegal_action=np.empty(rows, np.bool_),
