@@ -10,7 +10,6 @@ from scorpion_env._options import action_count, check_rules
 Observations = NDArray[np.float32]
 Masks = NDArray[np.bool_]
 
-OBSERVATION_SHAPES = SHAPES
 _BOUNDS = {kind: upper_bounds(kind) for kind in SHAPES}
 
 

@@ -1,0 +1,24 @@
+"""Where commands put their results."""
+
+import json
+import os
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import click
+
+
+def print_json(figures: dict[str, Any]) -> None:
+    click.echo(json.dumps(figures, indent=2))
+
+
+def prepare_file(path: Path) -> None:
+    """Make the folder for `path`, and fail now, not after a long job, if it cannot be written."""
+    if path.is_dir():
+        raise ValueError(f"{path} is a folder; give a file's name")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        tempfile.TemporaryFile(dir=path.parent).close()
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from error

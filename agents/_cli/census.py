@@ -1,0 +1,110 @@
+"""`scorpion census`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+
+from scorpion_env import Rules
+from scorpion_env._census import table_nodes
+from scorpion_env._solver import UNDECIDED
+from scorpion_env._splits import read_table, table_size
+from scorpion_env._splits import write_table as write_verdicts
+
+from .._census import Census
+from .._statistics import percent_range
+from .._text_table import rules_in_words, text_table
+from ._options import Count, job_options, json_option, rules_options
+from ._output import prepare_file, print_json
+
+
+@click.command()
+@click.argument("first", type=Count())
+@click.argument("last", type=Count())
+@rules_options
+@click.option(
+    "--max-nodes",
+    type=Count(),
+    help="Leave a deal undecided after this many positions.  [default: as for the shipped table]",
+)
+@json_option
+@click.option("--check", is_flag=True, help="Compare each verdict with the shipped table.")
+@click.option(
+    "--write-table",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Save the verdicts in the format of the shipped tables.",
+)
+@job_options
+def census(
+    first: int,
+    last: int,
+    rules: Rules,
+    max_nodes: int | None,
+    as_json: bool,
+    check: bool,
+    write_table: Path | None,
+    **job: Any,
+) -> None:
+    """Solve deals FIRST to LAST, and give the share that can be won."""
+    count = Census(first, last, rules, table_nodes(rules) if max_nodes is None else max_nodes)
+    size = table_size(rules)
+    if check and last > size:
+        raise ValueError(f"the shipped table for these rules ends at deal {size:,}")
+    if write_table:
+        if (first, last) != (1, size):
+            raise ValueError(f"a table for these rules holds deals 1 to {size:,}")
+        prepare_file(write_table)
+    count.run(**job)
+    comparison = _compare_with_table(count) if check else None
+    try:
+        if write_table:
+            write_verdicts(write_table, count.verdicts(), rules)
+            click.echo(f"Saved the table to {write_table}", err=True)
+    finally:  # A full disk must not cost the figures as well.
+        if as_json:
+            print_json(count.to_dict() | ({"table": comparison} if comparison else {}))
+        else:
+            click.echo(_in_words(count, comparison))
+    if comparison and comparison["contradicted"]:
+        deal = comparison["first_contradicted"]
+        raise click.ClickException(
+            f"the solver contradicts the shipped table, first at deal {deal}"
+        )
+
+
+def _compare_with_table(count: Census) -> dict[str, Any]:
+    """A deal that either side leaves undecided is neither confirmed nor contradicted."""
+    found, shipped = count.verdicts(), read_table(count.rules)[count.first - 1 : count.last]
+    decided = (found != UNDECIDED) & (shipped != UNDECIDED)
+    wrong = np.flatnonzero(decided & (found != shipped))
+    return {
+        "confirmed": int((decided & (found == shipped)).sum()),
+        "contradicted": len(wrong),
+        "first_contradicted": count.first + int(wrong[0]) if len(wrong) else None,
+        "undecided_in_table": int((shipped == UNDECIDED).sum()),
+        "undecided_only_now": int(((found == UNDECIDED) & (shipped != UNDECIDED)).sum()),
+    }
+
+
+def _in_words(count: Census, comparison: dict[str, Any] | None) -> str:
+    counts = {
+        "winnable": count.winnable,
+        "unwinnable": count.unwinnable,
+        "undecided": count.undecided,
+    }
+    rows = [[name, f"{deals:,}", f"{deals / count.deals:.3%}"] for name, deals in counts.items()]
+    either_way = ", whichever way the undecided deals go" if count.undecided else ""
+    lines = [
+        f"Deals {count.first:,} to {count.last:,} ({rules_in_words(count.rules)})",
+        text_table(rows),
+        f"95% interval of the winnable share: {percent_range(count.interval, 3)}{either_way}",
+    ]
+    if comparison:
+        lines.append(
+            "Shipped table: {confirmed:,} confirmed, {contradicted:,} contradicted, "
+            "{undecided_in_table:,} undecided in it, {undecided_only_now:,} undecided only "
+            "now".format(**comparison)
+        )
+    return "\n".join(lines)
