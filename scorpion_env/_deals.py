@@ -11,7 +11,7 @@ from ._cards import CARDS, COLUMNS, RANKS, STOCK_SIZE, SUITS
 from ._checks import whole_number
 from ._intrinsics import scratch
 from ._jit import kernel
-from ._rules import IN_STOCK, NOWHERE, State, clear, put
+from ._rules import IN_STOCK, NOWHERE, State, States, clear, put
 
 LAST_DEAL = 10**20 - 1
 _FIRST_TWISTER_DEAL = 32_000
@@ -125,3 +125,11 @@ def deal_wide(state: State, low: int, high: int) -> None:
 def deal(state: State, number: int) -> None:
     """Lay out deal `number`. The rules stay."""
     deal_wide(state, number & _WORD, number >> 32)
+
+
+@kernel
+def deal_each(states: States, numbers: NDArray[np.int64]) -> None:
+    """Lay out a deal in each state, and leave alone those whose number is 0."""
+    for row in range(len(states)):
+        if numbers[row]:
+            deal(states[row], numbers[row])

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ._cards import CARDS, COLUMNS, STOCK_SIZE, card_name
 from ._layout import Layout, missing_cards
+from ._masked import unmask
 
 LONGEST_TEXT = 65_536
 """The most characters in a position, whose clean form has about 230."""
@@ -57,7 +58,7 @@ def read_text(text: str) -> Layout:
         raise ValueError(f"a position must be text, not {type(text).__name__}")
     if len(text) > LONGEST_TEXT:
         raise ValueError(f"a position has at most {LONGEST_TEXT:,} characters, not {len(text):,}")
-    piles = _read_piles(unicodedata.normalize("NFKC", text).translate(_SPELLING))
+    piles = _read_piles(unmask(unicodedata.normalize("NFKC", text).translate(_SPELLING)))
     if not piles:
         raise ValueError("no position found: expected lines such as '1: <AS> <KH> <7S> 4D 3D'")
     stocks = [pile for pile in piles if pile.label == _STOCK]

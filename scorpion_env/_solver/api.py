@@ -1,0 +1,89 @@
+"""The solver as users call it."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from .._deals import check_deal, deal_each
+from .._game import Game
+from .._options import Rules, check_rules, new_states
+from .._rules import States
+from .batch import solve_states
+from .verdicts import UNDECIDED, WON
+
+_BLOCK = 1 << 15
+
+
+@dataclass(frozen=True, slots=True)
+class Solution:
+    """The solver's answer.
+
+    Attributes:
+        winnable: True, False, or None if the budget ran out first.
+        actions: A winning line of at most 300 actions; empty if there is none.
+        nodes: How many positions were searched.
+    """
+
+    winnable: bool | None
+    actions: list[int]
+    nodes: int
+
+
+def solve(game: Game, max_nodes: int | None = None) -> Solution:
+    """Decide whether `game` can still be won by a player who sees the hidden cards.
+
+    Args:
+        game: Any position, under any rules. It is not changed.
+        max_nodes: The most positions to search. Under `any_card_fills_gap`, where each position
+            is kept in memory, the search also ends at about two million.
+    """
+    if not isinstance(game, Game):
+        raise ValueError(f"game must be a scorpion_env.Game, not {type(game).__name__}")
+    return next(_solutions(game._states.copy(), max_nodes, 1))
+
+
+def solve_many(
+    games: Iterable[Game | int],
+    rules: Rules | None = None,
+    *,
+    max_nodes: int | None = None,
+    threads: int | None = None,
+) -> list[Solution]:
+    """Solve many positions on all cores. Each answer is the one that `solve` gives.
+
+    Args:
+        games: `Game`s, deal numbers, or a mix.
+        rules: The rules for the deal numbers. A `Game` keeps its own.
+        max_nodes: The budget of each position.
+        threads: How many threads to use; by default one for each core.
+    """
+    rules = check_rules(rules)
+    if isinstance(games, str | bytes) or not isinstance(games, Iterable):
+        raise ValueError(f"games must be a list of Games or deals, not {type(games).__name__}")
+    pending = iter(games)
+    solutions: list[Solution] = []
+    while block := list(islice(pending, _BLOCK)):
+        solutions += _solutions(_states_of(block, rules), max_nodes, threads)
+    return solutions
+
+
+def _states_of(games: list[Game | int], rules: Rules) -> States:
+    states, deals = new_states(len(games), rules), np.zeros(len(games), np.int64)
+    for row, game in enumerate(games):
+        if isinstance(game, Game):
+            states[row] = game._states[0]
+        elif (number := check_deal(game)) < 2**63:
+            deals[row] = number
+        else:
+            states[row] = Game.from_deal(number, rules)._states[0]
+    deal_each(states, deals)
+    return states
+
+
+def _solutions(states: States, max_nodes: int | None, threads: int | None) -> Iterator[Solution]:
+    verdicts, nodes, lengths, lines = solve_states(states, max_nodes, threads, lines=True)
+    for row, (verdict, spent) in enumerate(zip(verdicts.tolist(), nodes.tolist(), strict=True)):
+        actions = lines[row, : lengths[row]].tolist() if verdict == WON else []
+        yield Solution(None if verdict == UNDECIDED else verdict == WON, actions, spent)

@@ -1,0 +1,109 @@
+"""Solve arrays of states on all cores. The answers do not depend on the number of threads."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._checks import whole_number
+from .._jit import kernel
+from .._rules import States, is_legal, is_won, play
+from .._threads import StopFlag, new_stop_flag, run_in_chunks, thread_count
+from .shorten import shorten
+from .verdicts import LONGEST_LINE, LOST, UNDECIDED, WON
+from .workspace import QUICK_NODES, Workspace, new_workspace, quick_workspace, search
+
+Verdicts = NDArray[np.int8]
+
+_NO_LIMIT = 2**62
+_CHUNK = 1024
+_FEW = 16
+"""First tries of this many states are over too soon to need threads, or to hold up Ctrl-C."""
+
+
+class Results(NamedTuple):
+    verdicts: Verdicts
+    nodes: NDArray[np.int64]
+    lengths: NDArray[np.int16]
+    lines: NDArray[np.int16]  # a row for each state, of no width if lines are not wanted
+
+
+@kernel
+def _solve_rows(
+    states: States, start: int, end: int, work: Workspace, budget: int, stop: StopFlag, out: Results
+) -> None:
+    for row in range(start, end):
+        state = states[row]
+        if is_won(state):
+            out.verdicts[row] = WON
+            continue
+        out.verdicts[row], length, nodes = search(state, work, budget, stop)
+        out.nodes[row] += nodes
+        if out.lines.shape[1]:
+            if state.any_card_fills_gap:
+                length = shorten(state, work.line, length)
+            out.lengths[row] = length
+            for index in range(length):
+                out.lines[row, index] = work.line[index]
+
+
+def solve_states(
+    states: States, max_nodes: int | None, threads: int | None, *, lines: bool
+) -> Results:
+    """Give each state a quick try, then those still open the rest of the budget and more room."""
+    budget = _NO_LIMIT if max_nodes is None else whole_number("max_nodes", max_nodes, 1)
+    size, threads = len(states), thread_count(threads)
+    out = Results(
+        verdicts=np.empty(size, np.int8),
+        nodes=np.zeros(size, np.int64),
+        lengths=np.zeros(size, np.int16),
+        lines=np.empty((size, LONGEST_LINE * lines), np.int16),
+    )
+
+    def try_quickly(rows: slice, stop: StopFlag) -> None:
+        work = quick_workspace()
+        _solve_rows(states, rows.start, rows.stop, work, min(budget, QUICK_NODES), stop, out)
+
+    if size <= _FEW:
+        try_quickly(slice(0, size), new_stop_flag())
+    else:
+        run_in_chunks(try_quickly, size, min(_CHUNK, size // (8 * threads) + 1), threads)
+    hard = (out.verdicts == UNDECIDED).nonzero()[0].tolist()
+
+    def try_hard(rows: slice, stop: StopFlag) -> None:
+        row, rest = hard[rows.start], min(budget - QUICK_NODES, _NO_LIMIT)
+        _solve_rows(states, row, row + 1, new_workspace(rest), rest, stop, out)
+
+    if hard and budget > QUICK_NODES:
+        run_in_chunks(try_hard, len(hard), 1, threads)
+    return out
+
+
+def verdicts_of_states(
+    states: States, max_nodes: int | None = None, threads: int | None = None
+) -> Verdicts:
+    """`WON`, `LOST` or `UNDECIDED` for each state."""
+    return solve_states(states, max_nodes, threads, lines=False).verdicts
+
+
+@kernel
+def _play_each(states: States, actions: NDArray[np.int64], legal: NDArray[np.bool_]) -> None:
+    for row in range(len(states)):
+        legal[row] = is_legal(states[row], actions[row])
+        if legal[row]:
+            play(states[row], actions[row])
+
+
+def verdicts_after_actions(
+    states: States,
+    wanted: NDArray[np.bool_],
+    max_nodes: int | None = None,
+    threads: int | None = None,
+) -> Verdicts:
+    """The verdict after each `wanted[row, action]`; `LOST` for the others and for illegal ones."""
+    rows, actions = np.divmod(np.flatnonzero(wanted), wanted.shape[1])
+    following, legal = states[rows], np.empty(len(rows), np.bool_)
+    _play_each(following, actions, legal)
+    verdicts = np.full(wanted.shape, LOST, np.int8)
+    verdicts[rows[legal], actions[legal]] = verdicts_of_states(following[legal], max_nodes, threads)
+    return verdicts

@@ -1,0 +1,165 @@
+"""Best-first search for `any_card_fills_gap`, where joins can be undone and positions repeat.
+
+Every position is stored whole and entered once, so a search that runs out of positions proves a
+loss. The order decides only how soon a win is found.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._cards import CARDS, STOCK_SIZE
+from .._intrinsics import count, is_raised, scratch
+from .._jit import kernel
+from .._random import mix
+from .._rules import (
+    FLOOR,
+    MOST_MOVES,
+    STATE,
+    State,
+    is_won,
+    joinable,
+    play,
+)
+from .._threads import StopFlag
+from .deadlock import BAN, CHILDREN, FLOORS, ends, is_hopeless, look_ahead, moves_left
+from .parking import may_win_by_parking
+from .splits import useful_actions
+from .verdicts import LOST, UNDECIDED, WON
+
+NODE = np.dtype(
+    [
+        ("state", STATE),
+        ("digest", np.int64),
+        ("parent", np.int32),
+        ("next", np.int32),  # the next node in the queue with the same cost
+        ("action", np.int16),
+        ("depth", np.int16),
+        ("joins_tried", np.bool_),
+    ],
+    align=True,
+)
+Node = Any
+Nodes = NDArray[np.void]
+
+_NONE = -1
+_COSTS = 256  # above any cost
+_SECOND_VISIT = 2
+_FACTORS = np.random.default_rng(0).integers(2**62, size=CARDS)
+
+
+@kernel
+def _place(state: State, card: int) -> int:
+    """What `card` lies on. Floors that the stock will not land on are all alike."""
+    below = np.int64(state.below[card])
+    return min(below, FLOOR + STOCK_SIZE * state.stock_left)
+
+
+@kernel
+def digest(state: State) -> int:
+    bits = state.hidden ^ (state.lifted << 9)
+    for card in range(CARDS):
+        bits += _place(state, card) * _FACTORS[card]
+    return np.int64(mix(bits) >> np.uint64(1))
+
+
+@kernel
+def same_position(first: State, second: State) -> bool:
+    """Whether two positions of one game differ at most in the order of columns that are alike."""
+    same = first.hidden == second.hidden and first.lifted == second.lifted
+    for card in range(CARDS):
+        same &= _place(first, card) == _place(second, card)
+    return same
+
+
+@kernel
+def _is_new(nodes: Nodes, index: NDArray[np.int32], size: int) -> bool:
+    """Enter `nodes[size]` in the hash table `index`, unless its position is there already."""
+    node = nodes[size]
+    node.digest = digest(node.state)
+    slot = node.digest & (len(index) - 1)
+    while index[slot] != _NONE:
+        other = nodes[index[slot]]
+        if other.digest == node.digest and same_position(other.state, node.state):
+            return False
+        slot = (slot + 1) & (len(index) - 1)
+    index[slot] = size
+    return True
+
+
+@kernel
+def _cost(state: State) -> int:
+    """How far from a win the position seems, or `_NONE` if no gap can ever be had again."""
+    start = moves_left(state)
+    left, exposed = look_ahead(state, scratch(1, BAN)[:0], start, start, ends(state))
+    if is_hopeless(state, left, exposed):
+        return _NONE
+    return 3 * count(start & CHILDREN) + count(left & CHILDREN) + 4 * count(FLOORS & ~exposed)
+
+
+@kernel
+def _push(queue: NDArray[np.int32], nodes: Nodes, node: int, cost: int) -> int:
+    nodes[node].next, queue[cost] = queue[cost], node
+    return cost
+
+
+@kernel
+def _write_line(nodes: Nodes, node: Node, line: NDArray[np.int16]) -> int:
+    length = node.depth
+    for depth in range(length, 0, -1):
+        line[depth - 1] = node.action
+        node = nodes[node.parent]
+    return length
+
+
+@kernel
+def best_first_search(
+    root: State, nodes: Nodes, index: NDArray[np.int32], stop: StopFlag, line: NDArray[np.int16]
+) -> tuple[int, int, int]:
+    """Search until `nodes` is full. `index` is a larger table, with a power of two of entries.
+
+    Returns the verdict, the length of the `line` written, and the number of positions entered.
+    """
+    queue, actions = scratch(_COSTS, np.int32), scratch(MOST_MOVES, np.int16)
+    queue[:] = _NONE
+    index[:] = _NONE
+    first = nodes[0]
+    first.state, first.depth, first.joins_tried = root, 0, False
+    _is_new(nodes, index, 0)
+    cost, size, exhausted = _push(queue, nodes, 0, 0), 1, LOST
+    while not is_raised(stop):
+        while queue[cost] == _NONE:
+            cost += 1
+            if cost == _COSTS:
+                return exhausted, 0, size
+        parent = np.int64(queue[cost])
+        node = nodes[parent]
+        queue[cost] = node.next
+        if not node.joins_tried and not may_win_by_parking(node.state):
+            continue
+        if node.depth == len(line):
+            exhausted = UNDECIDED  # A win from here would be too long to use, but is no loss.
+            continue
+        joins = count(joinable(node.state))
+        start, end = 0, useful_actions(node.state, actions)
+        if node.joins_tried:
+            start = joins
+        elif 0 < joins < end:  # Most other moves are never needed: leave them for a second visit.
+            end, node.joins_tried = joins, True
+            _push(queue, nodes, parent, cost + _SECOND_VISIT)
+        for action in actions[start:end]:
+            if size == len(nodes):
+                return UNDECIDED, 0, size
+            child = nodes[size]
+            child.state = node.state
+            play(child.state, np.int64(action))
+            child.parent, child.action, child.depth = parent, action, node.depth + 1
+            child.joins_tried = False
+            if is_won(child.state):
+                return WON, _write_line(nodes, child, line), size
+            estimate = _cost(child.state)
+            if estimate != _NONE and _is_new(nodes, index, size):
+                cost = min(cost, _push(queue, nodes, size, estimate))
+                size += 1
+    return UNDECIDED, 0, size
