@@ -50,8 +50,7 @@ def start_generator(np_random: np.random.Generator) -> int:
 @functools.cache
 def split_pool(split: str, winnable_only: bool, rules: Rules) -> DealPool:
     """The deals of a split, or only its proved wins."""
-    first, last = SPLITS[split]
-    return users_pool(winnable_deals(split, rules) if winnable_only else range(first, last + 1))
+    return users_pool(winnable_deals(split, rules) if winnable_only else SPLITS[split])
 
 
 def users_pool(deals: object) -> DealPool:
