@@ -5,14 +5,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ._episode import Episodes, Mask, show, show_mask, start_deal, start_drawn, take_step
-from ._generator import DealPool, Halves
+from ._deals import Integers, deal_each_wide, deal_wide
+from ._episode import Episodes, Mask, new_episodes, show, show_mask, start_episode, take_step
+from ._generator import DealPool, Halves, draw_deal
 from ._jit import kernel
 from ._observation import Observation
+from ._options import new_states
 from ._rules import States, is_legal, is_won
+from ._settings import Settings
 
 Flags = NDArray[np.bool_]
-Integers = NDArray[np.int64]
 
 
 class Batch(NamedTuple):
@@ -21,6 +23,15 @@ class Batch(NamedTuple):
     states: States
     episodes: Episodes
     restarts: Flags  # the rows whose next step starts a new episode instead
+    lows: Integers  # working space for the halves of the deal numbers that are being dealt
+    highs: Integers
+
+
+def new_batch(rows: int, settings: Settings) -> Batch:
+    """A batch whose episodes are still to be seeded and started."""
+    states, episodes = new_states(rows, settings.rules), new_episodes(rows, settings)
+    lows, highs = np.zeros((2, rows), np.int64)
+    return Batch(states, episodes, np.zeros(rows, np.bool_), lows, highs)
 
 
 class Views(NamedTuple):
@@ -53,6 +64,17 @@ def _show_row(batch: Batch, row: int, views: Views) -> None:
 
 
 @kernel
+def _start_drawn(start: int, stop: int, batch: Batch, pool: DealPool, chosen: Flags) -> None:
+    for row in range(start, stop):
+        low = high = 0
+        if chosen[row]:
+            low, high = draw_deal(pool, batch.episodes[row].generator)
+            start_episode(batch.episodes[row], low, high)
+        batch.lows[row], batch.highs[row] = low, high
+    deal_each_wide(batch.states[start:stop], batch.lows[start:stop], batch.highs[start:stop])
+
+
+@kernel
 def step_rows(
     start: int,
     stop: int,
@@ -64,13 +86,11 @@ def step_rows(
     views: Views,
 ) -> None:
     """Step each row, or start its next episode if it is due, and show it."""
+    _start_drawn(start, stop, batch, pool, batch.restarts)
     for row in range(start, stop):
         state, episode = batch.states[row], batch.episodes[row]
-        if batch.restarts[row]:
-            start_drawn(state, episode, pool)
-            outcomes.reward[row] = 0.0
-        else:
-            outcomes.reward[row] = take_step(state, episode, actions[row])
+        restarted = batch.restarts[row]
+        outcomes.reward[row] = 0.0 if restarted else take_step(state, episode, actions[row])
         outcomes.terminated[row] = episode.terminated
         outcomes.truncated[row] = episode.steps >= step_limit
         _show_row(batch, row, views)
@@ -81,9 +101,9 @@ def restart_rows(
     start: int, stop: int, batch: Batch, pool: DealPool, chosen: Flags, views: Views
 ) -> None:
     """Start each chosen row on its generator's next deal, and show it."""
+    _start_drawn(start, stop, batch, pool, chosen)
     for row in range(start, stop):
         if chosen[row]:
-            start_drawn(batch.states[row], batch.episodes[row], pool)
             _show_row(batch, row, views)
 
 
@@ -92,7 +112,8 @@ def deal_rows(start: int, stop: int, batch: Batch, deals: Halves, chosen: Flags)
     """Start each chosen row on its own one of `deals`."""
     for row in range(start, stop):
         if chosen[row]:
-            start_deal(batch.states[row], batch.episodes[row], deals[row, 0], deals[row, 1])
+            deal_wide(batch.states[row], deals[row, 0], deals[row, 1])
+            start_episode(batch.episodes[row], deals[row, 0], deals[row, 1])
 
 
 @kernel

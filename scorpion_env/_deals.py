@@ -26,6 +26,13 @@ _DECK_BY_SUIT = np.array(
 _WORD = 0xFFFFFFFF
 _WORDS = 624
 _SHIFT = 397
+_KEY_PERIOD = 6  # A key of one, two or three words repeats within so many.
+
+_LANES = 8  # How many Twisters are seeded side by side.
+_LANE_WORDS = _WORDS * _LANES
+_KEY_WORDS = _KEY_PERIOD * _LANES
+
+Integers = NDArray[np.int64]
 
 
 def _unseeded_twister() -> NDArray[np.uint32]:
@@ -49,18 +56,30 @@ def _stir(word: int, previous: int, factor: int, addend: int) -> np.uint32:
 
 
 @kernel
-def _seed_twister(words: NDArray[np.uint32], low: int, high: int) -> None:
-    key = (low, (high & _WORD) + 1, (high >> 32) + 2)  # each 32-bit word, plus its index
-    key_size = 3 if high >> 32 else 2 if high else 1
-    word, place = _UNSEEDED[0], 0
+def _seed_twisters(words: NDArray[np.uint32], lows: Integers, highs: Integers, lanes: int) -> None:
+    """Seed `lanes` generators side by side: a lane's word `index` is at `index * lanes + lane`."""
+    keys = scratch(_KEY_WORDS, np.uint32)
+    for lane in range(lanes):
+        low, high = lows[lane], highs[lane]
+        key = (low, (high & _WORD) + 1, (high >> 32) + 2)  # each 32-bit word, plus its index
+        key_size = 3 if high >> 32 else 2 if high else 1
+        for place in range(_KEY_PERIOD):
+            keys[place * lanes + lane] = key[place % key_size]
+        words[lane] = _UNSEEDED[0]
+    place, last = 0, (_WORDS - 1) * lanes
     for index in range(1, _WORDS):
-        word = words[index] = _stir(_UNSEEDED[index], word, 1664525, key[place])
-        place = place + 1 if place + 1 < key_size else 0
-    word = words[1] = _stir(words[1], word, 1664525, key[place])
-    for index in range(2, _WORDS):
-        word = words[index] = _stir(words[index], word, 1566083941, -index)
-    words[1] = _stir(words[1], word, 1566083941, -1)
-    words[0] = 0x80000000
+        for lane in range(lanes):
+            previous, addend = words[(index - 1) * lanes + lane], keys[place * lanes + lane]
+            words[index * lanes + lane] = _stir(_UNSEEDED[index], previous, 1664525, addend)
+        place = place + 1 if place + 1 < _KEY_PERIOD else 0
+    for lane in range(lanes):
+        addend = keys[place * lanes + lane]
+        words[lanes + lane] = _stir(words[lanes + lane], words[last + lane], 1664525, addend)
+    for at in range(2 * lanes, _WORDS * lanes):
+        words[at] = _stir(words[at], words[at - lanes], 1566083941, -(at // lanes))
+    for lane in range(lanes):
+        words[lanes + lane] = _stir(words[lanes + lane], words[last + lane], 1566083941, -1)
+        words[lane] = 0x80000000
 
 
 @kernel
@@ -75,9 +94,7 @@ def _twister_output(words: NDArray[np.uint32], index: int) -> int:
 
 
 @kernel
-def _shuffle_by_twister(deck: NDArray[np.uint8], low: int, high: int) -> None:
-    words = scratch(_WORDS, np.uint32)
-    _seed_twister(words, low, high)
+def _shuffle_by_twister(deck: NDArray[np.uint8], words: NDArray[np.uint32]) -> None:
     for place in range(CARDS):
         deck[place] = _DECK_BY_SUIT[place]
     for draw in range(CARDS - 1):
@@ -99,13 +116,18 @@ def _shuffle_by_congruence(deck: NDArray[np.uint8], seed: int) -> None:
 
 
 @kernel
-def deal_wide(state: State, low: int, high: int) -> None:
-    """Lay out deal `high * 2**32 + low`, which may be too large for 64 bits. The rules stay."""
+def _needs_twister(low: int, high: int) -> bool:
+    return high != 0 or low >= _FIRST_TWISTER_DEAL
+
+
+@kernel
+def _lay_out(state: State, low: int, high: int, words: NDArray[np.uint32]) -> None:
+    """Shuffle and deal; `words` is the deal's seeded Twister, if it needs one."""
     deck = scratch(CARDS, np.uint8)
-    if high == 0 and low < _FIRST_TWISTER_DEAL:
-        _shuffle_by_congruence(deck, low)
+    if _needs_twister(low, high):
+        _shuffle_by_twister(deck, words)
     else:
-        _shuffle_by_twister(deck, low, high)
+        _shuffle_by_congruence(deck, low)
     clear(state)
     for row in range(COLUMNS):
         for column in range(COLUMNS):
@@ -122,14 +144,62 @@ def deal_wide(state: State, low: int, high: int) -> None:
 
 
 @kernel
+def deal_wide(state: State, low: int, high: int) -> None:
+    """Lay out deal `high * 2**32 + low`, which may be too large for 64 bits. The rules stay."""
+    words, lows, highs = scratch(_WORDS, np.uint32), scratch(1, np.int64), scratch(1, np.int64)
+    lows[0], highs[0] = low, high
+    if _needs_twister(low, high):
+        _seed_twisters(words, lows, highs, 1)
+    _lay_out(state, low, high, words[::1])
+
+
+@kernel
 def deal(state: State, number: int) -> None:
     """Lay out deal `number`. The rules stay."""
     deal_wide(state, number & _WORD, number >> 32)
 
 
 @kernel
-def deal_each(states: States, numbers: NDArray[np.int64]) -> None:
-    """Lay out a deal in each state, and leave alone those whose number is 0."""
+def _deal_together(states: States, rows: Integers, lows: Integers, highs: Integers) -> None:
+    """Deal up to `_LANES` rows.
+
+    Nearly all of a deal's time is the Twister's seeding, where each word waits for the one before.
+    Eight seedings side by side take less time than two in turn.
+    """
+    words = scratch(_LANE_WORDS, np.uint32)
+    lane_lows, lane_highs = scratch(_LANES, np.int64), scratch(_LANES, np.int64)
+    for lane in range(_LANES):
+        row = rows[min(lane, len(rows) - 1)]
+        lane_lows[lane], lane_highs[lane] = lows[row], highs[row]
+    _seed_twisters(words, lane_lows, lane_highs, _LANES)
+    for lane, row in enumerate(rows):
+        _lay_out(states[row], lows[row], highs[row], words[lane::_LANES])
+
+
+@kernel
+def deal_each_wide(states: States, lows: Integers, highs: Integers) -> None:
+    """`deal_wide` for each state, faster. Those whose number is 0 are left alone."""
+    waiting, size = scratch(_LANES, np.int64), 0
     for row in range(len(states)):
-        if numbers[row]:
-            deal(states[row], numbers[row])
+        if _needs_twister(lows[row], highs[row]):
+            waiting[size] = row
+            size += 1
+        elif lows[row]:
+            deal_wide(states[row], lows[row], highs[row])
+        if size == _LANES:
+            _deal_together(states, waiting, lows, highs)
+            size = 0
+    if size > 1:
+        _deal_together(states, waiting[:size], lows, highs)
+    elif size:
+        deal_wide(states[waiting[0]], lows[waiting[0]], highs[waiting[0]])
+
+
+@kernel
+def deal_each(states: States, numbers: Integers) -> None:
+    """Lay out a deal in each state, and leave alone those whose number is 0."""
+    lows, highs = scratch(_LANES, np.int64), scratch(_LANES, np.int64)
+    for start in range(0, len(states), _LANES):
+        for lane, number in enumerate(numbers[start : start + _LANES]):
+            lows[lane], highs[lane] = number & _WORD, number >> 32
+        deal_each_wide(states[start : start + _LANES], lows, highs)

@@ -9,20 +9,18 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
 from ._checks import whole_number
-from ._deals import check_deal
+from ._deals import check_deal, deal_wide
 from ._episode import (
     Episodes,
     Mask,
     new_episodes,
     show,
     show_mask,
-    start_deal,
-    start_drawn,
-    start_layout,
+    start_episode,
     take_step,
 )
 from ._game import Game
-from ._generator import HALF_BITS, DealPool, start_generator
+from ._generator import HALF_BITS, DealPool, draw_deal, start_generator
 from ._jit import kernel
 from ._observation import SHAPES, Observation
 from ._options import action_count, new_states
@@ -36,7 +34,9 @@ METADATA = {"render_modes": list(RENDER_MODES), "render_fps": 2}
 
 @kernel
 def _start_drawn(states: States, episodes: Episodes, pool: DealPool) -> None:
-    start_drawn(states[0], episodes[0], pool)
+    low, high = draw_deal(pool, episodes[0].generator)
+    deal_wide(states[0], low, high)
+    start_episode(episodes[0], low, high)
 
 
 @kernel
@@ -133,12 +133,13 @@ class ScorpionEnv(gym.Env[Observation, int]):
         seed, chosen = check_seed(seed), check_options(options, ("deal", "layout"))
         if "layout" in chosen:
             states = layout_states(chosen["layout"], self._rules)
-            start_layout(self._episodes[0])
+            start_episode(self._episodes[0], 0, 0)
         else:
             states = self._undealt.copy()
         if "deal" in chosen:
             high, low = divmod(check_deal(chosen["deal"]), 2**HALF_BITS)
-            start_deal(states[0], self._episodes[0], low, high)
+            deal_wide(states[0], low, high)
+            start_episode(self._episodes[0], low, high)
         super().reset(seed=seed)
         if self._seeded_from is not self.np_random:
             self._seeded_from = self.np_random

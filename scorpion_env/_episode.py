@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._cards import DEAL
-from ._deals import deal_wide
-from ._generator import HALF_BITS, DealPool, draw_deal
+from ._generator import HALF_BITS
 from ._jit import kernel
 from ._observation import Observation, write_cards, write_grid
 from ._reward import potential
@@ -53,27 +52,12 @@ def new_episodes(size: int, settings: Settings) -> Episodes:
 
 
 @kernel
-def start_layout(episode: Episode) -> None:
-    """Start an episode on cards that have been laid out already."""
-    episode.deal = NO_DEAL
+def start_episode(episode: Episode, low: int, high: int) -> None:
+    """Begin anew, on the deal whose number has these halves; both are 0 for a layout."""
+    fits = (low or high) and high < 1 << (HALF_BITS - 1)
+    episode.deal = high << HALF_BITS | low if fits else NO_DEAL
     episode.steps = episode.moves = 0
     episode.terminated = episode.illegal_action = False
-
-
-@kernel
-def start_deal(state: State, episode: Episode, low: int, high: int) -> None:
-    """Start an episode on the deal whose number has these halves."""
-    deal_wide(state, low, high)
-    start_layout(episode)
-    if high < 1 << (HALF_BITS - 1):
-        episode.deal = high << HALF_BITS | low
-
-
-@kernel
-def start_drawn(state: State, episode: Episode, pool: DealPool) -> None:
-    """Start an episode on the generator's next deal."""
-    low, high = draw_deal(pool, episode.generator)
-    start_deal(state, episode, low, high)
 
 
 @kernel

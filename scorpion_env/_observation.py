@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._cards import CARDS, COLUMNS, PARENT, RANKS, STOCK_SIZE, SUITS
-from ._intrinsics import count, scratch
+from ._intrinsics import count, lowest, scratch
 from ._jit import kernel
-from ._rules import FLOOR, IN_STOCK, OFF_TABLE, State, gaps, joinable
+from ._rules import FLOOR, IN_STOCK, NOWHERE, OFF_TABLE, State, gaps, joinable
 
 Observation = NDArray[np.float32]
 
@@ -48,6 +48,17 @@ PLANES = 11
 SHAPES = {"cards": (CARDS * FEATURES,), "grid": (PLANES, COLUMNS, CARDS)}
 _SUITS = len(SUITS)
 _CELLS = COLUMNS * CARDS
+_NODES = 64  # the cards, the floors and NOWHERE, rounded up
+_WORDS = CARDS * FEATURES // 8
+_BYTE = tuple(1 << 8 * (feature % 8) for feature in range(FEATURES))  # a feature's 1, in its word
+_SCALED = {
+    RANK: SCALE,
+    DEPTH: SCALE,
+    RIDERS: SCALE,
+    COLUMN_FACE_DOWN: SMALL_SCALE,
+    GAPS: SMALL_SCALE,
+}
+_SCALES = np.array([_SCALED.get(feature, 1) for feature in range(FEATURES)] * CARDS, np.float32)
 
 
 def upper_bounds(kind: str) -> Observation:
@@ -78,45 +89,98 @@ def _list_column(state: State, column: int, cards: NDArray[np.uint8]) -> tuple[i
 
 
 @kernel
-def _write_unplaced_rows(state: State, out: Observation) -> None:
-    stock_left, gap_count = np.float32(state.stock_left), count(gaps(state)) * SMALL_SCALE
+def _count_riders(state: State, riders: NDArray[np.uint8], above: NDArray[np.uint8]) -> None:
+    """For each card on the table write how many cards lie on it, and the first of them.
+
+    A floor's riders are its column's size. The columns are walked side by side, because one after
+    the other costs a mispredicted branch for each.
+    """
+    below, reached = scratch(_NODES, np.uint8), scratch(COLUMNS, np.uint8)
+    for node in range(_NODES):
+        below[node], riders[node], above[node] = NOWHERE, 0, NO_CARD
     for card in range(CARDS):
-        row = card * FEATURES
-        for feature in range(FEATURES):
-            out[row + feature] = 0
-        out[row + FACE_DOWN] = state.hidden >> card & 1
-        out[row + LIFTED] = state.lifted >> card & 1
-        out[row + RANK] = (card // _SUITS + 1) * SCALE
-        out[row + COLUMN] = NO_COLUMN
-        out[row + BELOW] = out[row + ABOVE] = NO_CARD
-        out[row + STOCK_LEFT] = stock_left
-        out[row + GAPS] = gap_count
+        below[card] = state.below[card]
+    for card in range(CARDS):
+        above[below[card]] = card
+    for column in range(COLUMNS):
+        reached[column] = state.end[column]
+    for passed in range(1, CARDS + 1):
+        unfinished = False
+        for column in range(COLUMNS):
+            reached[column] = below[reached[column]]
+            riders[reached[column]] = passed
+            unfinished |= reached[column] < FLOOR
+        if not unfinished:
+            break
+
+
+@kernel
+def _count_column_cards(
+    state: State, riders: NDArray[np.uint8], size: NDArray[np.uint8], face_down: NDArray[np.uint8]
+) -> None:
+    """For each card on the table write its column's size, and how many there are face down."""
+    counts, hidden = scratch(_NODES, np.uint8), state.hidden
+    for column in range(OFF_TABLE + 1):
+        counts[column] = 0
+    while hidden:
+        counts[state.column[lowest(hidden)]] += 1
+        hidden &= hidden - 1
+    for card in range(CARDS):
+        size[card] = riders[FLOOR + state.column[card]]
+        face_down[card] = counts[state.column[card]]
+
+
+@kernel
+def _pack_rows(state: State, reveal_hidden: bool, words: NDArray[np.int64]) -> None:
+    """Write each card's features as bytes, two words a card, in a loop that has no branch."""
+    riders, above = scratch(_NODES, np.uint8), scratch(_NODES, np.uint8)
+    size, face_down = scratch(CARDS, np.uint8), scratch(CARDS, np.uint8)
+    _count_riders(state, riders, above)
+    _count_column_cards(state, riders, size, face_down)
+    hidden, lifted = state.hidden, state.lifted
+    unseen = lifted if reveal_hidden else lifted | hidden
+    unplaced = _BYTE[COLUMN] * NO_COLUMN | _BYTE[BELOW] * NO_CARD | _BYTE[ABOVE] * NO_CARD
+    everywhere = _BYTE[STOCK_LEFT] * state.stock_left | _BYTE[GAPS] * count(gaps(state))
+    for card in range(CARDS):
+        column, below, covered = state.column[card], state.below[card], np.int64(face_down[card])
+        depth = np.int64(size[card]) - 1 - np.int64(riders[card])
+        place = (
+            _BYTE[FACE_UP] * (depth >= covered)
+            | _BYTE[COLUMN] * column
+            | _BYTE[DEPTH] * depth
+            | _BYTE[BELOW] * (below if depth > (0 if reveal_hidden else covered) else NO_CARD)
+            | _BYTE[ABOVE] * above[card]
+        )
+        details = (
+            _BYTE[IS_END] * (riders[card] == 0)
+            | _BYTE[IS_HEAD] * (depth == 0)
+            | _BYTE[ON_PARENT] * ((depth > covered) & (below == card + PARENT))
+            | _BYTE[ON_FACE_DOWN] * ((depth > 0) & (depth <= covered))
+            | _BYTE[COLUMN_FACE_DOWN] * covered
+            | _BYTE[RIDERS] * riders[card]
+        )
+        placed = (unseen >> card & 1 == 0) & (column < COLUMNS)
+        words[2 * card] = (
+            (place if placed else unplaced)
+            | _BYTE[FACE_DOWN] * (hidden >> card & 1)
+            | _BYTE[LIFTED] * (lifted >> card & 1)
+            | _BYTE[RANK] * (card // _SUITS + 1)
+        )
+        words[2 * card + 1] = everywhere | (details if placed else 0)
 
 
 @kernel
 def write_cards(state: State, reveal_hidden: bool, out: Observation) -> None:
-    """Fill the flat array `out` with a row of features for each card."""
-    _write_unplaced_rows(state, out)
-    cards = scratch(CARDS, np.uint8)
-    for column in range(COLUMNS):
-        size, face_down = _list_column(state, column, cards)
-        seen = size if reveal_hidden else size - face_down
-        above = NO_CARD
-        for riders in range(seen):
-            card, depth = np.int64(cards[riders]), size - 1 - riders
-            row, below = card * FEATURES, state.below[card]
-            out[row + FACE_UP] = depth >= face_down
-            out[row + COLUMN] = column
-            out[row + DEPTH] = depth * SCALE
-            out[row + BELOW] = below if riders + 1 < seen else NO_CARD
-            out[row + ABOVE] = above
-            out[row + IS_END] = riders == 0
-            out[row + IS_HEAD] = depth == 0
-            out[row + ON_PARENT] = (depth > face_down) & (below == card + PARENT)
-            out[row + ON_FACE_DOWN] = (depth > 0) & (depth <= face_down)
-            out[row + COLUMN_FACE_DOWN] = face_down * SMALL_SCALE
-            out[row + RIDERS] = riders * SCALE
-            above = int(card)
+    """Fill the flat array `out` with a row of features for each card.
+
+    This is most of a step's time. Packing bytes and then scaling them all lets the compiler use
+    vector instructions for both, and takes half as long as writing each number to `out`.
+    """
+    words = scratch(_WORDS, np.int64)
+    _pack_rows(state, reveal_hidden, words)
+    values = words.view(np.uint8)
+    for index in range(CARDS * FEATURES):
+        out[index] = np.float32(values[index]) * _SCALES[index]
     if reveal_hidden and state.stock_left:
         for place in range(STOCK_SIZE):
             out[state.stock[place] * FEATURES + COLUMN] = IN_STOCK

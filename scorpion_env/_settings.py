@@ -76,8 +76,8 @@ class Settings:
         """The deals to draw from. A split's are shared, so copies and pickles stay small."""
         return self._chosen or split_pool(self.split, self.winnable_only, self.rules)
 
-    def observation_space(self) -> spaces.Box:
+    def observation_space(self) -> spaces.Space[Any]:
         return spaces.Box(0, upper_bounds(self.observation), dtype=np.float32)
 
-    def action_space(self) -> spaces.Discrete:
+    def action_space(self) -> spaces.Space[Any]:
         return spaces.Discrete(action_count(self.rules))

@@ -14,13 +14,13 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from ._batch import (
-    Batch,
     Flags,
     Integers,
     Outcomes,
     Views,
     deal_rows,
     first_illegal,
+    new_batch,
     restart_rows,
     show_masks,
     show_rows,
@@ -35,12 +35,12 @@ from ._batch_input import (
 )
 from ._checks import whole_number
 from ._env import METADATA, render_game
-from ._episode import new_episodes, start_layout
+from ._episode import start_episode
 from ._game import Game
 from ._generator import start_generator
 from ._jit import Kernel
 from ._observation import SHAPES, Observation
-from ._options import action_count, new_states
+from ._options import action_count
 from ._recycler import Recycler
 from ._register import STEP_LIMIT
 from ._resets import check_options, layout_states
@@ -56,8 +56,8 @@ def make_vector_env(num_envs: int = 1, **keywords: Any) -> VectorEnv:
     """What `gym.make_vec` calls. Unlike `gym.make`, that adds no wrapper for `"human"` itself."""
     if keywords.get("render_mode") != "human":
         return ScorpionVectorEnv(num_envs, **keywords)
-    envs = ScorpionVectorEnv(num_envs, **keywords | {"render_mode": "rgb_array"})
-    return gym.wrappers.vector.HumanRendering(envs)
+    keywords["render_mode"] = "rgb_array"
+    return gym.wrappers.vector.HumanRendering(ScorpionVectorEnv(num_envs, **keywords))
 
 
 class ScorpionVectorEnv(VectorEnv):
@@ -105,9 +105,7 @@ class ScorpionVectorEnv(VectorEnv):
         self._shape = SHAPES[settings.observation]
         self._recycler = Recycler(rows * math.prod(self._shape))
         self._actions = action_count(self.rules)
-        self._batch = Batch(
-            new_states(rows, self.rules), new_episodes(rows, settings), np.zeros(rows, np.bool_)
-        )
+        self._batch = new_batch(rows, settings)
         self._seeded_from: np.random.Generator | None = None
 
     @functools.cached_property
@@ -209,7 +207,7 @@ class ScorpionVectorEnv(VectorEnv):
         elif "layout" in options:
             self._batch.states[chosen] = layout_states(options["layout"], self.rules)
             for row in chosen.nonzero()[0]:
-                start_layout(self._batch.episodes[row])
+                start_episode(self._batch.episodes[row], 0, 0)
 
     def _seed(self, seeds: list[int | None], chosen: Flags) -> None:
         """Start each row's generator as a single environment with that row's seed would."""
@@ -225,7 +223,7 @@ class ScorpionVectorEnv(VectorEnv):
     def _refuse_illegal(self, actions: Integers) -> None:
         if (row := first_illegal(self._batch, actions)) >= 0:
             try:
-                self.game(row).play(actions[row])
+                self.game(row).play(int(actions[row]))
             except ValueError as error:
                 raise ValueError(f"row {row}: {error}") from None
 
