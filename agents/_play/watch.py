@@ -57,7 +57,7 @@ class Performers:
         if key not in self._agents:
             try:
                 self._agents[key] = (load_agent(name, rules=game.rules), threading.Lock())
-            except ValueError as error:
+            except (ValueError, OSError) as error:
                 raise ValueError(f"{name} cannot play this game: {error}") from error
         agent, lock = self._agents[key]
         legal = game.legal_actions()

@@ -13,10 +13,15 @@ function showOffers(container, offers) {
   container.replaceChildren(...buttons);
 }
 
+/** Put buttons under the message; the next message takes them away. */
+export function offer(offers) {
+  showOffers(byId("offers"), offers);
+}
+
 export function say(text, offers = []) {
   byId("message").replaceChildren(...withCardNames(text));
   byId("message-box").scrollTop = 0;
-  showOffers(byId("offers"), offers);
+  offer(offers);
 }
 
 export function warn(text) {

@@ -5,7 +5,7 @@ import { shortName } from "./cards.js";
 import { Clock, formatTime } from "./clock.js";
 import { byId, count, setEnabled } from "./dom.js";
 import { shake } from "./motion.js";
-import { hideEnding, say, showEnding, showHeading, warn } from "./panel.js";
+import { hideEnding, offer, say, showEnding, showHeading, warn } from "./panel.js";
 import { claimGame } from "./tabs.js";
 
 const CHANGED_ELSEWHERE = 409;
@@ -41,10 +41,12 @@ export class Player {
 
   /** Start a game, by the settings unless `wish` names a deal or rules. Rejects if refused. */
   async start(wish = {}, words = null) {
-    const game = await request("games", { ...wish, replaces: this.game?.id });
+    const left = this.game;
+    const game = await request("games", { ...wish, replaces: left?.id });
     await claimGame(game.id);
     const promise = game.proved_winnable ? "This deal can be won." : "";
     this.open(game, `${words ?? promise} ${WELCOME}`.trim());
+    if (left?.position.moves && !left.position.over) offer([["Previous game", () => this.#reopen(left.id)]]);
   }
 
   newGame() {
@@ -117,8 +119,10 @@ export class Player {
 
   restart() {
     this.#enqueue(async () => {
+      const [{ actions }, seconds] = [this.game, this.#clock.seconds];
       const game = await this.#post("restart");
       this.open(game, `Deal ${game.position.deal} again, from the start.`);
+      if (actions.length) offer([["Undo restart", () => this.#playAgain(actions, seconds)]]);
     });
   }
 
@@ -178,6 +182,22 @@ export class Player {
     this.#show(game, game.position.last_move);
   }
 
+  #reopen(id) {
+    this.#enqueue(async () => {
+      const game = await request(`games/${id}`);
+      if (await claimGame(id)) this.open(game);
+      else say("That game is open in another tab.");
+    });
+  }
+
+  #playAgain(actions, seconds) {
+    this.#enqueue(async () => {
+      if (this.game.position.moves) return;
+      for (const action of actions) this.game = await this.#post("play", { action, seconds });
+      this.open(this.game);
+    });
+  }
+
   async #rewind(moves) {
     const undone = count(this.game.position.moves - moves, "move");
     this.#show(await this.#post("rewind", { moves }), `Took back ${undone}.`);
@@ -232,17 +252,17 @@ export class Player {
   }
 
   #showHint({ text, move, back_to: backTo, winnable }, focus) {
-    const offer = (label, task) => [[label, () => this.#enqueue(task)]];
+    const only = (label, task) => [[label, () => this.#enqueue(task)]];
     hideEnding();
     if (move) {
       this.#hinted = move;
       this.#table.markMove(move);
       if (focus) this.#table.source(move).focus();
-      say(text, offer("Play it", () => this.#hinted && this.#play(move.action)));
+      say(text, only("Play it", () => this.#hinted && this.#play(move.action)));
     } else if (backTo !== null) {
-      say(text, offer("Go back", () => this.#rewind(backTo)));
+      say(text, only("Go back", () => this.#rewind(backTo)));
     } else {
-      say(text, winnable === false ? offer("New game", () => this.start()) : []);
+      say(text, winnable === false ? only("New game", () => this.start()) : []);
     }
     if (focus && !move) byId("offers").firstChild?.focus();
   }

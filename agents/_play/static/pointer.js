@@ -4,11 +4,13 @@ import { lift } from "./motion.js";
 import { cardOf, columnOf } from "./table.js";
 
 const DRAG_FROM = 7; // pixels; a shorter movement is a tap
+const SLIP = { pixels: 20, ms: 250 }; // so is a drag this short and quick
 
 export function listenToPointer(table, player) {
   const { root } = table;
   let press = null;
   let dragged = false;
+  let byMouse = false;
 
   function pickUp() {
     const { column, index, moves } = table.cards.get(press.card);
@@ -31,9 +33,10 @@ export function listenToPointer(table, player) {
     if (!event.isPrimary || event.button !== 0) return;
     putBack();
     dragged = false;
+    byMouse = event.pointerType === "mouse";
     const card = cardOf(event.target);
     if (card === null || !player.active) return;
-    press = { card, pointer: event.pointerId, x: event.clientX, y: event.clientY };
+    press = { card, pointer: event.pointerId, x: event.clientX, y: event.clientY, time: event.timeStamp };
   });
 
   root.addEventListener("pointermove", (event) => {
@@ -50,9 +53,15 @@ export function listenToPointer(table, player) {
 
   root.addEventListener("pointerup", (event) => {
     if (press?.pointer !== event.pointerId) return;
-    const { card, pile, x } = press;
+    const { card, pile, x, y, time } = press;
+    const [dx, dy] = [event.clientX - x, event.clientY - y];
+    if (pile && Math.hypot(dx, dy) < SLIP.pixels && event.timeStamp - time < SLIP.ms) {
+      putBack();
+      player.tap(card);
+    } else if (pile) {
+      player.drop(card, table.layout.columnsUnder(pile[0][1].x + dx));
+    }
     press = null;
-    if (pile) player.drop(card, table.layout.columnsUnder(pile[0][1].x + event.clientX - x));
   });
 
   root.addEventListener("pointercancel", putBack);
@@ -60,7 +69,7 @@ export function listenToPointer(table, player) {
 
   root.addEventListener("click", (event) => {
     // `detail` is 0 from the keyboard. The second half of a double click would hit another card.
-    if ((dragged && event.detail > 0) || event.detail === 2) return;
+    if ((dragged && event.detail > 0) || (byMouse && event.detail === 2)) return;
     const [card, column] = [cardOf(event.target), columnOf(event.target)];
     if (card !== null) player.tap(card);
     else if (table.stock.contains(event.target)) player.dealStock();

@@ -1,0 +1,187 @@
+"""The server and its page, driven as a player would."""
+
+import contextlib
+import threading
+from dataclasses import asdict
+
+from play.lines import gap_moves, king_has_a_choice
+from playwright.sync_api import expect
+from scorpion_agents._play.app import create_app
+from scorpion_agents._play.games import Games
+from scorpion_agents._play.hints import Adviser
+from scorpion_agents._play.save_file import SaveFile
+from scorpion_agents._play.server import open_server
+from waitress import wasyncore
+
+from scorpion_env import Rules
+from scorpion_env._cards import gap_move
+
+
+class Api:
+    """The application without a socket."""
+
+    def __init__(self, folder):
+        self.file, self.adviser = SaveFile(folder), Adviser()
+        self.client = create_app(Games(self.file), self.adviser).test_client()
+
+    def get(self, path):
+        return self._ok(self.client.get(f"/api/{path}"))
+
+    def post(self, path, **body):
+        return self._ok(self.client.post(f"/api/{path}", json=body))
+
+    def start(self, deal=37, actions=(), rules=None, **body):
+        game = self.post("games", deal=str(deal), rules=asdict(rules or Rules()), **body)
+        return self.play(game, actions)
+
+    def turn(self, game, what, **body):
+        return self.post(f"games/{game['id']}/{what}", revision=game["revision"], **body)
+
+    def play(self, game, actions, **body):
+        for action in actions:
+            game = self.turn(game, "play", action=action, **body)
+        return game
+
+    def tally(self, index=0):
+        tally = self.get("session")["statistics"][index]
+        return tally["played"], tally["won"], tally["streak"], tally["best_seconds"]
+
+    @staticmethod
+    def _ok(response):
+        assert response.status_code == 200, response.text
+        return response.json
+
+
+class Server:
+    """The real server, on a thread."""
+
+    def __init__(self, folder):
+        self.folder, self.port, self.adviser = folder, 0, Adviser()
+        self.start()
+
+    @property
+    def url(self):
+        return f"http://127.0.0.1:{self.port}/"
+
+    def start(self):
+        self._stack = contextlib.ExitStack()
+        opened = open_server(self.port, SaveFile(self.folder), self.adviser)
+        self._server = self._stack.enter_context(opened)
+        self.port = int(self._server.effective_port)
+        self._thread = threading.Thread(target=self._server.run, daemon=True)
+        self._thread.start()
+
+    def stop(self):
+        self._server.task_dispatcher.shutdown()
+        with contextlib.suppress(OSError):  # The loop may close the trigger as it is pulled.
+            self._server.trigger.pull_trigger(lambda: wasyncore.close_all(self._server._map))
+        self._thread.join()
+        self._stack.close()
+
+
+class Tab:
+    """One page of the game."""
+
+    def __init__(self, page, server, touch):
+        self.page, self.server, self.touch = page, server, touch
+        self.message = page.locator("#message")
+
+    def open(self, deal=None, actions=(), rules=None):
+        """Follow a link to `deal`, in which `actions` have been played before."""
+        options = asdict(rules or Rules())
+        if actions:
+            game = self._post("games", deal=str(deal), rules=options)
+            for revision, action in enumerate(actions):
+                self._post(f"games/{game['id']}/play", revision=revision, action=action)
+        flags = "".join(f"&{key}=1" for key, chosen in options.items() if chosen)
+        self.page.goto(self.server.url + (f"?deal={deal}{flags}" if deal else ""))
+        expect(self.page.locator("#table .card").first).to_be_attached()
+        return self
+
+    def card(self, card):
+        return self.page.locator(f'[data-card="{card}"]')
+
+    def gap(self, column):
+        return self.page.get_by_role("button", name=f"Column {column + 1}, empty")
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=True)
+
+    def tap(self, element):
+        """Tap near the top, which is all that shows of a covered card."""
+        (element.tap if self.touch else element.click)(position={"x": 14, "y": 7})
+
+    def tap_action(self, game, action):
+        """Play `action` by taps, and in `game` too."""
+        card, column = gap_move(action) if action > 48 else (action, None)
+        self.tap(self.page.locator("#stock") if action == 48 else self.card(card))
+        if column is not None and king_has_a_choice(game):
+            self.tap(self.gap(column))
+        elif column is not None:  # The gaps are all alike, and the page takes the first.
+            action += gap_moves(game)[card][0] - column
+        game.play(action)
+        self.expect_moves(game.moves)
+
+    def drag(self, element, target):
+        start, end = element.bounding_box(), target.bounding_box()
+        x, y = start["x"] + 20, start["y"] + 7
+        dx, dy = end["x"] - start["x"], end["y"] + 30 - start["y"]
+        path = [(x + dx * step / 4, y + dy * step / 4) for step in range(1, 5)]
+        if self.touch:
+            finger = self.page.context.new_cdp_session(self.page)
+            moves = [("touchMove", [point]) for point in path]
+            for kind, points in [("touchStart", [(x, y)]), *moves, ("touchEnd", [])]:
+                touches = [{"x": x, "y": y} for x, y in points]
+                finger.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": touches})
+            return
+        self.page.mouse.move(x, y)
+        self.page.mouse.down()
+        for point in path:
+            self.page.mouse.move(*point)
+        self.page.mouse.up()
+
+    def set(self, label, chosen=True):
+        self.button("Settings").click()
+        with self.page.expect_response("**/api/settings"):
+            self.page.get_by_label(label).set_checked(chosen)
+        self.page.keyboard.press("Escape")
+
+    def statistics(self, rules_name="Standard rules"):
+        self.button("Statistics").click()
+        expect(self.page.get_by_role("dialog")).to_be_visible()
+        heading = self.page.get_by_role("rowheader", name=rules_name, exact=True)
+        cells = self.page.get_by_role("row").filter(has=heading).locator("td").all_inner_texts()
+        self.page.keyboard.press("Escape")
+        return cells
+
+    def expect_moves(self, moves):
+        expect(self.page.locator("#moves")).to_have_text(str(moves))
+
+    def expect_words(self, words):
+        """The page puts an invisible mark after each suit sign."""
+        marked = words.translate({ord(sign): f"{sign}\ufe0e" for sign in "♣♦♥♠"})
+        expect(self.message).to_contain_text(marked)
+
+    def expect_position(self, game):
+        """The cards on the screen, read by where they lie, are those of `game`."""
+        self.expect_moves(game.moves)
+        shown = self.page.evaluate(_READ_COLUMNS)
+        assert shown == [
+            [None] * down + list(cards[down:])
+            for cards, down in zip(game.columns, game.face_down, strict=True)
+        ]
+
+    def _post(self, path, **body):
+        response = self.page.request.post(f"{self.server.url}api/{path}", data=body)
+        assert response.ok, response.text()
+        return response.json()
+
+
+_READ_COLUMNS = """async () => {
+  await Promise.allSettled(document.getAnimations().map((animation) => animation.finished));
+  const box = (element) => element.getBoundingClientRect();
+  const cards = [...document.querySelectorAll(".card")].sort((a, b) => box(a).y - box(b).y);
+  return [...document.querySelectorAll("[data-column] > .slot")].map((gap) => cards
+    .filter((card) => box(card).x === box(gap).x && box(card).y >= box(gap).y)
+    .map((card) => card.dataset.card ? Number(card.dataset.card) : null));
+}"""

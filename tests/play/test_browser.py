@@ -1,0 +1,371 @@
+"""The page, in headless Chromium."""
+
+import re
+import threading
+
+import pytest
+from click.testing import CliRunner
+from play.lines import (
+    KING_WITH_A_CHOICE,
+    WASP,
+    WINNABLE_DEAL,
+    card,
+    gap_moves,
+    line_to,
+    replay,
+    spoilt_line,
+    winning_line,
+)
+from playwright.sync_api import expect
+from scorpion_agents._cli import main
+from scorpion_agents._play import hints, watch
+
+from scorpion_env import Game, Rules, solve
+
+NINE, TEN = card("9H"), card("TH")  # In deal 37, the one can join the other.
+
+
+class TestMoving:
+    def test_a_whole_game_is_won_by_taps_and_stays_counted(self, new_tab, server):
+        tab, game = new_tab(phone=True).open(WINNABLE_DEAL), Game.from_deal(WINNABLE_DEAL)
+        while not game.won:
+            tab.tap_action(game, solve(game).actions[0])
+        expect(tab.page.get_by_role("heading", name="You won!")).to_be_visible()
+        tab.expect_words("You won!")
+        expect(
+            tab.page.get_by_label("Finished runs: clubs, diamonds, hearts, spades")
+        ).to_be_attached()
+        counted = tab.statistics()
+        assert counted[:4] == ["1", "1 (100%)", "1", "1"]
+        assert re.fullmatch(r"\d+:\d\d", counted[4])
+        tab.page.reload()
+        assert tab.statistics() == counted
+        server.stop()
+        server.start()
+        assert new_tab().open().statistics() == counted
+
+    @pytest.mark.parametrize("phone", [False, True], ids=["mouse", "finger"])
+    def test_a_drag_moves_a_card_with_its_riders_or_puts_it_back(self, new_tab, phone):
+        tab = new_tab(phone=phone).open(37)
+        tab.drag(tab.card(NINE), tab.card(card("TD")))
+        tab.expect_words("The 9♥ can go only to column 7.")
+        tab.expect_position(replay(37, []))
+        tab.drag(tab.card(NINE), tab.card(TEN))
+        tab.expect_position(replay(37, [NINE]))
+
+    def test_cards_glide_to_their_places(self, new_tab):
+        tab = new_tab(motion=True).open(37)
+        tab.expect_position(replay(37, []))
+        tab.page.evaluate("""() => window.table.addEventListener("drawn", () => {
+            window.gliding = document.getAnimations().map((a) => a.effect.target.dataset.card);
+        })""")
+        tab.tap(tab.card(NINE))
+        tab.expect_position(replay(37, [NINE]))
+        gliding = set(map(int, tab.page.evaluate("gliding")))
+        assert gliding == {NINE, card("8H"), card("5C")}
+
+    def test_the_player_picks_a_kings_gap_while_the_stock_is_to_land(self, tab):
+        deal, actions = KING_WITH_A_CHOICE
+        game = replay(deal, actions)
+        king, columns = next(iter(gap_moves(game).items()))
+        tab.open(deal, actions).tap(tab.card(king))
+        tab.expect_words("Which column for the K")
+        expect(tab.page.locator(".slot.target")).to_have_count(len(columns))
+        tab.tap(tab.gap(columns[-1]))
+        game.play(49 + 7 * (51 - king) + columns[-1])
+        tab.expect_position(game)
+
+    def test_the_keyboard_chooses_moves_deals_undoes_and_hints(self, tab):
+        keys, focused = tab.open(37).page.keyboard, tab.page.locator(":focus")
+        for key in ["ArrowDown", "ArrowLeft", "ArrowLeft", "ArrowDown"]:
+            keys.press(key)
+        expect(focused).to_have_accessible_name("9 of hearts, column 6, under 2 cards")
+        keys.press("Enter")
+        tab.expect_position(replay(37, [NINE]))
+        expect(focused).to_have_accessible_name("9 of hearts, column 7, under 2 cards")
+        for key in ["u", "7", "d"]:
+            keys.press(key)
+        tab.expect_position(replay(37, [NINE, 48]))
+        keys.press("Control+z")
+        keys.press("Control+z")
+        tab.expect_moves(0)
+        keys.press("h")
+        expect(tab.page.locator(".source:focus")).to_be_attached()
+        keys.press("Space")
+        tab.expect_position(replay(37, winning_line()[:1]))
+
+    def test_undo_goes_back_from_a_win_to_the_deal(self, tab):
+        *most, last = winning_line()
+        tab.open(WINNABLE_DEAL, most).tap_action(replay(WINNABLE_DEAL, most), last)
+        tab.button("Undo").click()
+        tab.expect_position(replay(WINNABLE_DEAL, most))
+        expect(tab.page.locator("#ending")).to_be_hidden()
+        for _ in range(len(most) + 1):
+            tab.page.keyboard.press("u")
+        tab.expect_words("There is no move to undo.")
+        tab.expect_position(replay(WINNABLE_DEAL, []))
+
+    @pytest.mark.parametrize("phone", [False, True], ids=["laptop", "phone"])
+    def test_a_column_of_the_whole_deck_fits(self, new_tab, phone):
+        def pile_up(route):
+            game = route.fetch().json()
+            empty = {"face_down": 0, "cards": []}
+            pile = {"face_down": 3, "cards": [{"card": card} for card in range(49)]}
+            game["position"]["columns"] = [pile] + [empty] * 6
+            route.fulfill(json=game)
+
+        tab = new_tab(phone=phone)
+        tab.page.route("**/api/games", pile_up)
+        tab.open(37)
+        table = tab.page.locator("#table").bounding_box()
+        first, last = tab.card(0).bounding_box(), tab.card(48).bounding_box()
+        assert last["y"] + last["height"] <= table["y"] + table["height"]
+        assert last["height"] >= 24
+        assert (last["y"] - first["y"]) / 48 >= 7
+        page = tab.page.evaluate("[document.body.scrollWidth, document.body.scrollHeight]")
+        assert page == list(tab.page.viewport_size.values())
+
+
+class TestMessages:
+    def test_why_not_names_the_card_awaited_and_where_it_is(self, tab):
+        tab.open(37)
+        for name, words in {
+            "QH": "The Q♥ waits for the K♥, which has not been seen yet.",
+            "4S": "The 4♠ waits for the 5♠, which is in the same column, riding on it.",
+            "3D": "The 3♦ is already in its place, on the 4♦.",
+            "4D": "waits for the 5♦, which is in column 7, under the 9♦, 6♣ and 10♥.",
+        }.items():
+            tab.tap(tab.card(card(name)))
+            tab.expect_words(words)
+        expect(tab.page.locator(".target")).to_have_attribute("data-card", str(card("5D")))
+        expect(tab.message.get_by_role("img", name="5 of diamonds")).to_be_visible()
+        tab.expect_moves(0)
+
+    def test_why_not_for_kings(self, tab):
+        def kings(game):
+            columns = list(zip(game.columns, game.face_down, strict=True))
+            heads = [cards[0] for cards, down in columns if not down and cards and cards[0] >= 48]
+            buried = [c for cards, down in columns for c in cards[down + 1 :] if c >= 48]
+            return all(game.columns) and heads and buried and (heads[0], buried[0])
+
+        deal, actions = line_to(kings)
+        head, buried = kings(replay(deal, actions))
+        tab.open(deal, actions).tap(tab.card(head))
+        tab.expect_words("already heads a column.")
+        tab.tap(tab.card(buried))
+        tab.expect_words("needs an empty column.")
+
+    def test_stuck_is_announced_and_a_hint_leads_back_to_where_it_could_be_won(self, tab):
+        (*most, last), last_winnable = spoilt_line()
+        tab.open(WINNABLE_DEAL, most).tap_action(replay(WINNABLE_DEAL, most), last)
+        expect(tab.page.get_by_role("heading", name="No moves left")).to_be_visible()
+        tab.button("Hint").click()
+        tab.expect_words("looked at the hidden cards: this game can no longer be won.")
+        tab.button("Go back").click()
+        tab.expect_position(replay(WINNABLE_DEAL, most[:last_winnable]))
+        tab.button("Hint").click()
+        tab.expect_words("this keeps the game winnable")
+        tab.button("Play it").click()
+        tab.expect_moves(last_winnable + 1)
+
+    def test_a_slow_hint_holds_nothing_up_and_an_undecided_one_says_so(self, tab, monkeypatch):
+        moved = threading.Event()
+        monkeypatch.setattr(
+            hints, "solve", lambda game, max_nodes: moved.wait(30) and solve(game, 1)
+        )
+        tab.open(37).button("Hint").click()
+        tab.expect_words("The solver is looking")
+        tab.tap_action(replay(37, []), NINE)
+        moved.set()
+        tab.button("Undo").click()
+        tab.button("Hint").click()
+        tab.expect_words("could not decide")
+
+    def test_a_damaged_save_and_a_stopped_server_are_reported(self, tab, server):
+        server.stop()
+        (server.folder / "play.json").write_text("{")
+        server.start()
+        expect(tab.open(37).page.get_by_role("alert")).to_contain_text("set aside")
+        server.stop()
+        tab.tap(tab.card(NINE))
+        tab.expect_words("The server does not answer.")
+        server.start()
+        tab.tap_action(replay(37, []), NINE)
+
+
+class TestSettings:
+    def test_any_card_fills_a_gap_from_the_next_game(self, tab):
+        def other_card_can_fill_a_gap(game):
+            return min(gap_moves(game), default=48) < 48
+
+        tab.open(37).set("Any card can fill an empty column")
+        tab.button("Restart").click()
+        tab.expect_words("Deal 37 again")
+        expect(tab.page.locator("#rules-name")).to_have_text("Standard rules")
+        tab.button("New game").click()
+        expect(tab.page.locator("#rules-name")).to_have_text("Any card fills gap")
+
+        deal, actions = line_to(other_card_can_fill_a_gap, WASP)
+        game = replay(deal, actions, WASP)
+        mover, (column, *_) = min(gap_moves(game).items())
+        tab.open(deal, actions, WASP).drag(tab.card(mover), tab.gap(column))
+        game.play(49 + 7 * (51 - mover) + column)
+        tab.expect_position(game)
+
+    def test_deal_only_when_stuck_holds_the_stock_in_a_typed_deal(self, tab):
+        tab.open().set("Deal only when stuck")
+        tab.button("Choose or share a deal").click()
+        tab.page.get_by_label("Deal number").fill(" 37 ")
+        tab.page.keyboard.press("Enter")
+        expect(tab.page).to_have_url(f"{tab.server.url}?deal=37&deal_only_when_stuck=1")
+        tab.tap(tab.page.locator("#stock"))
+        tab.expect_words("The stock waits until you are stuck")
+        tab.expect_position(replay(37, [], Rules(deal_only_when_stuck=True)))
+
+    def test_new_game_is_winnable_until_that_is_turned_off(self, tab):
+        tab.open().expect_words("This deal can be won.")
+        assert solve(Game.from_deal(int(tab.page.locator("#deal-number").inner_text()))).winnable
+        tab.set("Only deals that can be won", False)
+        tab.button("New game").click()
+        expect(tab.message).to_have_text(re.compile("^Tap a card"))
+
+    def test_the_timer_is_hidden_at_first_and_runs_from_the_first_move(self, tab):
+        time = tab.page.locator("#time")
+        tab.page.clock.install()
+        tab.open(37)
+        expect(time).to_be_hidden()
+        tab.set("Show the timer")
+        tab.page.clock.fast_forward("10:00")
+        expect(time).to_have_text("0:00")
+        tab.tap_action(game := replay(37, []), NINE)
+        tab.page.clock.fast_forward("05:00")
+        tab.tap_action(game, 48)
+        tab.page.reload()
+        expect(time).to_be_visible()
+        expect(time).to_have_text(re.compile(r"^5:\d\d$"))
+
+    def test_four_colours(self, tab):
+        def colours():
+            read = "(cards) => cards.map((card) => getComputedStyle(card).color)"
+            return set(tab.page.locator("button.card").evaluate_all(read))
+
+        tab.open(37)
+        assert len(colours()) == 2
+        tab.set("Four colours")
+        expect(tab.page.locator("body.four-colours")).to_be_attached()
+        assert len(colours()) == 4
+
+
+class TestKeepingAndSharing:
+    def test_the_game_survives_a_reload_and_a_restart(self, tab, new_tab, server):
+        tab.open(37).tap_action(game := replay(37, []), NINE)
+        tab.page.reload()
+        tab.expect_position(game)
+        tab.page.close()
+        server.stop()
+        server.start()
+        later = new_tab().open()
+        later.expect_position(game)
+        later.button("Undo").click()
+        later.expect_position(replay(37, []))
+
+    @pytest.mark.parametrize(
+        ("slip", "way_back"), [("Restart", "Undo restart"), ("New game", "Previous game")]
+    )
+    def test_a_slip_of_the_finger_loses_no_game(self, tab, slip, way_back):
+        tab.open(37, [NINE, 48]).button(slip).click()
+        tab.expect_moves(0)
+        tab.button(way_back).click()
+        tab.expect_position(replay(37, [NINE, 48]))
+
+    def test_a_second_tab_gets_a_game_of_its_own(self, tab, new_tab):
+        tab.open(37).tap_action(game := replay(37, []), NINE)
+        second = new_tab(beside=tab).open(37)
+        second.tap_action(other := replay(37, []), 48)
+        for each, position in (tab, game), (second, other):
+            each.page.reload()
+            each.expect_position(position)
+        assert tab.statistics()[0] == "2"
+
+    def test_two_browsers_on_one_game_keep_in_step_and_count_it_once(self, tab, new_tab):
+        *most, last = winning_line()
+        tabs = tab.open(WINNABLE_DEAL, most), new_tab().open(WINNABLE_DEAL)
+        for each in tabs:
+            each.tap_action(replay(WINNABLE_DEAL, most), last)
+        tabs[1].expect_words("moved on in another window")
+        assert tab.statistics()[:2] == ["1", "1 (100%)"]
+
+    def test_the_link_and_the_position_can_be_copied(self, tab):
+        def copy(what):
+            tab.button(f"Copy {what}").click()
+            expect(tab.page.locator("#copied")).to_have_text(f"Copied the {what}.")
+            return tab.page.evaluate("navigator.clipboard.readText()")
+
+        tab.page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+        tab.open(37, [NINE], WASP).button("Choose or share a deal").click()
+        assert copy("link") == f"{tab.server.url}?deal=37&any_card_fills_gap=1"
+        _, *arguments = tab.page.locator("#solve-command").inner_text().replace("FILE", "-").split()
+        solved = CliRunner().invoke(main, arguments, input=copy("position"))
+        assert "The position (any card fills gap) can be won" in solved.stdout
+
+    def test_text_from_a_link_or_a_form_stays_text(self, tab):
+        markup = "<img src=x id=made>"
+        tab.open(markup).expect_words(f"not '{markup}'")
+        tab.button("Choose or share a deal").click()
+        tab.page.get_by_label("Deal number").fill(markup)
+        tab.button("Play this deal").click()
+        expect(tab.page.locator("#deal-error")).to_contain_text(markup)
+        expect(tab.page.locator("#made")).to_have_count(0)
+
+
+class TestWatching:
+    @staticmethod
+    def start(tab, agent):
+        tab.button("Watch").click()
+        tab.page.get_by_role("radio", name=agent).check()
+        tab.button("Start watching").click()
+
+    def test_an_agent_steps_through_a_copy_and_shows_its_preferences(self, tab):
+        self.start(tab.open(37, [48]), "Greedy")
+        tab.expect_words("Greedy plays")
+        tab.expect_position(start := replay(37, []))
+        expect(tab.page.locator(".badge")).to_have_count(len(start.legal_actions()))
+        chosen = int(tab.page.locator(".source").get_attribute("data-card"))
+        tab.tap(tab.card(NINE))
+        tab.button("Step").click()
+        tab.expect_position(replay(37, [chosen]))
+        tab.button("Back").click()
+        tab.expect_position(start)
+        tab.button("My game").click()
+        tab.expect_position(replay(37, [48]))
+
+    def test_the_solver_plays_on_from_here_pauses_and_wins_without_credit(self, tab):
+        actions = winning_line()[:-4]
+        tab.page.clock.install()
+        tab.open(WINNABLE_DEAL, actions).button("Watch").click()
+        tab.page.get_by_label("Start from my position").check()
+        tab.page.keyboard.press("Escape")
+        self.start(tab, "Solver")
+        tab.expect_words("It sees the hidden cards")
+        tab.page.clock.pause_at(tab.page.evaluate("Date.now() / 1000 + 60"))
+        tab.button("Play").click()
+        tab.expect_moves(len(actions) + 1)
+        tab.expect_words("Solver plays")
+        tab.button("Pause").click()
+        tab.page.clock.run_for(10_000)
+        tab.expect_moves(len(actions) + 1)
+        tab.page.clock.resume()
+        tab.page.get_by_label("Speed").select_option("Fast")
+        tab.button("Play").click()
+        expect(tab.page.get_by_role("heading", name="Solver won")).to_be_visible()
+        assert tab.statistics()[:2] == ["1", "0 (0%)"]
+
+    def test_an_agent_that_cannot_play_these_rules_says_why(self, tab, monkeypatch):
+        def refuse(name, rules):
+            raise ValueError("its weights are for other rules")
+
+        monkeypatch.setattr(watch, "load_agent", refuse)
+        self.start(tab.open(37, rules=WASP), "Network")
+        tab.expect_words("Network cannot play this game: its weights are for other rules.")
+        tab.page.keyboard.press("Escape")
+        tab.tap_action(replay(37, [], WASP), NINE)

@@ -1,0 +1,128 @@
+import errno
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from play.harness import Api
+from scorpion_agents._play import save_file
+
+SAMPLE = Path(__file__).parents[1] / "data" / "saved-game-v1" / "play.json"
+
+
+def edited_sample(**changes):
+    return json.dumps(json.loads(SAMPLE.read_text()) | changes).encode()
+
+
+def failing(code):
+    def fail(*args, **options):
+        raise OSError(code, os.strerror(code))
+
+    return fail
+
+
+@pytest.fixture
+def reopen(tmp_path):
+    """Stops the server, if there is one, and starts another on the same folder."""
+    running = []
+
+    def reopen():
+        for api in running:
+            api.file.close()
+        running.append(Api(tmp_path))
+        return running[-1]
+
+    yield reopen
+    for api in running:
+        api.file.close()
+
+
+def test_everything_survives_a_restart(reopen):
+    api = reopen()
+    api.post("settings", show_timer=True)
+    game = api.start(37, [48, 34])
+    api.turn(game, "clock", seconds=12.5)
+    session = api.get("session")
+    api = reopen()
+    assert api.get("session") == session
+    assert api.get(f"games/{game['id']}") == game | {"seconds": 12.5}
+    assert api.turn(game, "rewind", moves=0)["position"]["stock"]["cards"] == 3
+
+
+def test_a_save_of_version_1_opens(tmp_path, reopen):
+    shutil.copy(SAMPLE, tmp_path)
+    api = reopen()
+    session = api.get("session")
+    assert session["settings"]["show_timer"]
+    assert api.tally() == (1, 1, 1, 214.5)
+    game = api.get(f"games/{session['games'][0]['id']}")
+    assert (game["warning"], game["seconds"], game["actions"]) == (None, 31, [34, 48])
+    assert game["position"]["link"] == "?deal=37&any_card_fills_gap=1"
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda: b"",
+        lambda: SAMPLE.read_bytes()[:300],
+        lambda: b"\xff\xfe\x00garbage",
+        lambda: b"[" * 100_000,
+        lambda: b'{"format": "something else", "version": 1}',
+        lambda: edited_sample(version="1"),
+        lambda: edited_sample(statistics=[{"rules": {}, "played": -1}]),
+        lambda: edited_sample(games=[{"id": "0" * 16, "deal": "37", "rules": {}, "actions": [0]}]),
+    ],
+)
+def test_a_damaged_save_is_set_aside_with_a_message(tmp_path, reopen, damage):
+    (tmp_path / "play.damaged-1.json").write_text("an earlier one")
+    (tmp_path / "play.json").write_bytes(damage())
+    api = reopen()
+    game = api.start()
+    assert "set aside as play.damaged-2.json" in game["warning"]
+    assert api.play(game, [48])["warning"] is None
+    assert (tmp_path / "play.damaged-1.json").read_text() == "an earlier one"
+    assert (tmp_path / "play.damaged-2.json").read_bytes() == damage()
+    assert reopen().tally()[0] == 1
+
+
+def test_a_damaged_save_that_cannot_be_moved_is_not_overwritten(tmp_path, reopen, monkeypatch):
+    (tmp_path / "play.json").write_text("{")
+    monkeypatch.setattr(Path, "rename", failing(errno.EACCES))
+    assert "not being saved" in reopen().start(37, [48])["warning"]
+    assert (tmp_path / "play.json").read_text() == "{"
+
+
+def test_a_save_from_a_later_release_is_refused_and_left_alone(tmp_path, reopen):
+    (tmp_path / "play.json").write_bytes(edited_sample(version=2))
+    with pytest.raises(ValueError, match=r"format version 2.*upgrade"):
+        reopen()
+    assert (tmp_path / "play.json").read_bytes() == edited_sample(version=2)
+
+
+def test_two_servers_cannot_share_a_folder(tmp_path, api):
+    with pytest.raises(ValueError, match=r"another `scorpion play`.*--data-dir"):
+        Api(tmp_path)
+
+
+def test_on_a_full_disk_play_goes_on_and_is_saved_once_there_is_room(tmp_path, reopen, monkeypatch):
+    api = reopen()
+    game = api.start(37)
+    before = api.file.path.read_bytes()
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", failing(errno.ENOSPC))
+        game = api.play(game, [48])
+    assert os.strerror(errno.ENOSPC) in game["warning"]
+    assert api.file.path.read_bytes() == before
+    assert not list(tmp_path.glob("*partial*"))
+    assert api.play(game, [34])["warning"] is None
+    assert reopen().get(f"games/{game['id']}")["actions"] == [48, 34]
+
+
+def test_a_read_only_folder_is_read_and_left_as_it_is(tmp_path, reopen, monkeypatch):
+    shutil.copy(SAMPLE, tmp_path)
+    monkeypatch.setattr(save_file.FileLock, "acquire", failing(errno.EROFS))
+    api = reopen()
+    assert os.strerror(errno.EROFS) in api.start(37, [48])["warning"]
+    assert api.tally()[:2] == (2, 1)
+    assert api.file.path.read_bytes() == SAMPLE.read_bytes()
