@@ -91,4 +91,4 @@ def _way_back(adviser: Adviser, line: Line) -> Json:
         return {"text": f"{lost} It could not decide whether the deal ever could."}
     ago = counted(played - first_unwon + 1, "move")
     doubt = "" if proved_lost else " The solver could not decide the position after that."
-    return {"text": f"{lost} It could {ago} ago.{doubt}", "back_to": first_unwon - 1}
+    return {"text": f"{lost} It was winnable {ago} ago.{doubt}", "back_to": first_unwon - 1}

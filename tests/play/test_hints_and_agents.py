@@ -33,7 +33,7 @@ def test_a_lost_game_is_traced_to_its_last_winnable_position(api):
     for played in last_winnable + 1, len(actions):
         hint = api.turn(api.start(WINNABLE_DEAL, actions[:played]), "hint")
         assert (hint["winnable"], hint["move"], hint["back_to"]) == (False, None, last_winnable)
-        assert f"no longer be won. It could {played - last_winnable} move" in hint["text"]
+        assert f"no longer be won. It was winnable {played - last_winnable} move" in hint["text"]
 
 
 @pytest.mark.parametrize("actions", [[], [48]])

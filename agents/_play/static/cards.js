@@ -15,9 +15,15 @@ const PIPS = {
   5: [[18, 82], [50]],
   6: [[15, 50, 85], []],
   7: [[15, 50, 85], [32]],
-  8: [[15, 50, 85], [32, 68]],
+  8: [
+    [15, 50, 85],
+    [32, 68],
+  ],
   9: [[12, 37, 63, 88], [50]],
-  10: [[12, 37, 63, 88], [25, 75]],
+  10: [
+    [12, 37, 63, 88],
+    [25, 75],
+  ],
 };
 
 const rankOf = (card) => RANKS[Math.floor(card / SUITS.length)];
@@ -40,7 +46,13 @@ function picture(rank, suit) {
     return [frame, shape(rank), shape(suit, 50, 86, 19, { class: "emblem" })];
   }
   const [pairs, middles] = PIPS[rank];
-  const places = [...pairs.flatMap((y) => [[20, y], [80, y]]), ...middles.map((y) => [50, y])];
+  const places = [
+    ...pairs.flatMap((y) => [
+      [20, y],
+      [80, y],
+    ]),
+    ...middles.map((y) => [50, y]),
+  ];
   const pips = places.map(([x, y]) => shape(suit, x, y, pairs.length > 3 ? 23 : 28));
   return [svg("g", { class: "pips" }, ...pips), shape(suit, 50, 50, 72, { class: "single" })];
 }

@@ -15,8 +15,19 @@ export function applySettings(settings) {
 
 function statisticsRow({ name, played, won, streak, best_streak: best, best_seconds: seconds }) {
   const share = played ? ` (${Math.round((100 * won) / played)}%)` : "";
-  const cells = [played, `${won}${share}`, streak, best, seconds === null ? "–" : formatTime(seconds)];
-  return html("tr", {}, html("th", { scope: "row" }, name), ...cells.map((cell) => html("td", {}, cell)));
+  const cells = [
+    played,
+    `${won}${share}`,
+    streak,
+    best,
+    seconds === null ? "–" : formatTime(seconds),
+  ];
+  return html(
+    "tr",
+    {},
+    html("th", { scope: "row" }, name),
+    ...cells.map((cell) => html("td", {}, cell)),
+  );
 }
 
 /** Fetch what another tab may have changed. */

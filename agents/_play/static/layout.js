@@ -5,7 +5,6 @@ const MARGIN = 8;
 const NUMBER_HEIGHT = 18;
 const FINGER = 30; // a strip that is easy to tap
 const READABLE = 20; // below this strip, the end card gives up its height instead
-const THINNEST_BACK = 4;
 
 const clamp = (value, low, high) => Math.max(low, Math.min(value, high));
 
@@ -13,14 +12,16 @@ export class Layout {
   constructor(width, height) {
     this.height = height;
     const widest = (width - 4) / COLUMNS;
-    this.cardWidth = Math.floor(Math.min(widest * (width < 520 ? 0.95 : 0.87), height / 5.9, 150));
+    this.cardWidth = Math.floor(Math.min(widest * (width < 520 ? 0.95 : 0.87), height / 6.2, 150));
     this.cardHeight = Math.round(this.cardWidth * 1.4);
     this.compact = this.cardWidth < 72;
     this.step = Math.min(widest, this.cardWidth * 1.25);
     this.left = (width - (COLUMNS - 1) * this.step - this.cardWidth) / 2;
     this.shelfScale = this.compact && height > width ? 0.8 : 0.6;
     this.top = Math.round(MARGIN + this.cardHeight * this.shelfScale + NUMBER_HEIGHT + 2);
-    this.strip = Math.round(Math.max(this.cardWidth * 0.31, Math.min(FINGER, this.cardWidth * 0.55)));
+    this.strip = Math.round(
+      Math.max(this.cardWidth * 0.31, Math.min(FINGER, this.cardWidth * 0.55)),
+    );
   }
 
   columnX(column) {
@@ -66,14 +67,21 @@ export class Layout {
     const bottom = this.height - MARGIN / 2;
     const covered = Math.max(faces - 1, 1);
     const spare = bottom - this.top - this.cardHeight - covered * this.strip;
-    const back = clamp(spare / Math.max(backs, 1), THINNEST_BACK, this.strip * 0.42);
+    const back = clamp(spare / Math.max(backs, 1), this.compact ? 5 : 7, this.strip * 0.42);
     const room = bottom - this.top - backs * back;
     const squeezed = Math.min(READABLE, (room - this.strip) / covered);
     const strip = Math.min(this.strip, Math.max((room - this.cardHeight) / covered, squeezed));
     return Array.from({ length: backs + faces }, (_, depth) => {
-      const y = Math.floor(this.top + Math.min(depth, backs) * back + Math.max(depth - backs, 0) * strip);
+      const y = Math.floor(
+        this.top + Math.min(depth, backs) * back + Math.max(depth - backs, 0) * strip,
+      );
       const height = Math.min(this.cardHeight, bottom - y);
-      return { x: this.columnX(column), y, height, strip: depth < backs + faces - 1 ? strip : this.strip };
+      return {
+        x: this.columnX(column),
+        y,
+        height,
+        strip: depth < backs + faces - 1 ? strip : this.strip,
+      };
     });
   }
 }

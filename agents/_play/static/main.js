@@ -26,7 +26,10 @@ async function readLink() {
 function resumable(games, wish) {
   const named = ({ deal, rules }) => JSON.stringify([deal, rules]); // The server sorts the keys.
   const fitting = games.filter((game) => !wish || named(game) === named(wish));
-  const own = fitting.filter(({ id }) => id === rememberedGame());
+  const reloaded = performance.getEntriesByType("navigation")[0]?.type !== "navigate";
+  const own = fitting.filter(
+    (game) => game.id === rememberedGame() && (reloaded || game.in_progress),
+  );
   return [...own, ...fitting.filter((game) => game.in_progress && !own.includes(game))];
 }
 
@@ -51,4 +54,6 @@ byId("restart").addEventListener("click", () => player.restart());
 byId("new-game").addEventListener("click", () => player.newGame());
 
 setUpDialogs(table, player, watcher);
-openFirstGame(player).catch((error) => say(error.message, [["Try again", () => location.reload()]]));
+openFirstGame(player).catch((error) =>
+  say(error.message, [["Try again", () => location.reload()]]),
+);

@@ -17,8 +17,16 @@ export function put(element, place) {
 export function glide(element, from, { delay = 0, flying = true } = {}) {
   if (still.matches) return;
   const zIndex = Number(element.style.zIndex) + (flying ? IN_THE_AIR : 0);
-  const frames = [{ transform: from, zIndex }, { transform: element.style.transform, zIndex }];
-  const timing = { duration: GLIDE_MS, delay, easing: "cubic-bezier(.25, .7, .3, 1)", fill: "backwards" };
+  const frames = [
+    { transform: from, zIndex },
+    { transform: element.style.transform, zIndex },
+  ];
+  const timing = {
+    duration: GLIDE_MS,
+    delay,
+    easing: "cubic-bezier(.25, .7, .3, 1)",
+    fill: "backwards",
+  };
   element.animate(frames, timing);
 }
 

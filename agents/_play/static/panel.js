@@ -3,10 +3,14 @@
 import { withCardNames } from "./cards.js";
 import { byId, html } from "./dom.js";
 
-/** `offers` holds pairs of a label and what a click on it does; the first is the likeliest. */
-function showOffers(container, offers) {
+/** `offers` holds pairs of a label and what a click on it does; `stressed` picks out the first. */
+function showOffers(container, offers, stressed) {
   const buttons = offers.map(([label, act], index) => {
-    const button = html("button", { type: "button", class: index ? "" : "primary" }, label);
+    const button = html(
+      "button",
+      { type: "button", class: stressed && index === 0 ? "primary" : "" },
+      label,
+    );
     button.addEventListener("click", () => act());
     return button;
   });
@@ -15,7 +19,7 @@ function showOffers(container, offers) {
 
 /** Put buttons under the message; the next message takes them away. */
 export function offer(offers) {
-  showOffers(byId("offers"), offers);
+  showOffers(byId("offers"), offers, offers.length === 1);
 }
 
 export function say(text, offers = []) {
@@ -42,7 +46,7 @@ export function showEnding({ won, title, text, offers }) {
   byId("ending").classList.toggle("won", won);
   byId("ending-title").textContent = title;
   byId("ending-text").textContent = text;
-  showOffers(byId("ending-offers"), offers);
+  showOffers(byId("ending-offers"), offers, true);
 }
 
 export function hideEnding() {

@@ -35,7 +35,11 @@ export class Player {
   open(game, words) {
     this.#clock.set(game.seconds, false);
     this.#away = false;
-    this.#show(game, words ?? (game.position.moves ? "Your game is as you left it." : WELCOME), true);
+    this.#show(
+      game,
+      words ?? (game.position.moves ? "Your game is as you left it." : WELCOME),
+      true,
+    );
     history.replaceState(null, "", game.position.link);
   }
 
@@ -46,7 +50,8 @@ export class Player {
     await claimGame(game.id);
     const promise = game.proved_winnable ? "This deal can be won." : "";
     this.open(game, `${words ?? promise} ${WELCOME}`.trim());
-    if (left?.position.moves && !left.position.over) offer([["Previous game", () => this.#reopen(left.id)]]);
+    if (left?.position.moves && !left.position.over)
+      offer([["Previous game", () => this.#reopen(left.id)]]);
   }
 
   newGame() {
@@ -78,7 +83,8 @@ export class Player {
 
   tapGap(column) {
     if (this.#choosing !== null) this.drop(this.#choosing, [column]);
-    else if (this.active) say(`Column ${column + 1} is empty. Tap or drag the card that should go there.`);
+    else if (this.active)
+      say(`Column ${column + 1} is empty. Tap or drag the card that should go there.`);
   }
 
   /** Move the card that waits for a gap, or else `card`, to `column`. */
@@ -126,10 +132,12 @@ export class Player {
     });
   }
 
+  /** Clear the table of marks, and of the notice that covers a stuck game. */
   cancel() {
-    if (!this.active || (this.#choosing ?? this.#hinted ?? this.#hinting) === null) return;
+    if (!this.active || this.game.position.won) return;
+    if ((this.#choosing ?? this.#hinted ?? this.#hinting) !== null) say(WELCOME);
     this.#forgetMarks();
-    say(WELCOME);
+    hideEnding();
   }
 
   /** Ask the solver. The reply is awaited outside the queue, so play goes on meanwhile. */
@@ -221,10 +229,13 @@ export class Player {
     const { won, moves } = this.game.position;
     const title = won ? "You won!" : "No moves left";
     const text = won
-      ? `All four runs in ${count(moves, "move")} and ${formatTime(this.game.seconds)}.`
+      ? `${count(moves, "move")} in ${formatTime(this.game.seconds)}`
       : `You are stuck after ${count(moves, "move")}.`;
     const again = ["New game", () => this.newGame()];
-    const back = [["Undo", () => this.undo()], ["Where did I lose?", () => this.hint()]];
+    const back = [
+      ["Undo", () => this.undo()],
+      ["Where did I lose?", () => this.hint()],
+    ];
     showEnding({ won, title, text, offers: won ? [again] : [...back, again] });
     say(`${words} ${won ? "You won!" : "You are stuck: no move is left."}`);
   }
@@ -237,6 +248,7 @@ export class Player {
 
   #explain({ card, why, waits_for: wanted }) {
     this.#forgetMarks();
+    hideEnding();
     this.#table.mark({ targets: wanted === null ? [] : [this.#table.face(wanted)] });
     shake(this.#table.face(card));
     say(why);
@@ -253,14 +265,20 @@ export class Player {
 
   #showHint({ text, move, back_to: backTo, winnable }, focus) {
     const only = (label, task) => [[label, () => this.#enqueue(task)]];
-    hideEnding();
+    if (!this.game.position.won) hideEnding();
     if (move) {
       this.#hinted = move;
       this.#table.markMove(move);
       if (focus) this.#table.source(move).focus();
-      say(text, only("Play it", () => this.#hinted && this.#play(move.action)));
+      say(
+        text,
+        only("Play it", () => this.#hinted && this.#play(move.action)),
+      );
     } else if (backTo !== null) {
-      say(text, only("Go back", () => this.#rewind(backTo)));
+      say(
+        text,
+        only("Go back", () => this.#rewind(backTo)),
+      );
     } else {
       say(text, winnable === false ? only("New game", () => this.start()) : []);
     }

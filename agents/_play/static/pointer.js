@@ -36,7 +36,13 @@ export function listenToPointer(table, player) {
     byMouse = event.pointerType === "mouse";
     const card = cardOf(event.target);
     if (card === null || !player.active) return;
-    press = { card, pointer: event.pointerId, x: event.clientX, y: event.clientY, time: event.timeStamp };
+    press = {
+      card,
+      pointer: event.pointerId,
+      x: event.clientX,
+      y: event.clientY,
+      time: event.timeStamp,
+    };
   });
 
   root.addEventListener("pointermove", (event) => {

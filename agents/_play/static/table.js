@@ -61,7 +61,8 @@ export class Table {
 
   /** Replace all marks. `badges` holds pairs of an element and a short text. */
   mark({ sources = [], targets = [], badges = [] }) {
-    for (const old of this.root.querySelectorAll(".source, .target")) old.classList.remove("source", "target");
+    for (const old of this.root.querySelectorAll(".source, .target"))
+      old.classList.remove("source", "target");
     for (const old of this.root.querySelectorAll(".badge")) old.remove();
     for (const element of sources) element.classList.add("source");
     for (const element of targets) element.classList.add("target");
@@ -99,7 +100,10 @@ export class Table {
     this.stock.setAttribute("aria-label", stock.cards ? "Stock: deal three cards" : "Stock: dealt");
     this.#columns.forEach(({ group, number, gap }, column) => {
       const { face_down: backs, cards } = columns[column];
-      group.setAttribute("aria-label", `Column ${column + 1}${backs ? `, ${backs} face down` : ""}`);
+      group.setAttribute(
+        "aria-label",
+        `Column ${column + 1}${backs ? `, ${backs} face down` : ""}`,
+      );
       put(number, layout.number(column));
       put(gap, layout.gap(column));
       gap.inert = cards.length > 0;

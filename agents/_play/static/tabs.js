@@ -24,7 +24,8 @@ function remember(id) {
 
 /** Make the game this tab's own. Resolves to false if another tab has it. */
 export function claimGame(id) {
-  const patience = id === rememberedGame() ? { signal: AbortSignal.timeout(RELOAD_MS) } : { ifAvailable: true };
+  const patience =
+    id === rememberedGame() ? { signal: AbortSignal.timeout(RELOAD_MS) } : { ifAvailable: true };
   return new Promise((resolve) => {
     const hold = (lock) => {
       resolve(lock !== null);
@@ -33,7 +34,8 @@ export function claimGame(id) {
       remember(id);
       return new Promise((letGo) => (release = letGo));
     };
-    if (navigator.locks) navigator.locks.request(`${KEY} ${id}`, patience, hold).catch(() => resolve(false));
+    if (navigator.locks)
+      navigator.locks.request(`${KEY} ${id}`, patience, hold).catch(() => resolve(false));
     else hold(true);
   });
 }

@@ -90,7 +90,9 @@ export class Watcher {
       this.#showPosition(position);
       if (position.over) return this.#showEnd(position);
       say(`${this.#name} is thinking.`);
-      return this.#showThoughts(await request("watch/choice", { ...copy, agent: this.#agent }, { signal }));
+      return this.#showThoughts(
+        await request("watch/choice", { ...copy, agent: this.#agent }, { signal }),
+      );
     } catch (error) {
       return signal.aborted || this.#halt(error.message);
     }
@@ -111,9 +113,13 @@ export class Watcher {
   #showThoughts({ text, move, preferences }) {
     if (!move) return this.#halt(text);
     this.#choice = move;
-    this.#table.markMove(move, preferences.map((each) => [this.#table.source(each), each.label]));
+    this.#table.markMove(
+      move,
+      preferences.map((each) => [this.#table.source(each), each.label]),
+    );
     setEnabled(byId("watch-step"), true);
-    if (this.#playing) this.#timer = setTimeout(() => this.#step(), Number(byId("watch-pace").value));
+    if (this.#playing)
+      this.#timer = setTimeout(() => this.#step(), Number(byId("watch-pace").value));
     return say(text);
   }
 
