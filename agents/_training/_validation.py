@@ -1,0 +1,57 @@
+"""Play the network that is being trained on validation deals, just as it will play once saved."""
+
+import gymnasium as gym
+import numpy as np
+import torch
+from gymnasium.vector import AutoresetMode
+from numpy.typing import NDArray
+
+from .._agent import Masks, Observations
+from .._network import TrainedAgent
+from .._players import first_winnable
+from .._weights import Weights
+from ._config import Config
+from ._learner import Learner
+
+_CPU_BATCH = 128  # larger ones fall out of the cache
+
+
+class _LiveAgent(TrainedAgent):
+    def __init__(self, weights: Weights, learner: Learner) -> None:
+        super().__init__(weights)
+        self._learner = learner
+
+    @torch.no_grad()
+    def _scores(self, observations: Observations, masks: Masks) -> NDArray[np.floating]:
+        rows = torch.tensor(observations, device=self._learner.device)
+        batches = [rows] if rows.is_cuda else rows.split(_CPU_BATCH)
+        return torch.cat([self._learner.network(batch)[0] for batch in batches]).cpu().numpy()
+
+
+def validation_deals(config: Config) -> list[int]:
+    try:
+        return first_winnable(config.validation.deals, "validation", config.env.rules)
+    except ValueError as error:
+        raise ValueError(f"validation.deals is too large: {error}") from None
+
+
+def validated_weights(learner: Learner) -> Weights:
+    """The learner's present weights, with the number of validation deals that they win."""
+    config, deals = learner.config, validation_deals(learner.config)
+    description = config.architecture, learner.network.arrays(), config.algorithm, learner.steps
+    agent = _LiveAgent(Weights(*description, wins=0, deals=0), learner)
+    return Weights(*description, wins=_wins(agent, config, deals), deals=len(deals))
+
+
+def _wins(agent: TrainedAgent, config: Config, deals: list[int]) -> int:
+    envs = gym.make_vec(
+        "Scorpion-v0", len(deals), autoreset_mode=AutoresetMode.DISABLED, **config.env.keywords
+    )
+    observations, info = envs.reset(options={"deal": deals})
+    playing = np.ones(len(deals), np.bool_)
+    while playing.any():
+        actions = info["action_mask"].argmax(axis=1)
+        actions[playing] = agent.act(observations[playing], info["action_mask"][playing])
+        observations, _, terminated, truncated, info = envs.step(actions)
+        playing &= ~(terminated | truncated)
+    return int(info["is_success"].sum())
