@@ -72,8 +72,8 @@ class Player(abc.ABC):
 
     @functools.cached_property
     def _envs(self) -> list[gym.Env[np.ndarray, Any]]:
-        settings = {"observation": self.observation, "reveal_hidden": self.reveal_hidden}
-        settings |= asdict(self.rules)
+        settings = asdict(self.rules)
+        settings |= {"observation": self.observation, "reveal_hidden": self.reveal_hidden}
         return [gym.make("Scorpion-v0", disable_env_checker=True, **settings) for _ in range(BATCH)]
 
     def __getstate__(self) -> dict[str, Any]:

@@ -73,7 +73,8 @@ class Analysis:
 
     def _by_kind(self, cause: str) -> dict[str, int]:
         kinds = [_kind(game) for game in self.losses(cause)]
-        return {kind: kinds.count(kind) for kind in _KINDS}
+        shown = _KINDS if any(game.fatal_move is None for game in self.losses()) else _KINDS[:-1]
+        return {kind: kinds.count(kind) for kind in shown}
 
     def _share(self, holds: Callable[[GameReview, int], bool]) -> NDArray[np.float64]:
         """A game that has ended counts from then on as it ended."""

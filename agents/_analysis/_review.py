@@ -94,9 +94,10 @@ class GameReview:
             before = self.position(fatal.number - 1)
             lines += [self._accusation(before, fatal), _saving_moves(before, fatal, _MOVES_NAMED)]
             if fatal.best_other_action is not None:
+                other = before.describe(fatal.best_other_action)
                 lines.append(
-                    f"By what could be seen, it keeps {fatal.kept:.0%} of the winnable layouts; "
-                    f"{before.describe(fatal.best_other_action)} keeps {fatal.best_other_kept:.0%}."
+                    f"Winnable layouts of the hidden cards kept: {fatal.kept:.1%} by the fatal "
+                    f"move, {fatal.best_other_kept:.1%} by {other}."
                 )
         return "\n".join(lines)
 
@@ -160,9 +161,11 @@ def review(game: Game, deal: int | None, judge: Judge, sees_hidden: bool = False
     if last_winnable is None or first_lost != last_winnable + 1:
         return result
     before, action = result.position(last_winnable), result.actions[last_winnable]
-    cause, *comparison = Judgement(ERROR) if sees_hidden else judge.judge(before, action)
+    cause, kept, rival, rival_kept = (
+        Judgement(ERROR) if sees_hidden else judge.judge(before, action)
+    )
     saving, undecided = _other_moves(before, judge)
-    fatal = FatalMove(first_lost, action, saving, undecided, *comparison)
+    fatal = FatalMove(first_lost, action, saving, undecided, kept, rival, rival_kept)
     return replace(result, cause=cause, fatal_move=fatal)
 
 

@@ -1,0 +1,186 @@
+import json
+import sys
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from scorpion_agents import Evaluation
+from scorpion_agents._cli import main
+from scorpion_agents._cli._options import parse_count
+
+from scorpion_env import Game, Rules, __version__, solve
+from scorpion_env._splits import read_table
+
+POSITION = Game.from_deal(37).to_text()
+
+
+def run(*arguments, **keywords):
+    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False, **keywords)
+
+
+def figures(*arguments, **keywords):
+    result = run(*arguments, "--json", **keywords)
+    assert result.exit_code == 0, result.output
+    return json.loads(result.stdout)
+
+
+def test_version_and_help():
+    assert run("--version").stdout == f"scorpion-env {__version__}\n"
+    commands = run("--help").stdout.partition("Commands:\n")[2].splitlines()
+    assert [line.split()[0] for line in commands] == [
+        "census",
+        "evaluate",
+        "play",
+        "solve",
+        "train",
+    ]
+
+
+@pytest.mark.parametrize("flags", [[], ["--any-card-fills-gap"], ["--deal-only-when-stuck"]])
+def test_solve_prints_a_line_that_wins(flags):
+    rules = Rules("--any-card-fills-gap" in flags, "--deal-only-when-stuck" in flags)
+    deal = int(np.argmax(read_table(rules) == 1)) + 1
+    answer, text = figures("solve", deal, *flags), run("solve", deal, *flags).stdout.splitlines()
+    game = Game.from_deal(deal, rules)
+    for action, words, line in zip(answer["actions"], answer["moves"], text[1:], strict=True):
+        assert words == game.describe(action) == line.partition(". ")[2]
+        game.play(action)
+    assert game.won and answer["winnable"] is True
+    assert text[0].endswith(f"can be won in {game.moves} moves.")
+
+
+def test_solve_tells_lost_from_undecided():
+    assert run("solve", 1).stdout == "Deal 1 (standard rules) cannot be won.\n"
+    assert figures("solve", 1)["winnable"] is False
+    assert "undecided after 1 position;" in run("solve", 37, "--max-nodes", 1).stdout
+    assert figures("solve", 37, "--max-nodes", 1)["winnable"] is None
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_solve_reads_a_file_or_standard_input(encoding, tmp_path):
+    data = POSITION.replace("\n", "\r\n").encode(encoding)
+    (tmp_path / "position.txt").write_bytes(data)
+    expected = figures("solve", 37) | {"deal": None}
+    assert figures("solve", tmp_path / "position.txt") == expected
+    assert figures("solve", "-", input=data) == expected
+
+
+def test_census_counts_what_solve_finds_whatever_the_shards():
+    wins = sum(solve(Game.from_deal(deal)).winnable for deal in range(11, 311))
+    for options in [], ["--shard-size", 7, "--workers", 1]:
+        census = figures("census", 11, 310, *options)
+        assert [census[key] for key in ("winnable", "unwinnable", "undecided")] == [
+            wins,
+            300 - wins,
+            0,
+        ]
+        assert census["interval"][0] < census["share"] == wins / 300 < census["interval"][1]
+    assert f"{wins / 300:.3%}" in run("census", 11, 310).stdout
+
+
+def test_census_reaches_the_last_deal_number():
+    deals = range(10**20 - 40, 10**20)
+    wins = sum(solve(Game.from_deal(deal)).winnable for deal in deals)
+    assert figures("census", deals[0], deals[-1])["winnable"] == wins
+
+
+def test_census_never_counts_an_undecided_deal_as_lost():
+    exact, hurried = (
+        figures("census", 1, 300),
+        figures("census", 1, 300, "--max-nodes", 1, "--check"),
+    )
+    assert hurried["undecided"] == len(hurried["undecided_deals"]) > 0
+    assert hurried["unwinnable"] <= exact["unwinnable"]
+    assert hurried["interval"][0] < exact["share"] < hurried["interval"][1]
+    assert hurried["table"]["undecided_only_now"] == hurried["undecided"]
+    assert hurried["table"]["contradicted"] == 0
+
+
+def test_census_check_finds_a_wrong_entry_in_the_table(monkeypatch):
+    assert "200 confirmed, 0 contradicted" in run("census", 21, 220, "--check").stdout
+    table = read_table(Rules()).copy()
+    table[37 - 1] = 0
+    monkeypatch.setattr("scorpion_agents._cli.census.read_table", lambda rules: table)
+    result = run("census", 21, 220, "--check")
+    assert result.exit_code == 1
+    assert "199 confirmed, 1 contradicted" in result.stdout and "at deal 37" in result.stderr
+
+
+def test_census_builds_a_table_with_the_shipped_verdicts(tmp_path, monkeypatch):
+    rules, built = Rules(deal_only_when_stuck=True), tmp_path / "built.verdicts"
+    shipped = read_table(rules)
+    for module in "scorpion_env._splits", "scorpion_agents._cli.census":
+        monkeypatch.setattr(f"{module}.table_size", lambda rules: 800)
+    monkeypatch.setattr("scorpion_env._splits.table_path", lambda rules: built)
+    figures("census", 1, 800, "--deal-only-when-stuck", "--shard-size", 70, "--write-table", built)
+    assert read_table.__wrapped__(rules).tolist() == shipped[:800].tolist()
+
+
+def test_evaluate_prints_and_saves_the_same_results(tmp_path):
+    out, plot = tmp_path / "new" / "results.json", tmp_path / "rates.svg"
+    arguments = "evaluate", "random", "greedy", "--deals", 20, "--split", "validation"
+    assert figures(*arguments, "--out", out, "--plot", plot) == json.loads(out.read_text())
+    assert "<svg" in plot.read_text()
+    assert run(*arguments, "--out", out).stdout == f"{Evaluation.load(out)}\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("solve 0", "the deal number must be from 1 to"),
+        ("solve 1e20", "the deal number must be from 1 to"),
+        ("solve absent.txt", "'absent.txt' is neither a deal number nor a file"),
+        ("solve .", "cannot read '.'"),
+        ("solve doubled.txt", "doubled.txt: line 8: 4H is already on line 1"),
+        ("solve huge.txt", "at most 65,536 characters"),
+        ("solve 37 --max-nodes=-1", "max_nodes must be"),
+        ("census 9 3", "the last deal, 3, is before the first, 9"),
+        ("census 0 3", "the deal number must be"),
+        ("census 1 1.000", "'1.000' is not a whole number"),
+        ("census 1 3e6 --check", "ends at deal 2,000,000"),
+        ("census 1 9 --write-table t", "holds deals 1 to 2,000,000"),
+        ("census 1 9 --shard-size 0", "the shard size must be"),
+        ("census 1 9 --shards huge.txt", "is a file"),
+        ("evaluate gredy", "did you mean 'greedy'"),
+        ("evaluate greedy --deals 20000", "the test split has 12,480 winnable deals"),
+        ("evaluate greedy --plot rates.doc", "must end in one of .png"),
+        ("evaluate greedy --out .", "is a folder"),
+        ("evaluate greedy --out huge.txt/results.json", "huge.txt"),
+        ("evaluate .", "run folder"),
+        ("solves", "No such command"),
+    ],
+)
+def test_bad_input_gets_status_2_and_one_message(arguments, message, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "doubled.txt").write_text(POSITION.replace("8S", "4H"))
+    (tmp_path / "huge.txt").write_text("x" * 300_000)
+    result = run(*arguments.split())
+    assert (result.exit_code, result.stdout, result.stderr.count("Error:")) == (2, "", 1)
+    assert message in result.stderr
+    assert len(list(tmp_path.iterdir())) == 2
+
+
+@pytest.mark.parametrize(
+    ("module", "extra", "arguments"),
+    [
+        ("matplotlib", "plot", "evaluate greedy --plot rates.png"),
+        ("ray", "ray", "census 1 9 --ray auto"),
+    ],
+)
+def test_a_missing_extra_is_named_before_any_work(module, extra, arguments, monkeypatch):
+    monkeypatch.setitem(sys.modules, module, None)
+    result = run(*arguments.split())
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert f"pip install 'scorpion-env[{extra}]'" in result.stderr
+
+
+@pytest.mark.parametrize("text", ["2500000", "2_500_000", "2,500,000", "2.5e6", "25E5", " 2500000"])
+def test_counts_are_read_as_people_write_them(text):
+    assert parse_count(text) == 2_500_000
+
+
+@pytest.mark.parametrize(
+    "text", ["", "1.5", "2.500", "2,5", "1.25e1", "1e999999999", "nan", "9" * 99]
+)
+def test_doubtful_counts_are_not_guessed(text):
+    assert parse_count(text) is None

@@ -1,0 +1,78 @@
+"""Runs jobs locally and on a two-node Ray cluster, in the namespace that test_ray.py makes."""
+
+import json
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+import ray
+from ray.cluster_utils import Cluster
+from scorpion_agents import evaluate
+
+NODE = {"num_cpus": 1, "node_ip_address": "127.0.0.1", "object_store_memory": 100 * 2**20}
+CENSUS = ["census", "1", "600000", "--shard-size", "15000", "--check"]
+EVALUATE = ["evaluate", "random", "greedy", "--deals", "100", "--split", "validation"]
+
+
+def start(*arguments):
+    command = [sys.executable, "-m", "scorpion_agents", *map(str, arguments), "--json"]
+    return subprocess.Popen(command, stdout=subprocess.PIPE)
+
+
+def figures(process):
+    """What the command printed, less its timings."""
+    output, _ = process.communicate()
+    assert process.returncode == 0
+    return json.loads(output, object_hook=lambda d: {k: d[k] for k in d if "seconds" not in k})
+
+
+def running_a_shard(node):
+    raylet = psutil.Process(node.all_processes["raylet"][0].process.pid)
+    try:
+        return any("ray::_run" in child.cmdline() for child in raylet.children(recursive=True))
+    except psutil.NoSuchProcess:
+        return False
+
+
+def error_of_a_bad_agent(address):
+    try:
+        evaluate(lambda observation, mask: mask.argmin(), deals=20, split="validation", ray=address)
+    except ValueError as error:
+        return str(error)
+
+
+def main(folder):
+    assert [name for _, name in socket.if_nameindex()] == ["lo"], "run this through test_ray.py"
+    subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
+    local = {"census": figures(start(*CENSUS)), "evaluate": figures(start(*EVALUATE))}
+
+    cluster = Cluster()
+    cluster.add_node(include_dashboard=False, **NODE)
+    second = cluster.add_node(**NODE)
+    remote = {"evaluate": figures(start(*EVALUATE, "--ray", cluster.address))}
+
+    def shards():
+        return len(list(folder.glob("census/shard-*.json")))
+
+    census = start(*CENSUS, "--ray", cluster.address, "--shards", folder / "census")
+    while census.poll() is None and not (shards() >= 4 and running_a_shard(second)):
+        time.sleep(0.02)
+    cluster.remove_node(second, allow_graceful=False)
+    report = {"shards_when_stopped": shards()}
+    remote["census"] = figures(census)
+
+    ray.init(cluster.address)
+    report |= {job: {"local": local[job], "cluster": remote[job]} for job in local}
+    report["shards"] = shards()
+    report["error_of_a_bad_agent"] = error_of_a_bad_agent(cluster.address)
+    report["nodes_alive"] = sorted(node["Alive"] for node in ray.nodes())
+    (folder / "report.json").write_text(json.dumps(report))
+    ray.shutdown()
+    cluster.shutdown()
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
