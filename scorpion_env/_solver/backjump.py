@@ -28,7 +28,6 @@ from .._cards import (
     KINGS,
     PARENT,
     STOCK_SIZE,
-    SUITS,
 )
 from .._intrinsics import is_raised, lowest, scratch
 from .._jit import kernel

@@ -74,7 +74,7 @@ def same_position(first: State, second: State) -> bool:
 
 
 @kernel
-def _is_new(nodes: Nodes, index: NDArray[np.int32], size: int) -> bool:
+def is_new(nodes: Nodes, index: NDArray[np.int32], size: int) -> bool:
     """Enter `nodes[size]` in the hash table `index`, unless its position is there already."""
     node = nodes[size]
     node.digest = digest(node.state)
@@ -105,7 +105,7 @@ def _push(queue: NDArray[np.int32], nodes: Nodes, node: int, cost: int) -> int:
 
 
 @kernel
-def _write_line(nodes: Nodes, node: Node, line: NDArray[np.int16]) -> int:
+def write_line(nodes: Nodes, node: Node, line: NDArray[np.int16]) -> int:
     length = node.depth
     for depth in range(length, 0, -1):
         line[depth - 1] = node.action
@@ -126,7 +126,7 @@ def best_first_search(
     index[:] = _NONE
     first = nodes[0]
     first.state, first.depth, first.joins_tried = root, 0, False
-    _is_new(nodes, index, 0)
+    is_new(nodes, index, 0)
     cost, size, exhausted = _push(queue, nodes, 0, 0), 1, LOST
     while not is_raised(stop):
         while queue[cost] == _NONE:
@@ -157,9 +157,9 @@ def best_first_search(
             child.parent, child.action, child.depth = parent, action, node.depth + 1
             child.joins_tried = False
             if is_won(child.state):
-                return WON, _write_line(nodes, child, line), size
+                return WON, write_line(nodes, child, line), size
             estimate = _cost(child.state)
-            if estimate != _NONE and _is_new(nodes, index, size):
+            if estimate != _NONE and is_new(nodes, index, size):
                 cost = min(cost, _push(queue, nodes, size, estimate))
                 size += 1
     return UNDECIDED, 0, size

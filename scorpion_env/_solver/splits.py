@@ -46,6 +46,8 @@ def _pointless_splits(state: State, column: int) -> int:
 @kernel
 def useful_actions(state: State, actions: NDArray[np.int16]) -> int:
     """Write the legal actions that a search needs, joins first, and return how many."""
+    if not state.any_card_fills_gap:
+        return list_actions(state, distinct_gaps(state), actions)
     size, column, pointless = 0, -1, 0
     for action in actions[: list_actions(state, distinct_gaps(state), actions)]:
         if action > DEAL and (action - FIRST_GAP_ACTION) % COLUMNS != column:
