@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._cards import CARDS, COLUMNS, PARENT, RANKS, STOCK_SIZE, SUITS
-from ._intrinsics import count, lowest, scratch
+from ._intrinsics import count, scratch
 from ._jit import kernel
 from ._rules import FLOOR, IN_STOCK, NOWHERE, OFF_TABLE, State, gaps, joinable
 
@@ -115,35 +115,30 @@ def _count_riders(state: State, riders: NDArray[np.uint8], above: NDArray[np.uin
 
 
 @kernel
-def _count_column_cards(
-    state: State, riders: NDArray[np.uint8], size: NDArray[np.uint8], face_down: NDArray[np.uint8]
-) -> None:
-    """For each card on the table write its column's size, and how many there are face down."""
-    counts, hidden = scratch(_NODES, np.uint8), state.hidden
-    for column in range(OFF_TABLE + 1):
-        counts[column] = 0
-    while hidden:
-        counts[state.column[lowest(hidden)]] += 1
-        hidden &= hidden - 1
+def _count_by_column(state: State, riders: NDArray[np.uint8]) -> tuple[int, int]:
+    """How many cards the columns have, and how many face down: two words, a byte a column."""
+    sizes = face_down = 0
+    for column in range(COLUMNS):
+        sizes |= np.int64(riders[FLOOR + column]) << 8 * column
     for card in range(CARDS):
-        size[card] = riders[FLOOR + state.column[card]]
-        face_down[card] = counts[state.column[card]]
+        face_down += (state.hidden >> card & 1) << 8 * (state.column[card] % 8)
+    return sizes, face_down
 
 
 @kernel
 def _pack_rows(state: State, reveal_hidden: bool, words: NDArray[np.int64]) -> None:
     """Write each card's features as bytes, two words a card, in a loop that has no branch."""
     riders, above = scratch(_NODES, np.uint8), scratch(_NODES, np.uint8)
-    size, face_down = scratch(CARDS, np.uint8), scratch(CARDS, np.uint8)
     _count_riders(state, riders, above)
-    _count_column_cards(state, riders, size, face_down)
+    sizes, face_down = _count_by_column(state, riders)
     hidden, lifted = state.hidden, state.lifted
     unseen = lifted if reveal_hidden else lifted | hidden
     unplaced = _BYTE[COLUMN] * NO_COLUMN | _BYTE[BELOW] * NO_CARD | _BYTE[ABOVE] * NO_CARD
     everywhere = _BYTE[STOCK_LEFT] * state.stock_left | _BYTE[GAPS] * count(gaps(state))
     for card in range(CARDS):
-        column, below, covered = state.column[card], state.below[card], np.int64(face_down[card])
-        depth = np.int64(size[card]) - 1 - np.int64(riders[card])
+        column, below = np.int64(state.column[card]), np.int64(state.below[card])
+        covered = face_down >> 8 * (column % 8) & 0xFF
+        depth = (sizes >> 8 * (column % 8) & 0xFF) - 1 - np.int64(riders[card])
         place = (
             _BYTE[FACE_UP] * (depth >= covered)
             | _BYTE[COLUMN] * column

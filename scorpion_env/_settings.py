@@ -2,6 +2,7 @@
 
 import dataclasses
 import difflib
+import functools
 from collections.abc import Mapping
 from typing import Any, Self
 
@@ -67,13 +68,16 @@ class Settings:
     def __deepcopy__(self, memo: object) -> Self:
         return self
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "pool"}
+
     @property
     def rules(self) -> Rules:
         return Rules(self.any_card_fills_gap, self.deal_only_when_stuck)
 
-    @property
+    @functools.cached_property
     def pool(self) -> DealPool:
-        """The deals to draw from. A split's are shared, so copies and pickles stay small."""
+        """The deals to draw from. A split's are shared, and left out of copies and pickles."""
         return self._chosen or split_pool(self.split, self.winnable_only, self.rules)
 
     def observation_space(self) -> spaces.Space[Any]:
