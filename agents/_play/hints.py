@@ -11,7 +11,7 @@ from .fields import Line
 from .sight import Sight, counted
 from .view import Json
 
-HINT_NODES = 5_000_000
+HINT_NODES = 2_000_000
 """The solver's budget for one position."""
 
 _MOST_REMEMBERED = 20_000

@@ -20,6 +20,9 @@ from .view import position_view
 
 HOST = "127.0.0.1"
 
+_HANG_UP_BYTES = 64 * 2**20
+"""A body up to this size is taken in, so that its sender gets to read the refusal."""
+
 
 @contextlib.contextmanager
 def open_server(port: int, file: SaveFile, adviser: Adviser) -> Iterator[BaseWSGIServer]:
@@ -36,7 +39,7 @@ def open_server(port: int, file: SaveFile, adviser: Adviser) -> Iterator[BaseWSG
             app,
             sockets=[listener],
             threads=2 * MOST_THINKERS,
-            max_request_body_size=16 * MOST_REQUEST_BYTES,  # Below this, the app words the refusal.
+            max_request_body_size=_HANG_UP_BYTES,
             max_request_header_size=MOST_REQUEST_BYTES,
         )
 

@@ -132,6 +132,7 @@ class TestMessages:
         for name, words in {
             "QH": "The Q♥ waits for the K♥, which has not been seen yet.",
             "4S": "The 4♠ waits for the 5♠, which is in the same column, riding on it.",
+            "JH": "waits for the Q♥, which is in the same column, under the Q♣ and 8♦.",
             "3D": "The 3♦ is already in its place, on the 4♦.",
             "4D": "waits for the 5♦, which is in column 7, under the 9♦, 6♣ and 10♥.",
         }.items():
