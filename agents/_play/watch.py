@@ -20,7 +20,7 @@ AgentName = Literal["greedy", "network", "search", "solver"]
 _LEGENDS = {
     "greedy": "The numbers are its points for each move.",
     "network": "The numbers are its policy: how likely it is to try each move.",
-    "search": "The numbers are its estimate of a win after each move.",
+    "search": "The numbers are roughly the share of its guesses that stay winnable.",
     "solver": "It sees the hidden cards: ✓ keeps the game winnable, ✗ loses it, ? is undecided.",
 }
 _VERDICTS = {True: (2, "✓"), None: (1, "?"), False: (0, "✗")}

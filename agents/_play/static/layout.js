@@ -17,7 +17,7 @@ export class Layout {
     this.compact = this.cardWidth < 72;
     this.step = Math.min(widest, this.cardWidth * 1.25);
     this.left = (width - (COLUMNS - 1) * this.step - this.cardWidth) / 2;
-    this.shelfScale = this.compact && height > width ? 0.8 : 0.6;
+    this.shelfScale = this.compact && height > width ? 0.7 : 0.6;
     this.top = Math.round(MARGIN + this.cardHeight * this.shelfScale + NUMBER_HEIGHT + 2);
     this.strip = Math.round(
       Math.max(this.cardWidth * 0.31, Math.min(FINGER, this.cardWidth * 0.55)),
