@@ -49,6 +49,7 @@ class VectorActionMaskObservation(VectorWrapper):
         if not isinstance(env, VectorEnv):
             raise ValueError("a single environment needs ActionMaskObservation instead")
         super().__init__(env)
+        self.autoreset_mode = env.metadata.get("autoreset_mode")  # TorchRL looks for it here.
         space = _space_with_mask(env.single_observation_space, env.single_action_space)
         self.single_observation_space = space
         self.observation_space = batch_space(space, env.num_envs)

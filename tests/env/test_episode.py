@@ -94,7 +94,7 @@ def test_ignored_actions_are_steps_and_not_moves_until_the_limit_of_300(env_id, 
 def test_an_illegal_action_can_raise_with_its_reason_and_the_game_goes_on():
     env = make(on_illegal="raise")
     env.reset(options={"deal": 37})
-    with pytest.raises(ValueError, match="action 0 is illegal: .*AC"):
+    with pytest.raises(ValueError, match=r"action 0 is illegal: .*AC"):
         env.step(ILLEGAL_IN_DEAL_37)
     assert env.unwrapped.game.to_text() == Game.from_deal(37).to_text()
     assert env.step(DEAL)[-1]["moves"] == 1

@@ -1,0 +1,54 @@
+"""Whole processes: how soon one starts, and what a second core gives `census`."""
+
+import resource
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+
+from .measuring import ROUNDS, Options, Row, use_cores
+
+IMPORTS = "import gymnasium, numba"
+FIRST_STEP = """
+import gymnasium, scorpion_env
+env = gymnasium.make("Scorpion-v0")
+env.reset(seed=0)
+env.step(48)
+"""
+
+
+def startup(options: Options) -> Iterator[Row]:
+    """Import, make and first step, beside importing Gymnasium and Numba."""
+    use_cores(1)
+    rounds = [
+        [_processor_seconds(code) for code in (FIRST_STEP, IMPORTS)]
+        for _ in range(1 + options.scaled(ROUNDS))
+    ]
+    ours, imports = map(statistics.median, zip(*rounds[1:], strict=True))  # 0 fills the cache.
+    other = f"importing Gymnasium and Numba: {imports:.2f} s"
+    yield Row("Import, make and first step", f"{ours:.2f} s", other, ours / imports, at_most=3)
+
+
+def _processor_seconds(code: str) -> float:
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    subprocess.run([sys.executable, "-c", code], check=True)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def census(options: Options) -> Iterator[Row]:
+    """The whole `scorpion census` command by the clock, on two cores and on one."""
+    deals = options.scaled(2_000_000)
+    _census_seconds(1_000, cores=2)  # Fills the cache.
+    two, one = _census_seconds(deals, cores=2), _census_seconds(deals, cores=1)
+    measure = f"`census` of {deals:,} deals, two cores"
+    yield Row(measure, f"{two:.1f} s", f"one core: {one:.1f} s", one / two, 1.8)
+
+
+def _census_seconds(deals: int, cores: int) -> float:
+    use_cores(cores)
+    start = time.perf_counter()
+    command = [sys.executable, "-m", "scorpion_agents", "census", "1", str(deals), "--json"]
+    subprocess.run(command, capture_output=True, check=True)
+    return time.perf_counter() - start

@@ -1,0 +1,72 @@
+"""Steps a second of the single environment and of the batch."""
+
+import tracemalloc
+from collections.abc import Iterator
+
+from . import players
+from .measuring import Options, Row, Work, need, steps_a_second, use_cores
+from .players import CARTPOLE, SCORPION
+
+ROWS = 1_024
+
+
+def _compare(measure: str, ours: Work, name: str, peer: Work, bar: float | None) -> Row:
+    rate, peers_rate = steps_a_second(ours, peer)
+    return Row(measure, _steps(rate), f"{name}: {_steps(peers_rate)}", rate / peers_rate, bar)
+
+
+def _steps(rate: float) -> str:
+    return f"{float(f'{rate:.3g}'):,.0f} steps/s"
+
+
+def single(options: Options) -> Iterator[Row]:
+    """One environment through `gym.make`, beside CartPole and OpenSpiel."""
+    use_cores(1)
+    measure, steps = "Single environment", options.scaled(20_000)
+    ours = players.gymnasium_single(SCORPION, steps)
+    yield _compare(measure, ours, "`CartPole-v1`", players.gymnasium_single(CARTPOLE, steps), 1)
+    need("pyspiel", "bench")
+    peer = players.open_spiel_solitaire(options.scaled(5_000), in_place=False)
+    yield _compare(measure, ours, "OpenSpiel's `solitaire`", peer, 3)
+    peer = players.open_spiel_solitaire(steps, in_place=True)
+    yield _compare(measure, ours, "the same, observing in place", peer, None)
+
+
+def batch(options: Options) -> Iterator[Row]:
+    """A batch of 1,024, beside CartPole's NumPy batch and Pgx."""
+    use_cores(1)
+    measure, calls = f"Batch of {ROWS:,}", options.scaled(400)
+    ours = players.gymnasium_batch(SCORPION, ROWS, calls)
+    peer = players.gymnasium_batch(CARTPOLE, ROWS, 5 * calls)
+    yield _compare(measure, ours, "CartPole's NumPy batch", peer, 0.2)
+    need("pgx", "bench")
+    yield _compare(measure, ours, "Pgx's `2048`", players.pgx_2048(ROWS, options.scaled(200)), 2)
+
+
+def scaling(options: Options) -> Iterator[Row]:
+    """The time and memory of a step, for ten times the batch."""
+    use_cores(1)
+    for rows in (100, 1_000):
+        calls = options.scaled(40_000 // rows)
+        small, large = steps_a_second(
+            players.gymnasium_batch(SCORPION, rows, 10 * calls),
+            players.gymnasium_batch(SCORPION, 10 * rows, calls),
+        )
+        yield Row(
+            f"Time of a step, batch of {10 * rows:,}",
+            f"{1e6 * 10 * rows / large:,.0f} µs",
+            f"batch of {rows:,}: {1e6 * rows / small:,.0f} µs",
+            10 * small / large,
+            at_most=10,
+        )
+    small, large = _peak_megabytes(1_000), _peak_megabytes(10_000)
+    other = f"batch of 1,000: {small:.1f} MB"
+    yield Row("Memory, batch of 10,000", f"{large:.1f} MB", other, large / small, at_most=10)
+
+
+def _peak_megabytes(rows: int) -> float:
+    tracemalloc.start()
+    players.gymnasium_batch(SCORPION, rows, 50)()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6

@@ -1,0 +1,116 @@
+"""Random legal play in our environments and in the peers', with resets, observations and masks."""
+
+import random
+from typing import Any
+
+import gymnasium as gym
+import numba
+import numpy as np
+
+from .measuring import Work
+
+SCORPION = "scorpion_env:Scorpion-v0"
+CARTPOLE = "CartPole-v1"
+
+
+def gymnasium_single(env_id: str, steps: int) -> Work:
+    """One environment from `gym.make`, with its default wrappers."""
+    env, uniform = gym.make(env_id), random.Random(0).random
+    env.reset(seed=0)
+
+    def work() -> int:
+        _, info = env.reset()
+        for _ in range(steps):
+            legal = info["action_mask"].nonzero()[0] if info else (0, 1)
+            _, _, terminated, truncated, info = env.step(legal[int(uniform() * len(legal))])
+            if terminated or truncated:
+                _, info = env.reset()
+        return steps
+
+    return work
+
+
+def open_spiel_solitaire(steps: int, in_place: bool) -> Work:
+    """OpenSpiel's Klondike. Turning a card is a chance node there, and not counted as a step."""
+    import pyspiel
+    from open_spiel.python.observation import make_observation
+
+    game, uniform = pyspiel.load_game("solitaire"), random.Random(0).random
+    observer = make_observation(game)
+
+    def work() -> int:
+        state, taken = game.new_initial_state(), 0
+        while taken < steps:
+            if state.is_terminal():
+                state = game.new_initial_state()
+            if not state.is_chance_node():
+                taken += 1
+                if in_place:
+                    observer.set_from(state, 0)
+                else:
+                    state.observation_tensor(0)
+            legal = state.legal_actions()
+            state.apply_action(legal[int(uniform() * len(legal))])
+        return steps
+
+    return work
+
+
+@numba.njit
+def _choose_legal(masks: np.ndarray, uniform: np.ndarray) -> np.ndarray:
+    """Compiled as Pgx's choice is, since in NumPy it would take longer than the step."""
+    actions = np.empty(len(masks), np.int64)
+    legal = np.empty(masks.shape[1], np.int64)
+    for row in range(len(masks)):
+        found = 0
+        for action in range(masks.shape[1]):
+            legal[found] = action
+            found += masks[row, action]
+        actions[row] = legal[int(uniform[row] * found)]
+    return actions
+
+
+def gymnasium_batch(env_id: str, rows: int, calls: int, **keywords: Any) -> Work:
+    """A native batch from `gym.make_vec`."""
+    envs, generator = gym.make_vec(env_id, rows, **keywords), np.random.default_rng(0)
+    _, infos = envs.reset(seed=0)
+
+    def work() -> int:
+        nonlocal infos
+        for _ in range(calls):
+            if infos:
+                actions = _choose_legal(infos["action_mask"], generator.random(rows))
+            else:
+                actions = generator.integers(2, size=rows)
+            *_, infos = envs.step(actions)
+        return rows * calls
+
+    return work
+
+
+def pgx_2048(rows: int, calls: int) -> Work:
+    """Pgx's 2048 under `jit` and `vmap`, with its own wrapper for resets."""
+    import jax
+    import pgx
+    from pgx.experimental import auto_reset
+
+    game = pgx.make("2048")
+    step_all = jax.vmap(auto_reset(game.step, game.init))
+
+    @jax.jit
+    def step(states: Any, key: Any) -> tuple[Any, Any]:
+        key, choice, chance = jax.random.split(key, 3)
+        actions = jax.random.categorical(choice, jax.numpy.log(states.legal_action_mask))
+        return step_all(states, actions, jax.random.split(chance, rows)), key
+
+    key = jax.random.key(0)
+    states = jax.jit(jax.vmap(game.init))(jax.random.split(key, rows))
+
+    def work() -> int:
+        nonlocal states, key
+        for _ in range(calls):
+            states, key = step(states, key)
+        jax.block_until_ready(states)
+        return rows * calls
+
+    return work

@@ -1,0 +1,61 @@
+"""The solver on one core, beside a plain baseline in C."""
+
+import subprocess
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from scorpion_env import Game, solve_many
+from scorpion_env._cards import card_name
+
+from .measuring import Options, Row, Skipped, use_cores
+
+BASELINES_SLOWEST = (
+    *(10914, 68594, 95387, 515, 32343, 47001, 98987, 26830, 19983, 97240),
+    *(14829, 4585, 73624, 57654, 71446, 82566, 4929, 5435, 21082, 95950),
+)
+"""The 20 of deals 1 to 100,000 on which the baseline searches most positions, the worst last."""
+
+
+def mean(options: Options) -> Iterator[Row]:
+    """The mean time for deals 1 to 30,000."""
+    deals = range(1, 1 + options.scaled(30_000))
+    yield _compare(f"Solver, mean of {len(deals):,} deals", deals, options.baseline, 5)
+
+
+def slowest(options: Options) -> Iterator[Row]:
+    """The mean time for the baseline's slowest deals."""
+    deals = BASELINES_SLOWEST[: options.scaled(len(BASELINES_SLOWEST))]
+    yield _compare(f"Solver, the baseline's {len(deals)} slowest", deals, options.baseline, 20)
+
+
+def _compare(measure: str, deals: Sequence[int], baseline: Path | None, bar: float) -> Row:
+    if baseline is None:
+        raise Skipped("it needs --baseline")
+    use_cores(1)
+    solve_many(range(100_001, 100_101), threads=1)  # Loads the compiled code.
+    start = time.process_time()
+    solutions = solve_many(deals, threads=1)
+    ours = time.process_time() - start
+    verdicts, theirs = _run_baseline(baseline, deals)
+    for deal, solution, verdict in zip(deals, solutions, verdicts, strict=True):
+        if solution.winnable != verdict:
+            raise RuntimeError(f"the solver and the baseline disagree on deal {deal}")
+    a_deal = [
+        f"{float(f'{1e6 * total / len(deals):.3g}'):,g} µs a deal" for total in (ours, theirs)
+    ]
+    return Row(measure, a_deal[0], f"the baseline: {a_deal[1]}", theirs / ours, bar)
+
+
+def _run_baseline(baseline: Path, deals: Sequence[int]) -> tuple[list[bool], float]:
+    """Its verdicts, and the processor seconds that it reports for its searches."""
+    cards = "".join(map(dealing_order, deals))
+    run = subprocess.run([baseline], input=cards, capture_output=True, text=True, check=True)
+    return [line.startswith("win") for line in run.stdout.splitlines()], float(run.stderr)
+
+
+def dealing_order(deal: int) -> str:
+    """A line of the baseline's input: seven rows of seven cards, then the stock."""
+    game = Game.from_deal(deal)
+    rows = [card for row in zip(*game.columns, strict=True) for card in row]
+    return " ".join(map(card_name, [*rows, *game.stock])) + "\n"

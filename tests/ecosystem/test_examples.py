@@ -1,0 +1,59 @@
+"""Each example, run as it stands against its real library, learns to beat random play."""
+
+import importlib.util
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.ecosystem
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+# Ray gets a network with nothing but loopback, and its processes end with the test's.
+ISOLATED = [
+    *("unshare", "--map-root-user", "--net", "--pid", "--kill-child", "--mount-proc"),
+    *("sh", "-c", 'ip link set lo up && "$@"', "sh"),
+]
+
+
+def need(*modules):
+    for module in modules:
+        if importlib.util.find_spec(module) is None:
+            pytest.skip(f"{module} is not installed: see docs/libraries.md")
+
+
+def assert_learns(example, folder, prefix=(), **variables):
+    run = subprocess.run(
+        [*prefix, sys.executable, EXAMPLES / example],
+        cwd=folder,
+        env=os.environ | variables,
+        capture_output=True,
+        text=True,
+        timeout=1800,
+    )
+    assert run.returncode == 0, run.stderr[-5000:]
+    print(run.stdout)
+    intervals = re.findall(r"^(trained|random) .*?([\d.]+)-([\d.]+)%", run.stdout, re.MULTILINE)
+    (_, least_trained, _), (_, _, most_random) = intervals
+    assert float(least_trained) > float(most_random)
+
+
+def test_torchrl(tmp_path):
+    need("torchrl")
+    assert_learns("torchrl_ppo.py", tmp_path)
+
+
+def test_tianshou(tmp_path):
+    need("tianshou")
+    assert_learns("tianshou_dqn.py", tmp_path)
+
+
+def test_rllib(tmp_path):
+    need("ray", "tree", "torch")  # `tree` comes with ray[rllib].
+    # Without a cluster's config in the home folder, Ray would ask which cloud it is in.
+    (tmp_path / "ray_bootstrap_config.yaml").write_text("provider: {type: local}")
+    on_loopback = {"HOME": str(tmp_path), "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+    assert_learns("rllib_ppo.py", tmp_path, ISOLATED, RAY_USAGE_STATS_ENABLED="0", **on_loopback)

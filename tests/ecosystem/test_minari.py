@@ -1,0 +1,97 @@
+"""Games exported as Minari datasets, and loaded again by Minari."""
+
+import errno
+
+import numpy as np
+import pytest
+from scorpion_agents import _minari, export_minari
+
+from scorpion_env import Rules
+from scorpion_env._splits import winnable_deals
+
+pytestmark = pytest.mark.ecosystem
+DATASET = "scorpion/games-v0"
+
+
+@pytest.fixture
+def minari(tmp_path, monkeypatch):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
+    return pytest.importorskip("minari")
+
+
+def first_legal(observation, mask):
+    return mask.argmax()
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize(
+    ("agent", "rules", "reward"),
+    [
+        ("solver", Rules(), "win"),
+        ("greedy", Rules(), "progress"),
+        (first_legal, Rules(True), "win"),
+    ],
+)
+def test_a_loaded_dataset_replays_in_its_own_environment(minari, agent, rules, reward):
+    export_minari(agent, DATASET, deals=6, rules=rules, reward=reward)
+    dataset = minari.load_dataset(DATASET)
+    env = dataset.recover_environment()
+    assert dataset.observation_space == env.observation_space
+    for episode, deal in zip(dataset, winnable_deals("train", rules)[:6], strict=True):
+        assert (episode.infos["deal"] == deal).all()
+        seen, _ = env.reset(options={"deal": deal})
+        for step in range(len(episode) + 1):
+            for key, expected in seen.items():
+                assert episode.observations[key].dtype == expected.dtype
+                assert np.array_equal(episode.observations[key][step], expected)
+            if step < len(episode):
+                assert seen["action_mask"][episode.actions[step]]
+                seen, *outcome, _ = env.step(episode.actions[step])
+                stored = episode.rewards, episode.terminations, episode.truncations
+                assert outcome == [values[step] for values in stored]
+        assert episode.terminations[-1] or episode.truncations[-1]
+
+
+def test_the_solvers_dataset_is_all_wins_and_says_what_it_saw(minari):
+    dataset = export_minari("solver", DATASET, deals=12)
+    assert [episode.rewards.sum() for episode in dataset] == [1] * 12
+    assert "solver, which saw the hidden cards" in dataset.storage.metadata["description"]
+
+
+def test_a_dataset_is_never_overwritten(minari):
+    export_minari("random", DATASET, deals=2)
+    with pytest.raises(ValueError, match="exists already"):
+        export_minari("greedy", DATASET, deals=3)
+    assert minari.load_dataset(DATASET).total_episodes == 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"dataset_id": "scorpion/no-version"}, "ID is like"),
+        ({"dataset_id": "../outside-v0"}, "ID is like"),
+        ({"deals": 0}, "deals must be"),
+        ({"reward": "score"}, "reward must be one of"),
+    ],
+)
+def test_bad_arguments_write_nothing(minari, tmp_path, arguments, cause):
+    with pytest.raises(ValueError, match=cause):
+        export_minari("random", **{"dataset_id": DATASET} | arguments)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("error", [KeyboardInterrupt(), OSError(errno.ENOSPC, "disk full")])
+def test_a_stopped_export_leaves_no_half_dataset(minari, monkeypatch, error):
+    replay, replayed = _minari._replay, []
+
+    def stop_at_the_third(env, game):
+        replayed.append(game)
+        if len(replayed) == 3:
+            raise error
+        return replay(env, game)
+
+    monkeypatch.setattr(_minari, "_replay", stop_at_the_third)
+    with pytest.raises(type(error)):
+        export_minari("random", DATASET, deals=4)
+    assert not minari.list_local_datasets()
+    assert export_minari("random", DATASET, deals=4).total_episodes == 4
