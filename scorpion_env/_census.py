@@ -16,7 +16,7 @@ _CHUNK = 1 << 11
 
 def table_nodes(rules: Rules) -> int | None:
     """The budget for each deal of the shipped table; `None` is no limit."""
-    return 200_000 if rules.any_card_fills_gap else None
+    return 300_000 if rules.any_card_fills_gap else None
 
 
 def census_verdicts(

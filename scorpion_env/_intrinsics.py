@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
+
+intrinsic: Any = extending.intrinsic  # Numba's stubs describe the builder, not the call.
 
 
 @intrinsic

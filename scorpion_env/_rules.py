@@ -145,10 +145,10 @@ def joinable(state: State) -> int:
     """The set of cards that can join their parents."""
     cards = 0
     for column in range(COLUMNS):
-        child = state.end[column] - PARENT
-        if 0 <= child < FIRST_KING and state.column[child] != column:
-            cards |= 1 << child
-    return cards & ~state.hidden
+        # A King stands in for the child of an Ace or a floor: that saves an unpredictable branch.
+        child = np.int64(min(np.uint64(state.end[column] - PARENT), np.uint64(FIRST_KING)))
+        cards |= np.int64(state.column[child] != column) << child
+    return cards & ~(state.hidden | KINGS)
 
 
 @kernel

@@ -17,7 +17,7 @@ _STOCK = 0
 _CARD_NAMED = {card_name(card): card for card in range(CARDS)}
 _SPELLING = str.maketrans("♣♧♦♢♥♡♠♤", "CCDDHHSS", "\ufeff\ufe0e\ufe0f\u200b\u200e\u200f\u00ad")
 _LINE_END = re.compile(r"\r\n|[\n\r\u2028\x85]")
-_SEPARATORS = re.compile(r"[\s,;|\"'“”‘’`]+")
+_SEPARATORS = re.compile(r"[\s,;|\"'\u201c\u201d\u2018\u2019`]+")
 _LABEL = re.compile(
     r"(?:(?P<stock>stock|talon)|(?:col(?:umn)? ?)?(?P<number>[0-9]{1,4}))(?: ?[:.)=]| |$)",
     re.IGNORECASE,

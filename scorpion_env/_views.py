@@ -161,8 +161,8 @@ def swap_hidden(state: State, first: int, second: int) -> None:
     both = first ^ second
     for card in range(CARDS):
         below = state.below[card]
-        state.below[card] = below ^ both if below == first or below == second else below
-    for place in range(STOCK_SIZE):
+        state.below[card] = below ^ both * ((below == first) | (below == second))
+    for place in range(STOCK_SIZE * state.stock_left):
         if state.stock[place] == first or state.stock[place] == second:
             state.stock[place] ^= both
     if (state.heads >> first ^ state.heads >> second) & 1:

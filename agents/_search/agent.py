@@ -29,7 +29,7 @@ class SearchAgent(Agent):
     """Draws the hidden cards, solves the draws, and plays what does best over them.
 
     Its score for an action is the share of winnable draws that stay winnable after it, but never
-    as high as that of the action it plays, for which it also weighs what it will not be able to see.
+    as high as that of the action it plays, which it picks by more than that.
 
     Args:
         rules: The rules to play by.

@@ -28,7 +28,7 @@ class Expectimax:
         """The best line and its wins, given all the winnable draws of a position."""
         lines, complete = list_lines(draws, self._positions)
         self._work -= _WORK_A_CHOICE
-        if not complete or self._work < 0:
+        if self._work < 0:
             raise TooMuchWork
         race, best, most, spent = Race(draws, lines, self._budget), None, 0, 0
         while entry := race.next(at_least=most + 1):
@@ -41,6 +41,8 @@ class Expectimax:
             else:
                 best, most = entry.line, wins
         self._work -= race.nodes - spent
+        if not complete and most < len(draws):
+            raise TooMuchWork
         return best, most
 
     def _wins(self, draws: States) -> int:

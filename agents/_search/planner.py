@@ -67,7 +67,7 @@ class Planner:
         return sample_draws(states, generator, work.draws, work.patience, work.budget)
 
     def plan(self, states: States) -> list[int]:
-        """The next moves from `states[0]`, whose hidden cards may lie anyhow; none if it is lost."""
+        """The next moves from `states[0]`, whose hidden cards are ignored; none if it is lost."""
         if not hidden_count(states):
             results = solve_states(states, self._work.patience, 1, lines=True)
             return results.lines[0, : results.lengths[0]].tolist()

@@ -30,7 +30,7 @@ class _Track(NamedTuple):
 
 @kernel
 def _next_draw(track: _Track, line: int, progress: Any) -> int:
-    """A draw that `line` has not met. Those that other lines lose come first: it may lose them too."""
+    """A draw that `line` has not met. Those that other lines lost come first: they cull fast."""
     while track.killers[progress.next_killer] != _NONE:
         draw = track.killers[progress.next_killer]
         progress.next_killer += 1

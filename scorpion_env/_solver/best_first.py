@@ -18,6 +18,7 @@ from .._rules import (
     MOST_MOVES,
     STATE,
     State,
+    gaps,
     is_won,
     joinable,
     play,
@@ -45,6 +46,7 @@ Nodes = NDArray[np.void]
 
 _NONE = -1
 _COSTS = 256  # above any cost
+_BEFORE_STUCK = 200
 _SECOND_VISIT = 2
 _FACTORS = np.random.default_rng(0).integers(2**62, size=CARDS)
 
@@ -95,6 +97,9 @@ def _cost(state: State) -> int:
     left, exposed = look_ahead(state, scratch(1, BAN)[:0], start, start, ends(state))
     if is_hopeless(state, left, exposed):
         return _NONE
+    if state.stock_left and state.deal_only_when_stuck:
+        # Get stuck soon: later there may be too few loose cards to fill the gaps with.
+        return _BEFORE_STUCK + 4 * count(gaps(state)) + 2 * count(joinable(state))
     return 3 * count(start & CHILDREN) + count(left & CHILDREN) + 4 * count(FLOORS & ~exposed)
 
 

@@ -10,8 +10,9 @@ from .._intrinsics import scratch
 from .._jit import kernel
 from .._rules import STATE, State
 from .._threads import StopFlag
-from .backjump import LOSS, Losses, backjump_search
+from .backjump import backjump_search
 from .best_first import NODE, Nodes, best_first_search
+from .losses import LOSS, Losses
 from .verdicts import LONGEST_LINE, LOST, UNDECIDED
 
 QUICK_NODES = 1 << 14

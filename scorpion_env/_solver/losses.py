@@ -1,0 +1,45 @@
+"""A table of lost positions, with the claim that proved each. New entries push old ones out."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._cards import (
+    FIRST_KING,
+    STOCK_SIZE,
+    SUITS,
+)
+from .._jit import kernel
+from .._random import mix
+from .._rules import (
+    FLOOR,
+    State,
+)
+
+_PLACE_BITS = 6
+_KEY_PLACES = len(SUITS)
+
+LOSS = np.dtype([("left", np.int64), ("rest", np.int64), ("cause", np.int64), ("until", np.int64)])
+"""A lost position and its claim. `left` and `rest` are the position's exact key."""
+Losses = NDArray[np.void]
+
+
+@kernel
+def rest_of_key(state: State, root: State, number: int) -> int:
+    """What the moves left do not tell: the Kings that the stock would land on, or what it lies on.
+
+    The search's `number` goes in too, so that the entries of earlier searches miss.
+    """
+    for index in range(_KEY_PLACES):
+        place = 0
+        if state.stock_left:
+            place = min(np.int64(state.column[FIRST_KING + index]), STOCK_SIZE)
+        elif root.stock_left and index < STOCK_SIZE:
+            place = min(np.int64(state.below[root.stock[index]]), FLOOR)
+        number = number << _PLACE_BITS | place
+    return number
+
+
+@kernel
+def slot_of(losses: Losses, left: int, rest: int) -> int:
+    places = rest & ((1 << _KEY_PLACES * _PLACE_BITS) - 1)  # Earlier searches must not matter.
+    return np.int64(mix(left ^ np.int64(mix(places))) >> np.uint64(1)) & (len(losses) - 1)
