@@ -61,7 +61,7 @@ class Player(abc.ABC):
 
     def warm_up(self) -> None:
         """Make one move, so that loading compiled code does not count as the cost of a game."""
-        deals = [int(winnable_deals("validation", self.rules)[0])]
+        deals = [int(winnable_deals("train", self.rules)[-1])]
         observation, info = self._envs[0].reset(options={"deal": deals[0]})
         self._start(deals)([0], observation[None], info["action_mask"][None] != 0)
         self._envs[0].step(info["action_mask"].argmax())

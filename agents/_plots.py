@@ -84,7 +84,7 @@ def _draw_causes(axes: "Axes", causes: Mapping[str, Mapping[str, int]]) -> None:
     axes.locator_params("x", integer=True)
     axes.invert_yaxis()
     if any(starts):
-        axes.legend(frameon=False)
+        axes.legend(frameon=False, ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1))
 
 
 def new_figure(width: float, height: float, title: str) -> "Figure":

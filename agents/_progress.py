@@ -15,7 +15,7 @@ def progress_bar(label: str, total: int, unit: str, shown: bool) -> "tqdm[Any]":
         unit=f" {unit}",
         unit_scale=total >= 100_000,
         smoothing=0.05,
-        leave=False,
+        leave=not live,
         delay=0.5 if live else 5,
         mininterval=0.2 if live else 10,
         disable=not shown or sys.stderr is None,

@@ -39,7 +39,7 @@ def analyse(
         rules: The rules to play by; by default the standard ones.
         seed: Fixes the agent's play and the layouts drawn.
         draws: The layouts of the hidden cards on which moves are compared.
-        max_nodes: The most positions for each solve.
+        max_nodes: The solver's budget for a position of a game; a layout gets a hundredth.
         workers: How many processes work; by default one for each core. With 1, this one does.
         progress: Show a progress bar on standard error.
     """

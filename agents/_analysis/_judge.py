@@ -8,6 +8,7 @@ luck of the first cannot make a difference look real. Where there are few layout
 
 import itertools
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -17,12 +18,12 @@ from numpy.typing import NDArray
 from scorpion_env import Game, observe
 from scorpion_env._checks import whole_number
 from scorpion_env._rules import States
-from scorpion_env._solver import LOST, WON, verdicts_of_states
+from scorpion_env._solver import LOST, WON, Verdicts, verdicts_of_states
 from scorpion_env._views import read_observation
 
 from .._statistics import sign_test
 from ._layouts import every_layout, random_layouts
-from ._lines import Line, after, best_line, legal_moves
+from ._lines import BestLine, after, best_line, legal_moves
 
 ERROR, BAD_LUCK, UNDECIDED = "error", "bad luck", "undecided"
 
@@ -30,10 +31,13 @@ _SIGNIFICANCE = 0.05
 _FEWEST_DRAWS = 20
 _MOST_DRAWS = 10_000
 _TRIES_FOR_A_DRAW = 200
+_LAYOUT_SHARE = 100  # A judgement solves thousands of layouts, each on 1/100 of the budget.
+
+_Wins = NDArray[np.bool_]
 
 
 class Judgement(NamedTuple):
-    """The shares are of the drawn layouts that the solver does not prove lost before the move."""
+    """The shares are of the layouts that are proved winnable before the move."""
 
     cause: str
     kept: float | None = None
@@ -43,7 +47,7 @@ class Judgement(NamedTuple):
 
 @dataclass(frozen=True)
 class Judge:
-    """Judges moves on `draws` layouts twice over, with `max_nodes` positions for each solve."""
+    """Judges moves on two samples of `draws` layouts, with `max_nodes` for a position of a game."""
 
     draws: int
     max_nodes: int
@@ -55,64 +59,68 @@ class Judge:
         whole_number("max_nodes", self.max_nodes, 1)
         whole_number("seed", self.seed, 0)
 
-    def verdicts(self, states: States) -> NDArray[np.int8]:
-        """The solver's verdict on each state."""
-        return verdicts_of_states(states, self.max_nodes, self.threads)
-
-    def verdicts_after(self, states: States, line: Line | None) -> NDArray[np.int8]:
-        """The verdict on each state once `line`, which is legal in all, has been played."""
-        if line is None:
-            return np.full(len(states), LOST, np.int8)
-        return self.verdicts(after(states, line))
-
     def judge(self, game: Game, action: int) -> Judgement:
-        """Compare `action` with the other moves of `game`, of which it uses only what is seen.
-
-        Whatever the solver or the search leaves open counts against the conclusion being drawn.
-        """
+        """Compare `action` with the other moves of `game`, of which it uses only what is seen."""
         seen, _ = read_observation(observe(game), game.rules)
         if math.factorial(int(seen["hidden"][0]).bit_count()) <= 2 * self.draws:
-            sample = fresh = self._not_lost(every_layout(seen))
-            beats = _beats
+            layouts = self._winnable(every_layout(seen))
+            if len(layouts):
+                return self._compare(action, layouts, layouts, _beats)
         else:
             sample, fresh = np.array_split(self._draw_winnable(seen), 2)
-            beats = _clearly_beats
-            if len(fresh) < _FEWEST_DRAWS:
-                return Judgement(UNDECIDED)
-        own = best_line(sample, [action], self._not_lost)
+            if len(fresh) >= _FEWEST_DRAWS:
+                return self._compare(action, sample, fresh, _clearly_beats)
+        return Judgement(UNDECIDED)
+
+    def _compare(
+        self, action: int, sample: States, fresh: States, beats: Callable[[_Wins, _Wins], bool]
+    ) -> Judgement:
+        """Whatever the solver or the search leaves open counts against the conclusion at hand."""
         others = [move for move in legal_moves(sample) if move != action]
+        own = best_line(sample, [action], self._not_lost)
         rival = best_line(sample, others, self._not_lost)
-        own_sure = self.verdicts_after(fresh, own.found) == WON
-        own_possible = self.verdicts_after(fresh, own.bound) != LOST
-        rival_sure = self.verdicts_after(fresh, rival.found) == WON
-        rival_possible = self.verdicts_after(fresh, rival.bound) != LOST
+        own_sure, own_possible = self._wins(fresh, own)
+        rival_sure, rival_possible = self._wins(fresh, rival)
         if rival.found and beats(rival_sure, own_possible):
             return Judgement(ERROR, _share(own_possible), rival.found[0], _share(rival_sure))
         if beats(rival_possible, own_sure):
             return Judgement(UNDECIDED)
         return Judgement(BAD_LUCK, _share(own_sure), rival.bound[0], _share(rival_possible))
 
-    def _not_lost(self, states: States) -> States:
-        return states[self.verdicts(states) != LOST]
+    def _wins(self, layouts: States, best: BestLine) -> tuple[_Wins, _Wins]:
+        """The layouts that the best line surely keeps winnable, and those that it may."""
+        possible = self._verdicts(after(layouts, best.bound)) != LOST
+        if best.found is None:
+            return np.zeros_like(possible), possible
+        return self._verdicts(after(layouts, best.found)) == WON, possible
 
     def _draw_winnable(self, seen: States) -> States:
-        """Layouts that look like `seen` and may be won. No move does better in any other."""
         wanted, kept = 2 * self.draws, seen[:0]
         for layouts in itertools.islice(random_layouts(seen, wanted, self.seed), _TRIES_FOR_A_DRAW):
-            kept = np.concatenate([kept, self._not_lost(layouts)], dtype=seen.dtype)
+            kept = np.concatenate([kept, self._winnable(layouts)], dtype=seen.dtype)
             if len(kept) >= wanted:
                 break
         return kept[:wanted]
 
+    def _winnable(self, layouts: States) -> States:
+        """The layouts worth comparing moves on: in any other, no move is known to win."""
+        return layouts[self._verdicts(layouts) == WON]
 
-def _beats(wins: NDArray[np.bool_], other_wins: NDArray[np.bool_]) -> bool:
+    def _not_lost(self, layouts: States) -> States:
+        return layouts[self._verdicts(layouts) != LOST]
+
+    def _verdicts(self, layouts: States) -> Verdicts:
+        return verdicts_of_states(layouts, -(-self.max_nodes // _LAYOUT_SHARE), self.threads)
+
+
+def _beats(wins: _Wins, other_wins: _Wins) -> bool:
     return bool(wins.sum() > other_wins.sum())
 
 
-def _clearly_beats(wins: NDArray[np.bool_], other_wins: NDArray[np.bool_]) -> bool:
+def _clearly_beats(wins: _Wins, other_wins: _Wins) -> bool:
     better, worse = int((wins & ~other_wins).sum()), int((other_wins & ~wins).sum())
     return sign_test(better, worse) < _SIGNIFICANCE
 
 
-def _share(wins: NDArray[np.bool_]) -> float:
+def _share(wins: _Wins) -> float:
     return float(wins.mean())

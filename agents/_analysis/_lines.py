@@ -11,7 +11,8 @@ from scorpion_env._rules import MOST_MOVES, States, distinct_gaps, list_actions,
 
 Line = tuple[int, ...]
 
-_MOST_LINES = 400
+_MOST_LINES = 2_000
+_MOST_SLOW_LINES = 80  # When any card fills a gap, a line costs far more to solve.
 
 
 class BestLine(NamedTuple):
@@ -40,8 +41,8 @@ def best_line(
     root = _Open(0, True, 0, (), True, layouts)
     waiting = sorted(_extensions(root, first_moves, reached))
     whole_lines: list[tuple[int, Line]] = []
-    solved = 0
-    while waiting and solved < _MOST_LINES:
+    solved, most = 0, _MOST_SLOW_LINES if layouts[0]["any_card_fills_gap"] else _MOST_LINES
+    while waiting and solved < most:
         best = heapq.heappop(waiting)
         if not best.solved:
             solved += 1

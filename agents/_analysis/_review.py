@@ -9,11 +9,12 @@ import numpy as np
 from scorpion_env import Game
 from scorpion_env._checks import whole_number
 from scorpion_env._options import action_count
-from scorpion_env._solver import LOST, WON, verdicts_after_actions
+from scorpion_env._solver import LOST, WON, verdicts_after_actions, verdicts_of_states
 from scorpion_env._solver import UNDECIDED as UNSOLVED
 
 from .._text_table import counted
 from ._judge import BAD_LUCK, ERROR, UNDECIDED, Judge, Judgement
+from ._lines import after
 from ._pictures import Frame, save_gif, step_through
 
 UNFINISHED, UNWINNABLE = "unfinished", "unwinnable"
@@ -140,7 +141,7 @@ def review_game(
         game: A game with its moves to undo, such as `env.unwrapped.game`. It is not changed.
         draws: The layouts of the hidden cards on which moves are compared. More can tell apart
             moves that differ less.
-        max_nodes: The most positions for each solve.
+        max_nodes: The solver's budget for a position of the game; a layout gets a hundredth.
         seed: Fixes the layouts drawn.
     """
     if not isinstance(game, Game):
@@ -178,7 +179,8 @@ def _bracket(game: Game, judge: Judge) -> tuple[int | None, int | None]:
     unknown = list(range(game.moves + 1))
     while unknown:
         moves = unknown.pop(middle := len(unknown) // 2)
-        verdict = judge.verdicts_after(game._start, tuple(game._history[:moves]))[0]
+        position = after(game._start, tuple(game._history[:moves]))
+        verdict = verdicts_of_states(position, judge.max_nodes, judge.threads)[0]
         if verdict == WON:
             last_winnable, unknown = moves, unknown[middle:]
         elif verdict == LOST:

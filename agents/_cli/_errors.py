@@ -32,6 +32,10 @@ def plain_errors() -> Iterator[None]:
         _stop(str(error) or "Interrupted.", error, INTERRUPTED)
     except BrokenPipeError as error:
         _stop("Error: the pipe was closed before all output was written", error, PIPE_CLOSED)
+    except click.NoSuchOption as error:
+        if not error.option_name[1:].isdigit():
+            raise
+        _stop("Error: a deal number cannot be negative", error, BAD_INPUT)
     except (ValueError, MissingExtraError) as error:
         _stop(f"Error: {error}", error, BAD_INPUT)
     except OSError as error:

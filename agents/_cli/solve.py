@@ -1,5 +1,6 @@
 """`scorpion solve`."""
 
+import io
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -51,7 +52,7 @@ def solve(source: str, rules: Rules, max_nodes: int | None, as_json: bool) -> No
 def _read_position(source: str, rules: Rules) -> Game:
     try:
         if source == "-":
-            return _parse(sys.stdin.buffer, rules)
+            return _parse(sys.stdin.buffer if sys.stdin else io.BytesIO(), rules)
         with Path(source).open("rb") as file:
             return _parse(file, rules)
     except FileNotFoundError:

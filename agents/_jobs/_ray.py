@@ -4,6 +4,7 @@ import contextlib
 import functools
 import logging
 import socket
+import sys
 from collections.abc import Iterator
 from concurrent.futures import Future
 from types import ModuleType
@@ -26,6 +27,7 @@ def ray_cluster(address: str) -> Iterator[Runner]:
     with contextlib.ExitStack() as stack:
         if not ray.is_initialized():
             _check_address(address)
+            stack.enter_context(contextlib.redirect_stdout(sys.stderr))  # Ray prints lost nodes.
             stack.callback(ray.shutdown)
             ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
         yield functools.partial(_run_on_ray, ray)

@@ -194,7 +194,7 @@ def test_an_agent_that_cycles_until_the_limit_has_left_the_game_unfinished():
         return next((action for action in actions if action != 48), 48)
 
     rules = Rules(any_card_fills_gap=True)
-    analysis = analyse(dither, 10, rules=rules, draws=20, max_nodes=2_000, progress=False)
+    analysis = analyse(dither, 10, rules=rules, draws=20, max_nodes=20_000, progress=False)
     assert analysis.losses("unfinished")
     assert all(review.game.moves == 300 for review in analysis.losses("unfinished"))
 

@@ -128,6 +128,8 @@ def test_evaluate_prints_and_saves_the_same_results(tmp_path):
     ("arguments", "message"),
     [
         ("solve 0", "the deal number must be from 1 to"),
+        ("solve -37", "a deal number cannot be negative"),
+        ("solve 37 --jsn", "No such option"),
         ("solve 1e20", "the deal number must be from 1 to"),
         ("solve absent.txt", "'absent.txt' is neither a deal number nor a file"),
         ("solve .", "cannot read '.'"),

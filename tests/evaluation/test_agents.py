@@ -12,7 +12,7 @@ from scorpion_agents._extras import require
 from scorpion_env import Game, Rules, observe, sample_game
 
 RULE_SETS = [Rules(*options) for options in itertools.product((False, True), repeat=2)]
-AGENTS = ["random", "greedy", "network", "search:effort=1"]
+AGENTS = ["random", "greedy", "network", "search:effort=0.02"]
 
 
 def inputs(*games):
@@ -167,7 +167,11 @@ def test_a_bad_name_or_option_is_named(name, keywords, message):
 
 
 def test_an_option_in_the_name_is_the_keyword():
-    assert load_agent("search:effort=3").effort == load_agent("search", effort=3).effort == 3
+    given = inputs(Game.from_deal(120_001))
+    named = load_agent("search:effort=0.05").scores(*given)
+    assert np.array_equal(named, load_agent("search", effort=0.05).scores(*given))
+    with pytest.raises(ValueError, match=r"effort must be .* not -2\.5"):
+        load_agent("search:effort=-2.5")
 
 
 def test_a_missing_extra_says_how_to_install_it():

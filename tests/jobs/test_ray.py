@@ -9,7 +9,7 @@ import pytest
 from scorpion_agents._jobs._ray import _check_address
 
 # The cluster gets a network with nothing but loopback, and its processes end with the test's.
-ISOLATED = ["unshare", "--map-root-user", "--net", "--pid", "--kill-child", "--mount-proc"]
+ISOLATED = ["unshare", "--map-root-user", "--net", "--uts", "--pid", "--kill-child", "--mount-proc"]
 
 
 @pytest.mark.parametrize("address", ["", "local", "head", "head:port", "head:99999", "ray://"])
@@ -29,7 +29,13 @@ def test_an_address_where_nothing_listens_is_refused():
 def test_two_nodes_give_the_local_result_though_one_is_stopped_midway(tmp_path):
     pytest.importorskip("ray")
     script = Path(__file__).with_name("two_nodes.py")
-    environment = os.environ | {"RAY_USAGE_STATS_ENABLED": "0"}
+    # Without a cluster's config in the home folder, Ray would ask which cloud it is in.
+    (tmp_path / "ray_bootstrap_config.yaml").write_text("provider: {type: local}")
+    environment = os.environ | {
+        "HOME": str(tmp_path),
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # Use loopback, and look for no other address.
+    }
     subprocess.run(
         [*ISOLATED, sys.executable, script, tmp_path], env=environment, check=True, timeout=900
     )

@@ -44,8 +44,19 @@ def error_of_a_bad_agent(address):
         return str(error)
 
 
+def nodes_alive():
+    """Ray takes some seconds to give a killed node up."""
+    for _ in range(120):
+        if not all(alive := sorted(node["Alive"] for node in ray.nodes())):
+            break
+        time.sleep(0.5)
+    return alive
+
+
 def main(folder):
     assert [name for _, name in socket.if_nameindex()] == ["lo"], "run this through test_ray.py"
+    socket.sethostname("localhost")
+    subprocess.run(["mount", "--bind", "/dev/null", "/etc/resolv.conf"], check=True)  # no DNS
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
     local = {"census": figures(start(*CENSUS)), "evaluate": figures(start(*EVALUATE))}
 
@@ -68,7 +79,7 @@ def main(folder):
     report |= {job: {"local": local[job], "cluster": remote[job]} for job in local}
     report["shards"] = shards()
     report["error_of_a_bad_agent"] = error_of_a_bad_agent(cluster.address)
-    report["nodes_alive"] = sorted(node["Alive"] for node in ray.nodes())
+    report["nodes_alive"] = nodes_alive()
     (folder / "report.json").write_text(json.dumps(report))
     ray.shutdown()
     cluster.shutdown()
