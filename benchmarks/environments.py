@@ -4,7 +4,7 @@ import tracemalloc
 from collections.abc import Iterator
 
 from . import players
-from .measuring import Options, Row, Work, need, steps_a_second, use_cores
+from .measuring import Options, Row, Work, need, rounded, steps_a_second, use_cores
 from .players import CARTPOLE, SCORPION
 
 ROWS = 1_024
@@ -16,7 +16,7 @@ def _compare(measure: str, ours: Work, name: str, peer: Work, bar: float | None)
 
 
 def _steps(rate: float) -> str:
-    return f"{float(f'{rate:.3g}'):,.0f} steps/s"
+    return f"{rounded(rate)} steps/s"
 
 
 def single(options: Options) -> Iterator[Row]:

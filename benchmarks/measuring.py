@@ -47,8 +47,12 @@ class Row:
             bar = f"at least {self.at_least:g}: {_verdict(self.ratio >= self.at_least)}"
         elif self.at_most is not None:
             bar = f"at most {self.at_most:g}: {_verdict(self.ratio <= self.at_most)}"
-        ratio = f"{self.ratio:,.0f}" if self.ratio >= 100 else f"{self.ratio:.3g}"
-        return f"| {self.measure} | {self.ours} | {self.other} | {ratio} | {bar} |"
+        return f"| {self.measure} | {self.ours} | {self.other} | {rounded(self.ratio)} | {bar} |"
+
+
+def rounded(number: float) -> str:
+    """Three significant figures, without an exponent."""
+    return f"{float(f'{number:.3g}'):,.12g}"
 
 
 def _verdict(met: bool) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 from scorpion_env import Game, solve_many
 from scorpion_env._cards import card_name
 
-from .measuring import Options, Row, Skipped, use_cores
+from .measuring import Options, Row, Skipped, rounded, use_cores
 
 BASELINES_SLOWEST = (
     *(10914, 68594, 95387, 515, 32343, 47001, 98987, 26830, 19983, 97240),
@@ -41,10 +41,8 @@ def _compare(measure: str, deals: Sequence[int], baseline: Path | None, bar: flo
     for deal, solution, verdict in zip(deals, solutions, verdicts, strict=True):
         if solution.winnable != verdict:
             raise RuntimeError(f"the solver and the baseline disagree on deal {deal}")
-    a_deal = [
-        f"{float(f'{1e6 * total / len(deals):.3g}'):,g} µs a deal" for total in (ours, theirs)
-    ]
-    return Row(measure, a_deal[0], f"the baseline: {a_deal[1]}", theirs / ours, bar)
+    ours_each, theirs_each = (f"{rounded(1e6 * t / len(deals))} µs a deal" for t in (ours, theirs))
+    return Row(measure, ours_each, f"the baseline: {theirs_each}", theirs / ours, bar)
 
 
 def _run_baseline(baseline: Path, deals: Sequence[int]) -> tuple[list[bool], float]:

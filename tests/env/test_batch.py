@@ -214,6 +214,16 @@ def test_returned_arrays_are_never_written_to_again(mode):
     assert_same(results, copies)
 
 
+@pytest.mark.parametrize("part", [lambda seen: seen[1, 5:], np.ravel, memoryview, np.from_dlpack])
+def test_any_view_of_an_observation_keeps_its_memory_from_reuse(part):
+    envs = gym.make_vec("Scorpion-v0", 2)
+    view = part(envs.reset(seed=0)[0])
+    expected = np.array(view)
+    for _ in range(5):
+        play(envs, 1)
+    assert np.array_equal(view, expected)
+
+
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda envs: pickle.loads(pickle.dumps(envs))])
 def test_a_copy_carries_on_with_the_same_games_and_deals(clone):
     envs = gym.make_vec("Scorpion-v0", 8)

@@ -24,11 +24,15 @@ import sys
 import gymnasium as gym
 
 if __name__ == "__main__":
-    envs = gym.make_vec("{ENV_ID}", 2, "async", {{"context": sys.argv[1]}})
-    envs.reset(seed=0)
-    observations, *_, infos = envs.step([48, 48])
-    envs.close()
-    print(infos["deal"].tolist(), observations.sum())
+    workers = [gym.make_vec("{ENV_ID}", 1, "async", {{"context": name}}) for name in sys.argv[1:]]
+    for worker in workers:
+        worker.reset_async(seed=0)
+    for worker in workers:
+        worker.reset_wait()
+        worker.step_async([48])
+    for worker in workers:
+        print(worker.step_wait()[0].sum())
+        worker.close()
 """
 
 
@@ -88,24 +92,20 @@ def test_a_forked_child_has_threads_of_its_own():
         child.kill()
 
 
-@pytest.mark.parametrize("method", METHODS)
-def test_workers_fill_a_cold_compile_cache_at_once(method, tmp_path):
+def test_a_forked_and_a_spawned_worker_fill_a_cold_compile_cache_at_once(tmp_path):
     script = tmp_path / "cold_start.py"
     script.write_text(COLD_START)
     variables = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
-    cold, warm = (
-        subprocess.run(
-            [sys.executable, script, start],
-            env=variables,
-            capture_output=True,
-            text=True,
-            timeout=600,
-        )
-        for start in (method, METHODS[0])
-    )
-    envs = gym.make_vec(ENV_ID, 2)
-    envs.reset(seed=0)
-    observations, *_, infos = envs.step([48, 48])
-    assert cold.stdout == f"{infos['deal'].tolist()} {observations.sum()!s}\n", cold.stderr
+
+    def run(*methods):
+        command = [sys.executable, script, *methods]
+        return subprocess.run(command, env=variables, capture_output=True, text=True, timeout=600)
+
+    env = gym.make(ENV_ID)
+    env.reset(seed=0)
+    expected = f"{env.step(48)[0].sum()!s}\n"
+    cold = run(METHODS[0], "spawn")
+    assert cold.stdout == 2 * expected, cold.stderr
     assert cold.stderr.count("compiling") == 2
-    assert (warm.stdout, warm.stderr) == (cold.stdout, "")
+    warm = run(METHODS[0])
+    assert (warm.stdout, warm.stderr) == (expected, "")
