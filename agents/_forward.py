@@ -51,9 +51,8 @@ def _pass_messages(architecture: Architecture, arrays: Arrays, graphs: Graphs) -
     count, message = len(graphs), architecture.message
     rows = count * CARDS
     links = graphs[:, :, LINKS] + (CARDS + 1) * np.arange(count)[:, None, None]
-    pools = np.empty((count, CARDS, POOL_COUNT, CARDS), np.float32)
-    _write_pools(graphs, pools)
-    pools = pools.reshape(count, -1, CARDS)
+    pools = np.empty((count, CARDS * POOL_COUNT, CARDS), np.float32)
+    _write_pools(graphs, pools.reshape(count, CARDS, POOL_COUNT, CARDS))
     messages = np.zeros((count, CARDS + 1, message), np.float32)  # the last row is "no card"
     state = (graphs[:, :, FEATURES] * FEATURE_SCALES).reshape(rows, -1) @ arrays["embed"]
     for layer in range(architecture.layers):

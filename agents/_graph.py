@@ -158,7 +158,7 @@ def _describe_columns(nodes: Graphs) -> None:
             cards[size], nodes[card, LOOSE_ABOVE] = card, loose
             size, card, loose = (
                 size + 1,
-                np.int64(nodes[card, BELOW]),
+                int(nodes[card, BELOW]),
                 loose + _is_loose(nodes[card]),
             )
         wanted = nodes[end - PARENT, COLUMN] if end >= FIRST_TWO else NO_COLUMN
@@ -210,7 +210,7 @@ def _describe_chain(nodes: Graphs, first: int) -> None:
     size, card = 0, first
     while card != NO_CARD and size < CARDS:
         cards[size] = card
-        size, card = size + 1, np.int64(nodes[card, NEXT])
+        size, card = size + 1, int(nodes[card, NEXT])
     source, goal = _chain_source(nodes, first), _chain_goal(nodes, cards[size - 1])
     for hop in range(size):
         node = nodes[cards[hop]]

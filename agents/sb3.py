@@ -73,7 +73,7 @@ class ScorpionVecEnv(VecEnv):
         ended = terminated | truncated
         infos = _rows(info)
         finals = _rows(info["final_info"]) if ended.any() else []
-        for row in np.flatnonzero(ended):
+        for row in np.flatnonzero(ended).tolist():
             self.reset_infos[row], infos[row] = infos[row], finals[row]
             infos[row]["terminal_observation"] = info["final_obs"][row]
             infos[row]["episode"] = self._finish_episode(row)

@@ -15,6 +15,7 @@ network:
   layers: 8
 
 coach:
+  bfloat16: true
   rollout: 16
   max_nodes: 2000
   gae_lambda: 0.85
@@ -25,5 +26,5 @@ coach:
   max_grad_norm: 1
 
 validation:
-  every: 20e6
-  deals: 2400
+  every: 50e6
+  deals: 2500

@@ -1,23 +1,25 @@
 # MaskablePPO with a small card-graph network: about five minutes on two cores.
 algorithm: ppo
-steps: 400_000
+steps: 450_000
 seed: 0
-learning_rate: 3e-3
+learning_rate: 5e-3
 
 env:
   games: 64
 
 network:
   kind: graph
-  width: 24
-  layers: 3
+  width: 18
+  layers: 2
 
 ppo:
   rollout: 32
   batch_size: 256
   epochs: 2
   gae_lambda: 0.85
-  entropy: 0.01
+  entropy: 0.03
+  value_weight: 5  # A value that sees when a game is lost is what blames the right move.
+  max_grad_norm: 2
 
 validation:
   every: 50_000

@@ -15,6 +15,7 @@ network:
   layers: 8
 
 coach:
+  bfloat16: true
   rollout: 16
   max_nodes: 2000
   entropy: 0.01
@@ -23,4 +24,4 @@ coach:
 
 validation:
   every: 5e6
-  deals: 2400
+  deals: 2500

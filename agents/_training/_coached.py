@@ -92,9 +92,8 @@ class CoachedLearner(Learner):
         )
 
     def _outputs(self, graphs: Tensor) -> Outputs:
-        with torch.autocast(
-            graphs.device.type, torch.bfloat16, graphs.is_cuda, cache_enabled=False
-        ):
+        half = self.config.coach.bfloat16
+        with torch.autocast(graphs.device.type, torch.bfloat16, half, cache_enabled=False):
             return self._read(graphs)
 
     @torch.no_grad()

@@ -75,7 +75,7 @@ class CoachedGames:
             max_nodes=config.coach.max_nodes,
             winnable_only=config.env.winnable_only,
             states=new_states(self.size, rules),
-            generators=np.random.SeedSequence(seed).generate_state(self.size, np.uint64),
+            generators=np.random.PCG64(seed).random_raw(self.size),
             moves=np.zeros(self.size, np.int64),
             won=np.zeros(self.size, np.bool_),
             ended=np.zeros(self.size, np.bool_),
@@ -139,11 +139,11 @@ def _label(table: _Table, row: int, work: Workspace, stop: StopFlag) -> None:
     for action in range(len(mask)):
         mask[action] = keeps[action] = False
     actions, following = scratch(MOST_MOVES, np.int16), scratch(1, STATE)
-    for index in range(list_actions(state, _offered_gaps(state), actions)):
-        action = np.int64(actions[index])
-        mask[action] = keeps[action] = True
+    for offered in actions[: list_actions(state, _offered_gaps(state), actions)]:
+        move = np.int64(offered)
+        mask[move] = keeps[move] = True
         if table.max_nodes:
             following[0] = state
-            play(following[0], action)
+            play(following[0], move)
             if not is_won(following[0]):
-                keeps[action] = search(following[0], work, table.max_nodes, stop)[0] != LOST
+                keeps[move] = search(following[0], work, table.max_nodes, stop)[0] != LOST

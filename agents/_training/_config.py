@@ -137,6 +137,7 @@ class Coach(PolicyGradient):
 
     max_nodes: Annotated[Whole, Field(ge=0, le=16_000)] = 5000
     label_weight: Weight = 1.0
+    bfloat16: bool = False
 
 
 SECTION_OF = {"ppo": "ppo", "dqn": "dqn", "teacher": "coach", "reinforce": "coach"}

@@ -88,7 +88,7 @@ def _override(document: Document, key: str, value: Any) -> None:
 
 
 def _validate(document: Document) -> Config:
-    data = {
+    data: dict[str, Any] = {
         key: {} if value is None and _section(key) else value  # a heading with nothing under it
         for key, value in document.data.items()
     }

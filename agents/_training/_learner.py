@@ -52,7 +52,7 @@ class Learner(ABC):
         return state
 
     def restore(self, state: dict[str, np.ndarray]) -> bool:
-        """Go on from what `state` returned. False, with nothing done, if it is another network's."""
+        """Go on from what `state` returned. False if that was for another network."""
         arrays = _under("network/", state)
         if {name: arrays[name].shape for name in arrays} != self.network.architecture.shapes():
             return False
