@@ -143,3 +143,14 @@ def test_stored_shards_of_version_1_open(tmp_path):
     stored = [json.loads(file.read_text()) for file in sorted(folder.glob("census/shard-*"))]
     assert census.seconds == sum(shard["result"]["seconds"] for shard in stored)
     assert (census.winnable, census.verdicts().sum(), census.undecided) == (113, 113, 0)
+
+
+def test_a_model_whose_weights_have_changed_is_refused(tmp_path):
+    from stable_baselines3 import PPO
+
+    model = PPO("MlpPolicy", "Scorpion-v0", seed=0)
+    first = evaluate(model, shards=tmp_path, **SETTINGS)
+    assert evaluate(model, shards=tmp_path, **SETTINGS) == first
+    model.policy.action_net.bias.data += 1
+    with pytest.raises(ValueError, match="fingerprints is"):
+        evaluate(model, shards=tmp_path, **SETTINGS)
