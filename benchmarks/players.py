@@ -7,6 +7,9 @@ import gymnasium as gym
 import numba
 import numpy as np
 
+from scorpion_env._cards import DEAL, STANDARD_ACTIONS
+from scorpion_env._intrinsics import count, lowest
+
 from .measuring import Work
 
 SCORPION = "scorpion_env:Scorpion-v0"
@@ -57,16 +60,20 @@ def open_spiel_solitaire(steps: int, in_place: bool) -> Work:
 
 
 @numba.njit
-def _choose_legal(masks: np.ndarray, uniform: np.ndarray) -> np.ndarray:
-    """Compiled as Pgx's choice is, since in NumPy it would take longer than the step."""
+def choose_legal(masks: np.ndarray, uniform: np.ndarray) -> np.ndarray:
+    """A uniform choice from each row of masks. In NumPy it would take as long as the step."""
     actions = np.empty(len(masks), np.int64)
-    legal = np.empty(masks.shape[1], np.int64)
     for row in range(len(masks)):
-        found = 0
-        for action in range(masks.shape[1]):
-            legal[found] = action
-            found += masks[row, action]
-        actions[row] = legal[int(uniform[row] * found)]
+        joins = others = 0
+        for action in range(DEAL):
+            joins |= np.int64(masks[row, action]) << action
+        for action in range(DEAL, STANDARD_ACTIONS):
+            others |= np.int64(masks[row, action]) << action - DEAL
+        place = int(uniform[row] * (count(joins) + count(others)))
+        first, legal = (0, joins) if place < count(joins) else (DEAL, others)
+        for _ in range(place - count(joins) if first else place):
+            legal &= legal - 1
+        actions[row] = first + lowest(legal)
     return actions
 
 
@@ -79,7 +86,7 @@ def gymnasium_batch(env_id: str, rows: int, calls: int, **keywords: Any) -> Work
         nonlocal infos
         for _ in range(calls):
             if infos:
-                actions = _choose_legal(infos["action_mask"], generator.random(rows))
+                actions = choose_legal(infos["action_mask"], generator.random(rows))
             else:
                 actions = generator.integers(2, size=rows)
             *_, infos = envs.step(actions)

@@ -33,6 +33,7 @@ def quickstart(options: Options) -> Iterator[Row]:
     """The first steps of `quickstart`: the time in the `VecEnv`, of the time in `learn`."""
     need("sb3_contrib", "train")
     from sb3_contrib import MaskablePPO
+
     from scorpion_agents import train
     from scorpion_agents.sb3 import ScorpionVecEnv
 
@@ -47,7 +48,9 @@ def quickstart(options: Options) -> Iterator[Row]:
         inside.wrap(ScorpionVecEnv, "step"),
         inside.wrap(ScorpionVecEnv, "env_method"),
     ):
-        train("quickstart", folder, overrides={"steps": steps}, progress=False)
+        # A full validation at the end would be most of so short a run, and flatter the share.
+        overrides = {"steps": steps, "validation.deals": 1}
+        train("quickstart", folder, overrides=overrides, progress=False)
     yield Row(
         f"The environment in {steps:,} steps of `quickstart`",
         f"{inside.seconds:.2f} s",

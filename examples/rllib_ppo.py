@@ -13,9 +13,9 @@ from ray.rllib.core.rl_module.apis import ValueFunctionAPI
 from ray.rllib.core.rl_module.rl_module import RLModuleSpec
 from ray.rllib.core.rl_module.torch import TorchRLModule
 from ray.tune.registry import register_env
-from scorpion_agents import evaluate
 from torch import nn
 
+from scorpion_agents import evaluate
 from scorpion_env.wrappers import ActionMaskObservation
 
 ROLLOUTS, ROLLOUT = 15, 4_096

@@ -5,7 +5,6 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 import torch
-from scorpion_agents import evaluate
 from tianshou.algorithm import DQN
 from tianshou.algorithm.modelfree.dqn import DiscreteQLearningPolicy
 from tianshou.algorithm.optim import AdamOptimizerFactory
@@ -14,6 +13,7 @@ from tianshou.env import DummyVectorEnv
 from tianshou.trainer import OffPolicyTrainerParams
 from torch import nn
 
+from scorpion_agents import evaluate
 from scorpion_env.wrappers import ActionMaskObservation
 
 STEPS, ROLLOUT, GAMES = 38_400, 6_400, 64

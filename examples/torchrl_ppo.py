@@ -3,7 +3,6 @@
 import gymnasium as gym
 import numpy as np
 import torch
-from scorpion_agents import evaluate
 from tensordict.nn import TensorDictModule, TensorDictSequential
 from torchrl.collectors import Collector
 from torchrl.envs import GymWrapper
@@ -11,6 +10,7 @@ from torchrl.modules import MLP, MaskedCategorical, ProbabilisticActor, ValueOpe
 from torchrl.objectives import ClipPPOLoss
 from torchrl.objectives.value import GAE
 
+from scorpion_agents import evaluate
 from scorpion_env.wrappers import VectorActionMaskObservation
 
 STEPS, ROLLOUT, MINIBATCH, EPOCHS = 102_400, 4_096, 512, 2

@@ -11,10 +11,13 @@ from ._generator import DealPool, Halves, draw_deal
 from ._jit import kernel
 from ._observation import Observation
 from ._options import new_states
+from ._prefetch import prefetch
 from ._rules import States, is_legal, is_won
 from ._settings import Settings
 
 Flags = NDArray[np.bool_]
+
+_CACHED_BYTES = 2**23  # Observations beyond this size are unlikely to be in the processor's cache.
 
 
 class Batch(NamedTuple):
@@ -89,6 +92,8 @@ def step_rows(
     _start_drawn(start, stop, batch, pool, batch.restarts)
     for row in range(start, stop):
         state, episode = batch.states[row], batch.episodes[row]
+        if views.observation.nbytes > _CACHED_BYTES and row + 1 < stop:
+            prefetch(views.observation[row + 1])
         restarted = batch.restarts[row]
         outcomes.reward[row] = 0.0 if restarted else take_step(state, episode, actions[row])
         outcomes.terminated[row] = episode.terminated

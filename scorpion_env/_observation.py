@@ -119,7 +119,7 @@ def _count_by_column(state: State, riders: NDArray[np.uint8]) -> tuple[int, int]
     """How many cards the columns have, and how many face down: two words, a byte a column."""
     sizes = face_down = 0
     for column in range(COLUMNS):
-        sizes |= np.int64(riders[FLOOR + column]) << 8 * column
+        sizes += riders[FLOOR + column] * (1 << 8 * column)
     for card in range(CARDS):
         face_down += (state.hidden >> card & 1) << 8 * (state.column[card] % 8)
     return sizes, face_down

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-_CACHE_LINE = 64
+from ._prefetch import CACHE_LINE
+
 _ITEM_SIZE = np.dtype(np.float32).itemsize
 
 
@@ -34,6 +35,6 @@ class Recycler:
         return array
 
     def _allocate(self) -> memoryview:
-        block = np.empty(self._size * _ITEM_SIZE + _CACHE_LINE, np.uint8)
-        start = -block.ctypes.data % _CACHE_LINE
+        block = np.empty(self._size * _ITEM_SIZE + CACHE_LINE, np.uint8)
+        start = -block.ctypes.data % CACHE_LINE
         return block[start : start + self._size * _ITEM_SIZE].data

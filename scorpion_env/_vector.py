@@ -50,6 +50,7 @@ from ._threads import run_in_chunks, thread_count
 _LEAST_ROWS_A_THREAD = 2048  # Fewer are done before a sleeping thread has paid for its waking.
 _MOST_ROWS = 2**24
 _NO_LIMIT = 2**63 - 1
+_INFO_KEYS = [prefix + name for prefix in ("", "_") for name in Views._fields[1:]]
 
 
 def make_vector_env(num_envs: int = 1, **keywords: Any) -> VectorEnv:
@@ -257,16 +258,16 @@ class ScorpionVectorEnv(VectorEnv):
 
 def _infos(views: Views, only: Flags | None = None) -> dict[str, Any]:
     """Gymnasium's layout: beside each entry, `_name` says which rows have it; the rest are zero."""
-    infos = {}
-    present = np.ones(len(views.deal), np.bool_) if only is None else only
-    for name, values in zip(views._fields[1:], views[1:], strict=True):
-        if only is None:
-            infos[name] = values
-        else:
-            infos[name] = np.zeros(values.shape, values.dtype)
-            infos[name][only] = values[only]
-        infos[f"_{name}"] = present.copy()
-    return infos
+    entries = views[1:] if only is None else [_zero_but(only, values) for values in views[1:]]
+    present = np.empty((len(entries), len(views.deal)), np.bool_)
+    present[:] = True if only is None else only
+    return dict(zip(_INFO_KEYS, (*entries, *present), strict=True))
+
+
+def _zero_but(rows: Flags, values: np.ndarray) -> np.ndarray:
+    kept = np.zeros(values.shape, values.dtype)
+    kept[rows] = values[rows]
+    return kept
 
 
 class _RowGame(Game):

@@ -4,8 +4,8 @@ import errno
 
 import numpy as np
 import pytest
-from scorpion_agents import _minari, export_minari
 
+from scorpion_agents import _minari, export_minari
 from scorpion_env import Rules
 from scorpion_env._splits import winnable_deals
 

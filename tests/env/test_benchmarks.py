@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from scorpion_env import Game, solve
@@ -41,3 +42,13 @@ def test_the_solver_is_compared_only_with_a_baseline_that_agrees(tmp_path):
     verdicts[4] = not verdicts[4]
     run = benchmarks("solver", "--baseline", stand_in(tmp_path, verdicts))
     assert "disagree on deal 5" in run.stderr
+
+
+def test_the_batchs_player_chooses_evenly_among_the_legal_actions(monkeypatch):
+    monkeypatch.syspath_prepend(CHECKOUT)
+    from benchmarks.players import choose_legal
+
+    for legal in ([48], [0, 47], [49, 76], [3, 20, 48, 63, 64, 76]):
+        masks = np.zeros((len(legal), 77), np.int8)
+        masks[:, legal] = 1
+        assert choose_legal(masks, (np.arange(len(legal)) + 0.5) / len(legal)).tolist() == legal
