@@ -156,11 +156,8 @@ def _describe_columns(nodes: Graphs) -> None:
         size, card, loose = 0, end, 0
         while card != NO_CARD and size < CARDS:
             cards[size], nodes[card, LOOSE_ABOVE] = card, loose
-            size, card, loose = (
-                size + 1,
-                int(nodes[card, BELOW]),
-                loose + _is_loose(nodes[card]),
-            )
+            loose += _is_loose(nodes[card])
+            size, card = size + 1, int(nodes[card, BELOW])
         wanted = nodes[end - PARENT, COLUMN] if end >= FIRST_TWO else NO_COLUMN
         for card in cards[:size]:
             nodes[card, LOOSE_BELOW] = loose - nodes[card, LOOSE_ABOVE] - _is_loose(nodes[card])

@@ -18,11 +18,12 @@ coach:
   bfloat16: true
   rollout: 16
   max_nodes: 2000
+  draws: 2
   gae_lambda: 0.85
   entropy: 0.005
   final_entropy: 0.001
   value_weight: 0.5
-  label_weight: 0.3
+  label_weight: 0.5
   max_grad_norm: 1
 
 validation:

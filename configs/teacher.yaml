@@ -18,6 +18,7 @@ coach:
   bfloat16: true
   rollout: 16
   max_nodes: 2000
+  draws: 2
   entropy: 0.01
   final_entropy: 0.005
   max_grad_norm: 1

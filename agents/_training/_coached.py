@@ -56,10 +56,9 @@ class CoachedLearner(Learner):
             if self._last_rollout:  # On a GPU this returns at once, and runs beside the games.
                 figures.append(self._learn(*(part[rows] for part in self._last_rollout)).clone())
             outcomes.append(games.step(actions))
-        won, ended = np.stack(outcomes, 1)
-        self._last_rollout = self._rollout(
-            positions, _Choices(*torch.stack(choices, 1)), won, ended
-        )
+        kept, won, ended = np.stack(outcomes, 1)
+        played = _Choices(*torch.stack(choices, 1))
+        self._last_rollout = self._rollout(positions, played, kept, won, ended)
         self.steps += len(order)
         logged = {"win_rate": won.sum() / ended.sum()} if ended.any() else {}
         if figures:
@@ -70,26 +69,17 @@ class CoachedLearner(Learner):
         return [part.to(self.device, copy=True) for part in self._games.position]
 
     def _rollout(
-        self, positions: list[list[Tensor]], choices: _Choices, won: np.ndarray, ended: np.ndarray
+        self, positions: list[list[Tensor]], played: _Choices, *outcomes: np.ndarray
     ) -> Batch:
-        graphs, masks, keeps = (torch.cat(parts) for parts in zip(*positions, strict=True))
-        actions = choices.actions.long().flatten()
-        kept = keeps.gather(1, actions[:, None]).view_as(choices.safe)
         last_values = _Choices(*self._choose(*self._position())).values
-        values = torch.cat([choices.values, last_values[None]]).cpu().numpy()
-        spared = (choices.safe - kept.float()).cpu().numpy()
-        returns, surprises = coached_returns(
-            self.config.coach, values, kept.cpu().numpy(), spared, won, ended
-        )
-        return Batch(
-            graphs,
-            masks,
-            keeps,
-            actions,
-            choices.log_chances.flatten(),
-            choices.values.flatten(),
-            *(torch.tensor(part.ravel(), device=self.device) for part in (returns, surprises)),
-        )
+        values = torch.cat([played.values, last_values[None]]).cpu().numpy()
+        targets = coached_returns(self.config.coach, values, played.safe.cpu().numpy(), *outcomes)
+        columns = [torch.cat(parts) for parts in zip(*positions, strict=True)]
+        columns += [
+            part.flatten() for part in (played.actions.long(), played.log_chances, played.values)
+        ]
+        columns += [torch.tensor(part.ravel(), device=self.device) for part in targets]
+        return Batch(*columns)
 
     def _outputs(self, graphs: Tensor) -> Outputs:
         half = self.config.coach.bfloat16
@@ -97,7 +87,7 @@ class CoachedLearner(Learner):
             return self._read(graphs)
 
     @torch.no_grad()
-    def _choose_actions(self, graphs: Tensor, masks: Tensor, keeps: Tensor) -> Tensor:
+    def _choose_actions(self, graphs: Tensor, masks: Tensor, labels: Tensor) -> Tensor:
         outputs = self._outputs(graphs)
         log_policy = masked_log_policy(outputs.policy, masks)
         noise = torch.empty_like(log_policy).exponential_().clamp(min=1e-20)
@@ -106,7 +96,7 @@ class CoachedLearner(Learner):
             actions[:, 0].float(),
             log_policy.gather(1, actions)[:, 0],
             outputs.value.sigmoid(),
-            (log_policy.exp() * keeps).sum(1),
+            (log_policy.exp() * labels).sum(1),
         )
         return torch.stack(list(choices))
 

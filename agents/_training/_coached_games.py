@@ -29,6 +29,7 @@ from scorpion_env._solver.verdicts import LOST, WON
 from scorpion_env._solver.workspace import QUICK_NODES, Workspace, quick_workspace, search
 from scorpion_env._splits import SPLITS
 from scorpion_env._threads import StopFlag, core_count, run_in_chunks
+from scorpion_env._views import shuffle_hidden
 
 from .._graph import NODE_SIZE, Graphs, write_graph
 from ._config import Config
@@ -38,21 +39,25 @@ Flags = NDArray[np.bool_]
 _FIRST_DEAL, _DEALS = SPLITS["train"].start, len(SPLITS["train"])
 _OBSERVATION_SIZE = CARDS * FEATURES
 _CHUNKS_A_CORE = 4
+_TRIES_A_DRAW = 6
 
 
 class _Table(NamedTuple):
     """The settings, and arrays with a row for each game."""
 
     max_nodes: int
+    draws: int
     winnable_only: bool
     states: States
     generators: NDArray[np.uint64]
     moves: NDArray[np.int64]
+    kept: Flags
     won: Flags
     ended: Flags
     graphs: Graphs
     masks: Flags
-    keeps: Flags
+    keeps: Flags  # which moves keep this very game winnable
+    labels: NDArray[np.float32]  # the same, as a mean over draws of the hidden cards
 
 
 class CoachedGames:
@@ -66,27 +71,28 @@ class CoachedGames:
     def __init__(self, config: Config, seed: int, pinned: bool = False) -> None:
         self.size, rules = config.env.games, config.env.rules
         graphs = torch.zeros(self.size, CARDS, NODE_SIZE, dtype=torch.uint8, pin_memory=pinned)
-        masks, keeps = (
-            torch.zeros(self.size, action_count(rules), dtype=torch.bool, pin_memory=pinned)
-            for _ in range(2)
-        )
-        self.position = graphs, masks, keeps
+        masks = torch.zeros(self.size, action_count(rules), dtype=torch.bool, pin_memory=pinned)
+        labels = torch.zeros(masks.shape, pin_memory=pinned)
+        self.position = graphs, masks, labels
         self.table = _Table(
             max_nodes=config.coach.max_nodes,
+            draws=config.coach.draws,
             winnable_only=config.env.winnable_only,
             states=new_states(self.size, rules),
             generators=np.random.PCG64(seed).random_raw(self.size),
             moves=np.zeros(self.size, np.int64),
+            kept=np.zeros(self.size, np.bool_),
             won=np.zeros(self.size, np.bool_),
             ended=np.zeros(self.size, np.bool_),
             graphs=graphs.numpy(),
             masks=masks.numpy(),
-            keeps=keeps.numpy(),
+            keeps=np.zeros(masks.shape, np.bool_),
+            labels=labels.numpy(),
         )
         self.step(np.full(self.size, DEAL))  # No move is labelled safe yet, so all games restart.
 
     def step(self, actions: NDArray[np.int64]) -> Flags:
-        """Take an action in each game. Returns two rows: which were won, and which ended."""
+        """Take an action in each game. Returns three rows: which stayed winnable, won, and ended."""
         if not ((actions >= 0) & (actions < self.table.masks.shape[1])).all():
             raise ValueError("an action is outside the action space")
 
@@ -94,7 +100,7 @@ class CoachedGames:
             _step_rows(self.table, rows.start, rows.stop, actions, quick_workspace(), stop)
 
         run_in_chunks(work, self.size, self.size // (_CHUNKS_A_CORE * core_count()) + 1)
-        return np.stack([self.table.won, self.table.ended])
+        return np.stack([self.table.kept, self.table.won, self.table.ended])
 
 
 @kernel
@@ -107,7 +113,7 @@ def _step_rows(
         if kept:
             play(state, actions[row])
             table.moves[row] += 1
-        table.won[row] = is_won(state)
+        table.kept[row], table.won[row] = kept, is_won(state)
         table.ended[row] = not kept or is_over(state) or table.moves[row] == STEP_LIMIT
         if table.ended[row]:
             _restart(table, row, work, stop)
@@ -134,16 +140,44 @@ def _offered_gaps(state: State) -> int:
 
 
 @kernel
+def _keeps(state: State, action: int, max_nodes: int, work: Workspace, stop: StopFlag) -> bool:
+    """False if the solver proves that the game is lost after `action`."""
+    if not max_nodes:
+        return True
+    following = scratch(1, STATE)
+    following[0] = state
+    play(following[0], action)
+    return is_won(following[0]) or search(following[0], work, max_nodes, stop)[0] != LOST
+
+
+@kernel
 def _label(table: _Table, row: int, work: Workspace, stop: StopFlag) -> None:
     state, mask, keeps = table.states[row], table.masks[row], table.keeps[row]
+    labels, actions = table.labels[row], scratch(MOST_MOVES, np.int16)
     for action in range(len(mask)):
-        mask[action] = keeps[action] = False
-    actions, following = scratch(MOST_MOVES, np.int16), scratch(1, STATE)
-    for offered in actions[: list_actions(state, _offered_gaps(state), actions)]:
-        move = np.int64(offered)
-        mask[move] = keeps[move] = True
-        if table.max_nodes:
-            following[0] = state
-            play(following[0], move)
-            if not is_won(following[0]):
-                keeps[move] = search(following[0], work, table.max_nodes, stop)[0] != LOST
+        mask[action] = keeps[action] = labels[action] = False
+    offered = actions[: list_actions(state, _offered_gaps(state), actions)]
+    for move in offered:
+        mask[move] = True
+        keeps[move] = labels[move] = _keeps(state, np.int64(move), table.max_nodes, work, stop)
+    if table.max_nodes and state.hidden and len(offered) > 1:
+        _average_labels(table, row, offered, work, stop)
+
+
+@kernel
+def _average_labels(
+    table: _Table, row: int, offered: NDArray[np.int16], work: Workspace, stop: StopFlag
+) -> None:
+    """Add the labels of other games that look the same and are winnable too, and take the mean."""
+    labels, other, draws = table.labels[row], scratch(1, STATE), 1
+    other[0] = table.states[row]
+    for _ in range(_TRIES_A_DRAW * table.draws):
+        if draws == table.draws:
+            break
+        shuffle_hidden(other[0], table.generators[row:])
+        if search(other[0], work, table.max_nodes, stop)[0] == WON:
+            draws += 1
+            for move in offered:
+                labels[move] += _keeps(other[0], np.int64(move), table.max_nodes, work, stop)
+    for move in offered:
+        labels[move] /= draws

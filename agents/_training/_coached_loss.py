@@ -1,7 +1,7 @@
 """What `teacher` and `reinforce` minimise.
 
-A label says whether a move keeps this game winnable, given its hidden cards. The network does not
-see those, so over many games it learns the labels' average over all that they might be.
+A label says whether a move keeps this game winnable, given its hidden cards or a few draws of them.
+The network does not see those, so over many games it learns the average over all that they might be.
 """
 
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from ._config import Coach, Config
 from ._modules import Outputs
 
 FIGURES = ("loss", "label_loss", "value_loss", "entropy", "approx_kl", "clip_fraction")
+_LEAST_CHANCE = 1e-6
 _NEVER = -1e4  # the logit of an action that is not offered
 
 
@@ -23,7 +24,7 @@ class Batch(NamedTuple):
 
     graphs: Tensor
     masks: Tensor
-    keeps: Tensor  # the solver's labels
+    labels: Tensor
     actions: Tensor
     log_chances: Tensor  # of those actions, when they were played
     values: Tensor  # as they were predicted then
@@ -38,8 +39,8 @@ def masked_log_policy(logits: Tensor, masks: Tensor) -> Tensor:
 def coached_returns(
     coach: Coach,
     values: np.ndarray,
+    safe: np.ndarray,
     kept: np.ndarray,
-    spared: np.ndarray,
     won: np.ndarray,
     ended: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -47,17 +48,17 @@ def coached_returns(
 
     Args:
         values: `(steps + 1, games)`; the other arrays are `(steps, games)`.
-        kept: Whether the move played kept the game winnable.
-        spared: The policy's chance of such a move, less `kept`. Its mean is zero, so adding a
-            multiple of it takes the luck of exploring out of the return and biases nothing.
+        safe: The policy's chance, by the labels, of keeping the game winnable.
+        kept: Whether it did. `safe - kept` has a mean of zero, so adding a multiple of it to the
+            return takes out luck and biases nothing.
     """
-    returns, surprises = np.empty_like(spared), np.empty_like(spared)
+    returns, surprises = np.empty_like(safe), np.empty_like(safe)
     later = values[-1]
-    for step in reversed(range(len(spared))):
+    for step in reversed(range(len(safe))):
         ahead = values[step + 1] + coach.gae_lambda * (later - values[step + 1])
         outcome = np.where(ended[step], won[step], coach.gamma * ahead)
         surprises[step] = outcome - values[step] * kept[step]
-        later = returns[step] = outcome + values[step] * spared[step]
+        later = returns[step] = outcome + values[step] * (safe[step] - kept[step])
     return returns, surprises
 
 
@@ -73,7 +74,7 @@ def coached_loss(
     else:
         policy_loss = _reinforcement(log_policy, log_ratio.exp(), batch, coach.clip_range)
     entropy = -(log_policy.exp() * log_policy).sum(1).mean()
-    errors = cross_entropy(outputs.keeps, batch.keeps.float(), reduction="none")
+    errors = cross_entropy(outputs.keeps, batch.labels, reduction="none")
     label_loss = (errors * batch.masks).sum() / batch.masks.sum()
     value_loss = cross_entropy(outputs.value, batch.returns)
     loss = policy_loss - entropy_weight * entropy
@@ -86,8 +87,7 @@ def coached_loss(
 
 def _imitation(log_policy: Tensor, batch: Batch) -> Tensor:
     """Choose any one of the moves that keep the game winnable."""
-    log_safe = log_policy.masked_fill(~batch.keeps, _NEVER).logsumexp(1)
-    return -(log_safe * batch.keeps.any(1)).mean()
+    return -((log_policy.exp() * batch.labels).sum(1) + _LEAST_CHANCE).log().mean()
 
 
 def _reinforcement(log_policy: Tensor, ratio: Tensor, batch: Batch, clip_range: float) -> Tensor:
@@ -97,6 +97,6 @@ def _reinforcement(log_policy: Tensor, ratio: Tensor, batch: Batch, clip_range: 
     part is summed over all moves. The rest, such as the worth of turning a card up early, shows
     only for the move played, and is learned as PPO learns.
     """
-    foretold = batch.values * (log_policy.exp() * batch.keeps).sum(1)
+    foretold = batch.values * (log_policy.exp() * batch.labels).sum(1)
     clipped = ratio.clamp(1 - clip_range, 1 + clip_range)
     return -(foretold + torch.minimum(ratio * batch.surprises, clipped * batch.surprises)).mean()

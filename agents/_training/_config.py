@@ -136,6 +136,7 @@ class Coach(PolicyGradient):
     """Learning with the solver looking on: the algorithms `teacher` and `reinforce`."""
 
     max_nodes: Annotated[Whole, Field(ge=0, le=16_000)] = 5000
+    draws: Annotated[Count, Field(le=1000)] = 1
     label_weight: Weight = 1.0
     bfloat16: bool = False
 

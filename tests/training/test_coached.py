@@ -1,0 +1,80 @@
+import numpy as np
+import pytest
+import torch
+from scorpion_agents import read_curves, train
+from scorpion_agents._graph import card_graphs
+from scorpion_agents._training._coached_games import CoachedGames
+from scorpion_agents._training._coached_loss import coached_returns
+from scorpion_agents._training._config import Coach, Config
+from scorpion_agents._training._muon import _orthogonalised
+
+from scorpion_env import Game, Rules, observe, sample_game, solve
+
+
+def random_actions(masks, random):
+    return (masks * (1 + random.random(masks.shape))).argmax(1)
+
+
+def after(game, action):
+    game = game.copy()
+    game.play(action)
+    return game
+
+
+def test_labels_are_the_solvers_and_a_fatal_move_ends_the_game():
+    games = CoachedGames(Config(algorithm="teacher", steps=1, env={"games": 8}), seed=0)
+    table, random, endings = games.table, np.random.default_rng(0), set()
+    for _ in range(120):
+        actions, outcomes = random_actions(table.masks, random), []
+        for row, action in enumerate(actions):
+            game = Game._from_states(table.states[row : row + 1].copy(), Rules())
+            assert solve(game).winnable
+            assert (table.graphs[row] == card_graphs(observe(game)[None])[0]).all()
+            for offered in np.flatnonzero(table.masks[row]):
+                assert table.keeps[row, offered] == solve(after(game, offered)).winnable
+            kept, won = table.keeps[row, action], after(game, action).won
+            outcomes.append((kept, won, won or not kept))
+        assert games.step(actions).T.tolist() == [list(outcome) for outcome in outcomes]
+        endings.update(outcomes)
+    assert endings == {(True, False, False), (False, False, True), (True, True, True)}
+
+
+def test_labels_average_over_the_winnable_games_that_look_the_same():
+    config = Config(algorithm="teacher", steps=1, env={"games": 3}, coach={"draws": 1000})
+    table = CoachedGames(config, seed=0).table
+    for row, (mask, labels) in enumerate(zip(table.masks, table.labels, strict=True)):
+        seen = observe(Game._from_states(table.states[row : row + 1].copy(), Rules()))
+        draws = (sample_game(seen, seed=seed) for seed in range(600))
+        winnable = [game for game in draws if solve(game).winnable]
+        kept = [[solve(after(game, a)).winnable for a in np.flatnonzero(mask)] for game in winnable]
+        np.testing.assert_allclose(labels[mask], np.mean(kept, 0), atol=2 / len(winnable) ** 0.5)
+    assert ((table.labels > 0.2) & (table.labels < 0.8)).any()
+
+
+def test_returns_follow_their_definition():
+    values = np.array([[0.5], [0.8], [0.4], [0.6]])
+    kept = np.array([[True], [False], [True]])
+    safe = np.array([[0.9], [0.75], [1.0]])
+    ended, won = ~kept, np.zeros_like(kept)
+    returns, surprises = coached_returns(Coach(gae_lambda=0.5), values, safe, kept, won, ended)
+    # The fatal move had a chance of a quarter, so it costs a quarter of the value, not all.
+    np.testing.assert_allclose(returns[:, 0], [(0.8 + 0.6) / 2 - 0.5 * 0.1, 0.6, 0.6])
+    np.testing.assert_allclose(surprises[:, 0], [0.7 - 0.5, 0, 0.6 - 0.4])
+
+
+@pytest.mark.parametrize("shape", [(3, 40, 16), (3, 16, 40)])
+def test_muon_steps_are_nearly_orthogonal(shape):
+    torch.manual_seed(0)
+    gradient = torch.randn(shape) * torch.tensor([1e-3, 1, 1e3]).view(3, 1, 1)
+    step = _orthogonalised(gradient)
+    assert 0.6 < torch.linalg.svdvals(step).min() < torch.linalg.svdvals(step).max() < 1.3
+    assert (torch.cosine_similarity(step.flatten(1), gradient.flatten(1)) > 0.9).all()
+
+
+@pytest.mark.parametrize("algorithm", ["teacher", "reinforce"])
+def test_a_short_run_learns(tiny_config, tmp_path, algorithm):
+    overrides = {"steps": 8192, "learning_rate": 0.02, "env.games": 32, "checkpoint_every": 1e6}
+    overrides |= {"validation.every": 1e6, "validation.deals": 200}
+    train(tiny_config(algorithm), tmp_path, overrides=overrides)
+    rates = read_curves(tmp_path)["validation_win_rate"]
+    assert rates[-1] > max(0.3, rates[0])

@@ -1,0 +1,129 @@
+import errno
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import filelock
+import pytest
+from click.testing import CliRunner
+from scorpion_agents import load_agent, read_curves, train
+from scorpion_agents._cli import main
+from scorpion_agents._training._folder import RunFolder
+from scorpion_agents._training._ppo import PpoLearner
+
+KILLED_IN_THE_THIRD_CHECKPOINT = """
+import os, pathlib, signal, sys
+from scorpion_agents import train
+
+write, checkpoints = pathlib.Path.write_bytes, []
+
+def write_half_and_die(path, data):
+    checkpoints.extend([path] * ("checkpoint" in path.name))
+    if len(checkpoints) == 3:
+        write(path, data[: len(data) // 2])
+        os.kill(os.getpid(), signal.SIGKILL)
+    return write(path, data)
+
+pathlib.Path.write_bytes = write_half_and_die
+train(*sys.argv[1:])
+"""
+
+
+def command(config, out, *options):
+    return CliRunner().invoke(main, ["train", str(config), "--out", str(out), *options])
+
+
+def before_round(monkeypatch, steps, action):
+    advance = PpoLearner.advance
+
+    def disturbed(learner):
+        if learner.steps == steps:
+            action(learner)
+        return advance(learner)
+
+    monkeypatch.setattr(PpoLearner, "advance", disturbed)
+
+
+def assert_resumes_to_the_end(run):
+    train(run, resume=True)
+    assert read_curves(run)["steps"].tolist() == [0, 64, 128, 192, 256]
+
+
+def test_a_run_killed_while_it_writes_a_checkpoint_resumes_from_the_one_before(
+    tiny_config, tmp_path
+):
+    script = [sys.executable, "-c", KILLED_IN_THE_THIRD_CHECKPOINT, tiny_config(), tmp_path]
+    assert subprocess.run(script).returncode == -signal.SIGKILL
+    assert len(list(tmp_path.glob(".checkpoint.*"))) == 1
+    assert RunFolder(tmp_path).checkpoint().steps == 128
+    assert_resumes_to_the_end(tmp_path)
+    assert list(tmp_path.glob(".checkpoint.*")) == []
+
+
+@pytest.fixture
+def ctrl_c():
+    """Press Ctrl-C, also where the tests were started with it ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield lambda: signal.raise_signal(signal.SIGINT)
+    assert signal.signal(signal.SIGINT, before) is signal.default_int_handler
+
+
+def test_ctrl_c_leaves_a_usable_run(tiny_config, tmp_path, monkeypatch, ctrl_c):
+    before_round(monkeypatch, 128, lambda _: ctrl_c())
+    result = command(tiny_config(), tmp_path, "--set", "checkpoint_every=1e6")
+    assert result.exit_code == 130
+    assert "Stopped and saved at step 192" in result.stderr
+    assert f"scorpion train {tmp_path} --resume" in result.stderr
+    assert load_agent(tmp_path).observation == "cards"
+    assert RunFolder(tmp_path).checkpoint().steps == 192
+    assert_resumes_to_the_end(tmp_path)
+
+
+def test_a_second_ctrl_c_stops_at_once(tiny_config, tmp_path, monkeypatch, ctrl_c):
+    before_round(monkeypatch, 128, lambda _: (ctrl_c(), ctrl_c()))
+    assert command(tiny_config(), tmp_path).exit_code == 130
+    assert RunFolder(tmp_path).checkpoint().steps == 128
+
+
+def test_several_seeds_resume_where_they_stopped(tiny_config, tmp_path, monkeypatch, ctrl_c):
+    with monkeypatch.context() as patch:
+        before_round(patch, 64, lambda learner: learner.config.seed == 1 and ctrl_c())
+        assert command(tiny_config(), tmp_path, "--set", "seeds=[0,1,2]").exit_code == 130
+    finished = (tmp_path / "seed-0" / "checkpoint.safetensors").read_bytes()
+    result = train(tmp_path, resume=True)
+    assert [read_curves(run)["steps"][-1] for run in result.runs.values()] == [256] * 3
+    assert (tmp_path / "seed-0" / "checkpoint.safetensors").read_bytes() == finished
+
+
+@pytest.mark.parametrize("code", [errno.ENOSPC, errno.EROFS])
+def test_a_disk_that_takes_no_more_leaves_the_run_whole(tiny_config, tmp_path, monkeypatch, code):
+    write = Path.write_bytes
+
+    def write_a_little(path, data):
+        write(path, data[:10])
+        raise OSError(code, os.strerror(code))
+
+    with monkeypatch.context() as patch:
+        before_round(patch, 128, lambda _: patch.setattr(Path, "write_bytes", write_a_little))
+        result = command(tiny_config(), tmp_path)
+    assert result.exit_code == 1
+    assert f"{tmp_path / 'curve.csv'}: {os.strerror(code)}" in result.stderr
+    assert read_curves(tmp_path)["steps"][-1] == RunFolder(tmp_path).checkpoint().steps == 128
+    assert_resumes_to_the_end(tmp_path)
+
+
+def test_two_processes_cannot_train_in_one_folder(tiny_config, tmp_path):
+    with filelock.FileLock(tmp_path / ".lock"), pytest.raises(ValueError, match="another process"):
+        train(tiny_config(), tmp_path)
+
+
+def test_diverged_weights_are_never_saved(tiny_config, tmp_path, monkeypatch):
+    def blow_up(learner):
+        learner.network.weights["table_bias"].data[0] = -1e9
+
+    before_round(monkeypatch, 128, blow_up)
+    with pytest.raises(ValueError, match="training diverged at step 192"):
+        train(tiny_config(), tmp_path)
+    assert RunFolder(tmp_path).checkpoint().steps == 128

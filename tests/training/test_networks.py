@@ -1,0 +1,89 @@
+import numpy as np
+import pytest
+import torch
+from scorpion_agents import _graph as graph
+from scorpion_agents._architecture import Architecture
+from scorpion_agents._forward import forward
+from scorpion_agents._training._modules import CardGraph, Mlp, _Follow
+
+from scorpion_env import Game, Rules, observe
+from scorpion_env._cards import card_name
+from scorpion_env._observation import upper_bounds
+
+WASP = Rules(any_card_fills_gap=True)
+CARD = {card_name(card): card for card in range(52)}
+
+
+def random_network(kind="graph", observation="cards", rules=None):
+    torch.manual_seed(0)
+    architecture = Architecture(kind, 12, 3, observation, rules or Rules())
+    if kind == "mlp":
+        network = Mlp(architecture, upper_bounds(observation))
+    else:
+        network = CardGraph(architecture)
+    for name, weight in network.weights.items():
+        if name.endswith(("bias", "head")):
+            torch.nn.init.normal_(weight, std=0.5)
+    return network
+
+
+@pytest.mark.parametrize(
+    ("kind", "observation", "rules"),
+    [
+        ("graph", "cards", Rules()),
+        ("graph", "cards", WASP),
+        ("mlp", "cards", WASP),
+        ("mlp", "grid", Rules()),
+    ],
+)
+def test_numpy_computes_what_torch_does(positions, kind, observation, rules):
+    network = random_network(kind, observation, rules)
+    _, observations, _ = positions(rules, kind=observation)
+    played = forward(network.architecture, network.arrays(), observations)
+    for ours, theirs in zip(played, network(torch.tensor(observations)), strict=True):
+        assert ours.std() > 1e-3
+        np.testing.assert_allclose(ours, theirs.detach(), atol=1e-4)
+
+
+def test_the_gathered_gradient_is_the_true_one(positions):
+    _, observations, _ = positions(Rules())
+    links = torch.tensor(graph.card_graphs(observations[::40])[:, :, graph.LINKS])
+    messages = torch.randn(len(links), 52, 2, dtype=torch.double, requires_grad=True)
+    assert torch.autograd.gradcheck(_Follow.apply, (messages, links), fast_mode=True)
+
+
+def test_renaming_the_suits_only_renames_the_moves(positions):
+    network = random_network()
+    games, observations, _ = positions(Rules())
+    swap = str.maketrans("CDHS", "DHSC")
+    texts = [game.to_text().translate(swap).replace("Ctock", "Stock") for game in games]
+    renamed = np.array([observe(Game.from_text(text)) for text in texts])
+    logits, values = forward(network.architecture, network.arrays(), observations)
+    new_logits, new_values = forward(network.architecture, network.arrays(), renamed)
+    card = [4 * (old // 4) + (old + 1) % 4 for old in range(52)]
+    gaps = [49 + 7 * (51 - card[king]) + column for king in (51, 50, 49, 48) for column in range(7)]
+    np.testing.assert_allclose(new_logits[:, [*card[:48], 48, *gaps]], logits, atol=1e-4)
+    np.testing.assert_allclose(new_values, values, atol=1e-4)
+
+
+def test_a_chain_is_the_series_of_ends_that_its_joins_uncover():
+    nodes = graph.card_graphs(observe(Game.from_deal(37))[None])[0]
+    # TD takes 9D off 5D, 5D takes 4D off a face-down card.
+    first, second = nodes[CARD["TD"]], nodes[CARD["5D"]]
+    assert (first[graph.NEXT], second[graph.NEXT]) == (CARD["5D"], 52)
+    assert first[graph.CHAIN] == second[graph.CHAIN]
+    assert (second[graph.HOPS_BEFORE], first[graph.HOPS_AFTER]) == (1, 1)
+    assert second[graph.FROM_END] == first[graph.TO_TURN] == 1
+    assert nodes[CARD["3D"], graph.ON_PARENT] == nodes[CARD["4D"], graph.HOLDS_CHILD] == 1
+
+
+def test_the_graph_marks_exactly_the_legal_joins(positions):
+    _, observations, masks = positions(Rules())
+    assert (graph.card_graphs(observations)[:, :48, graph.CAN_JOIN] == masks[:, :48]).all()
+
+
+def test_any_numbers_give_a_graph_with_links_in_range():
+    random = np.random.default_rng(0)
+    values = np.array([-1e30, -1, 0, 1, 3, 7, 20, 51, 52, 255, 1e30, np.nan, np.inf])
+    graphs = graph.card_graphs(random.choice(values, (500, 832)))
+    assert graphs[:, :, graph.LINKS].max() == 52

@@ -1,0 +1,210 @@
+import json
+import statistics
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+import yaml
+from click.testing import CliRunner
+from scorpion_agents import evaluate, load_agent, plot_curves, read_curves, train
+from scorpion_agents._cli import main
+from scorpion_agents._training._folder import RunFolder
+from scorpion_agents._training._setup import choose_device
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from scorpion_env import Rules
+
+ALGORITHMS = ["ppo", "dqn", "teacher", "reinforce"]
+
+
+def weights(run):
+    """The last weights, and the optimisers' state."""
+    return RunFolder(run).checkpoint().state
+
+
+def same(first, second):
+    return first.keys() == second.keys() and all((first[k] == second[k]).all() for k in first)
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.fixture(scope="module")
+def run(tiny_config, tmp_path_factory):
+    return train(tiny_config(), tmp_path_factory.mktemp("run"), overrides={"seed": 5}).folder
+
+
+def test_a_run_folder_describes_its_run(run):
+    record = json.loads((run / "run.json").read_text())
+    assert (record["format"], record["version"], record["seed"]) == ("scorpion-run", 1, 5)
+    assert record["versions"]["torch"] == torch.__version__
+    config = yaml.safe_load((run / "config.yaml").read_text())
+    assert (config["seed"], config["ppo"]["clip_range"]) == (5, 0.2)
+    curves = read_curves(run)
+    assert curves["steps"].tolist() == [0, 64, 128, 192, 256]
+    assert np.isfinite(curves["validation_win_rate"]).tolist() == [True, False, True, False, True]
+    np.testing.assert_allclose(curves["learning_rate"][1:], [1e-3, 7.5e-4, 5e-4, 2.5e-4])
+
+
+def test_tensorboard_reads_the_same_figures(run):
+    events = EventAccumulator(str(run / "tensorboard")).Reload().Scalars("entropy")
+    assert [event.step for event in events] == [64, 128, 192, 256]
+    np.testing.assert_allclose([e.value for e in events], read_curves(run)["entropy"][1:], 1e-6)
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_the_same_seed_gives_the_same_run(tiny_config, tmp_path, algorithm):
+    for name, seed in [("first", 1), ("again", 1), ("other", 2)]:
+        train(tiny_config(algorithm), tmp_path / name, overrides={"seed": seed})
+    assert same(weights(tmp_path / "first"), weights(tmp_path / "again"))
+    assert not same(weights(tmp_path / "first"), weights(tmp_path / "other"))
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_a_finished_run_can_be_trained_further(tiny_config, tmp_path, algorithm):
+    train(tiny_config(algorithm), tmp_path)
+    before, curve = weights(tmp_path), read_curves(tmp_path)["steps"].tolist()
+    train(tmp_path, overrides={"steps": 512}, resume=True)
+    after, longer = weights(tmp_path), read_curves(tmp_path)["steps"].tolist()
+    assert longer[: len(curve)] == curve
+    assert longer[-1] == 512
+    assert not np.array_equal(before["network/mix"], after["network/mix"])
+    count = next(key for key in before if key.endswith("/step"))
+    assert after[count] == 2 * before[count]
+
+
+def test_the_best_weights_are_kept(tiny_config, tmp_path, monkeypatch):
+    wins = iter([2, 7, 3])
+    monkeypatch.setattr("scorpion_agents._training._validation._wins", lambda *_: next(wins))
+    assert train(tiny_config(), tmp_path).win_rates == {0: 7 / 8}
+    assert RunFolder(tmp_path).weights().steps == 128
+
+
+def test_validation_gives_what_evaluation_does(tiny_config, tmp_path):
+    result = train(tiny_config(), tmp_path, overrides={"steps": 64, "validation.deals": 40})
+    measured = evaluate(tmp_path, deals=40, split="validation", workers=1)
+    assert measured.agents[0].win_rate == result.win_rates[0]
+
+
+def test_several_seeds_are_reported_with_their_spread(tiny_config, tmp_path, run):
+    result = train(tiny_config(), tmp_path, overrides={"seeds": [4, 5]})
+    assert same(weights(result.runs[5]), weights(run))
+    assert result.spread == statistics.stdev(result.win_rates.values())
+    assert "standard deviation" in str(result)
+    assert len(plot_curves(tmp_path, run).axes[0].lines) == 3
+    with pytest.raises(ValueError, match=r"holds several seeds; name one, such as .*seed-4"):
+        load_agent(tmp_path)
+
+
+def test_a_run_can_start_from_another(tiny_config, tmp_path, run):
+    overrides = {"start_from": run, "steps": 1}  # One round only plays: it learns nothing yet.
+    train(tiny_config("reinforce"), tmp_path / "next", overrides=overrides)
+    assert same(RunFolder(tmp_path / "next").weights().arrays, RunFolder(run).weights().arrays)
+    with pytest.raises(
+        ValueError, match=r"has a graph of width 6 .* config has a graph of width 12"
+    ):
+        train(tiny_config(), tmp_path / "wider", overrides={**overrides, "network.width": 12})
+    assert not (tmp_path / "wider").exists()
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "overrides"),
+    [
+        ("ppo", {"network.kind": "mlp", "env.observation": "grid", "env.reward": "progress"}),
+        ("dqn", {"network.kind": "mlp", "env.observation": "grid"}),
+        ("ppo", {"env.any_card_fills_gap": True}),
+        ("reinforce", {"env.any_card_fills_gap": True, "coach.max_nodes": 0}),
+        ("teacher", {"env.deal_only_when_stuck": True}),
+    ],
+)
+def test_a_run_plays_by_its_own_rules_and_observation(
+    tiny_config, tmp_path, positions, algorithm, overrides
+):
+    train(tiny_config(algorithm), tmp_path, overrides={**overrides, "steps": 128})
+    agent = load_agent(tmp_path)
+    assert agent.observation == overrides.get("env.observation", "cards")
+    assert agent.rules.any_card_fills_gap == ("env.any_card_fills_gap" in overrides)
+    _, observations, masks = positions(agent.rules, kind=agent.observation)
+    assert masks[np.arange(len(masks)), agent.act(observations, masks)].all()
+
+
+def test_a_run_refuses_other_rules_and_another_observation(run, positions):
+    with pytest.raises(ValueError, match=r"was trained under .* and cannot play under"):
+        load_agent(run, rules=Rules(any_card_fills_gap=True))
+    with pytest.raises(ValueError, match="'cards' observations must have shape"):
+        load_agent(run).act(*positions(Rules(), kind="grid")[1:])
+
+
+def test_a_run_plays_without_torch(run):
+    code = (
+        "import sys; sys.modules['torch'] = sys.modules['pydantic'] = sys.modules['yaml'] = None\n"
+        "import scorpion_agents, scorpion_env as env\n"
+        "seen, mask = env.observe(env.Game.from_deal(37))[None], [[a == 48 for a in range(77)]]\n"
+        "print([int(scorpion_agents.load_agent(n).act(seen, mask)[0]) for n in sys.argv[1:]])"
+    )
+    command = [sys.executable, "-c", code, run, "network"]
+    assert subprocess.run(command, capture_output=True, text=True).stdout == "[48, 48]\n"
+
+
+def test_a_run_is_never_overwritten(tiny_config, run, tmp_path):
+    before = contents(run)
+    with pytest.raises(ValueError, match="already holds a run"):
+        train(tiny_config(), run)
+    with pytest.raises(ValueError, match="was started with seed 5, not 0"):
+        train(tiny_config(), run, resume=True)
+    assert contents(run) == before
+    (tmp_path / "notes.txt").write_text("mine")
+    with pytest.raises(ValueError, match="is not an empty folder"):
+        train(tiny_config(), tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
+
+
+def test_the_command_numbers_its_folders_and_resumes_the_latest(tiny_config, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    command = ["train", str(tiny_config()), "--set", "steps=64"]
+    outputs = [CliRunner().invoke(main, command).stdout for _ in range(2)]
+    assert "runs/ppo " in outputs[0]
+    assert "runs/ppo-2 " in outputs[1]
+    CliRunner().invoke(main, [*command, "--set", "steps=128", "--resume"])
+    assert [read_curves(f"runs/{name}")["steps"][-1] for name in ("ppo", "ppo-2")] == [64, 128]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--set", "step=1"], "did you mean 'steps'?"),
+        (["--set", "device=cuda:99"], "device is cuda:99, but torch finds"),
+        (["--set", "validation.deals=2e4"], "validation.deals is too large"),
+        (["--set", "start_from=nowhere"], "start_from: nowhere is not a run folder"),
+        (["--resume"], "there is no run to resume"),
+    ],
+)
+def test_bad_input_stops_the_command_before_any_work(
+    tiny_config, tmp_path, monkeypatch, options, message
+):
+    monkeypatch.chdir(tmp_path)
+    result = CliRunner().invoke(main, ["train", str(tiny_config()), *options])
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert message in result.stderr
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_missing_extra_is_named(tiny_config, monkeypatch):
+    monkeypatch.setitem(sys.modules, "sb3_contrib", None)
+    result = CliRunner().invoke(main, ["train", str(tiny_config())])
+    assert result.exit_code == 2
+    assert "scorpion-env[train]" in result.stderr
+
+
+@pytest.mark.parametrize(("available", "expected"), [(True, "cuda"), (False, "cpu")])
+def test_auto_takes_a_gpu_where_there_is_one(monkeypatch, available, expected):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: available)
+    assert choose_device("auto").type == expected
+
+
+def test_a_chart_names_a_figure_that_was_not_logged(run):
+    with pytest.raises(ValueError, match="no figure 'los' was logged; there are steps"):
+        plot_curves(run, figures=("los",))

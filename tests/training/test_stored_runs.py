@@ -1,0 +1,110 @@
+"""A run folder and a checkpoint of format 1, which every later release must open."""
+
+import json
+import pickle
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import safetensors.numpy
+from scorpion_agents import load_agent, read_curves, train
+from scorpion_agents._array_files import read_arrays, write_arrays
+
+from scorpion_env import Game, observe
+
+SAMPLE = Path(__file__).parents[1] / "data" / "run-v1"
+
+
+@pytest.fixture
+def run(tmp_path):
+    return shutil.copytree(SAMPLE, tmp_path / "run")
+
+
+def rewrite(path, kind, change, version=1):
+    arrays, content = read_arrays(path, kind, 1)
+    del content["format"], content["version"]
+    change(arrays, content)
+    write_arrays(path, kind, version, arrays, content)
+
+
+def test_the_stored_run_plays_as_it_did():
+    game = Game.from_deal(37)
+    mask = np.isin(np.arange(77), game.legal_actions())
+    scores = load_agent(SAMPLE).scores(observe(game)[None], mask[None])[0]
+    np.testing.assert_allclose(
+        scores[mask], [-0.08688, -0.0768, -0.06133, -0.09519, -0.11602, 0.01876, 0.03872], atol=1e-4
+    )
+
+
+def test_the_stored_checkpoint_resumes(run):
+    train(run, overrides={"steps": 320}, resume=True)
+    assert read_curves(run)["steps"].tolist() == [0, 64, 128, 192, 256, 320]
+
+
+DAMAGE = {
+    "empty": lambda data: b"",
+    "cut short": lambda data: data[:-20],
+    "one bit": lambda data: data[:-20] + bytes([data[-20] ^ 1]) + data[-19:],
+    "edited": lambda data: data.replace(b'steps\\": ', b'steps\\":9', 1),
+    "pickle": lambda data: pickle.dumps({"weights": [1.0]}),
+    "foreign": lambda data: safetensors.numpy.save({"weights": np.ones(3)}),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+@pytest.mark.parametrize("name", ["weights", "checkpoint"])
+def test_a_damaged_file_is_named_and_left_alone(run, name, damage):
+    path = run / f"{name}.safetensors"
+    path.write_bytes(damaged := DAMAGE[damage](path.read_bytes()))
+    with pytest.raises(ValueError, match=rf"{name}\.safetensors is (damaged|not a scorpion)"):
+        load_agent(run) if name == "weights" else train(run, resume=True)
+    assert path.read_bytes() == damaged
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda arrays, _: arrays.pop("mix"), "the array 'mix' does not fit"),
+        (lambda arrays, _: arrays["mix"].fill(np.nan), "the array 'mix' holds NaN"),
+        (lambda _, content: content["architecture"].update(width=12), "does not fit"),
+        (
+            lambda _, content: content["architecture"].update(observation="grid"),
+            "observation 'grid'",
+        ),
+        (lambda _, content: content.pop("architecture"), "description is incomplete"),
+    ],
+)
+def test_weights_that_do_not_fit_their_description_are_refused(run, change, message):
+    rewrite(run / "weights.safetensors", "scorpion-weights", change)
+    with pytest.raises(ValueError, match=message):
+        load_agent(run)
+
+
+def test_the_checkpoint_of_another_network_is_refused(run):
+    path = run / "checkpoint.safetensors"
+    rewrite(path, "scorpion-checkpoint", lambda arrays, _: arrays.pop("network/mix"))
+    with pytest.raises(ValueError, match="does not fit the network"):
+        train(run, resume=True)
+
+
+def test_later_formats_are_refused(run):
+    rewrite(run / "weights.safetensors", "scorpion-weights", lambda *_: None, version=2)
+    with pytest.raises(ValueError, match=r"weights\.safetensors has format version 2"):
+        load_agent(run)
+    (run / "run.json").write_text(json.dumps({"format": "scorpion-run", "version": 2}))
+    with pytest.raises(ValueError, match=r"run\.json has format version 2"):
+        load_agent(run)
+
+
+@pytest.mark.parametrize("name", ["run.json", "weights.safetensors"])
+def test_a_missing_file_is_named(run, name):
+    (run / name).unlink()
+    with pytest.raises(ValueError, match=f"has no {name}"):
+        load_agent(run)
+
+
+def test_a_damaged_curve_is_named(run):
+    (run / "curve.csv").write_text("steps,loss\n1,2,3\n")
+    with pytest.raises(ValueError, match=r"curve\.csv is damaged"):
+        read_curves(run)
