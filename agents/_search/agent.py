@@ -47,6 +47,10 @@ class SearchAgent(Agent):
         self._planner = Planner(self.rules, whole_number("seed", seed, 0), self._work)
         self._planned: dict[bytes, int] = {}  # the action for each observation along its lines
 
+    def reseed(self, seed: int) -> None:
+        """Forget the lines in hand. Its draws follow from its own seed and the observation."""
+        self._planned.clear()
+
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_planned": {}}
 
