@@ -2,11 +2,15 @@
 
 from typing import Any
 
+import numpy as np
 from numba import extending, types
 from numba.core import cgutils
 from numba.np.arrayobj import populate_array
 
 intrinsic: Any = extending.intrinsic  # Numba's stubs describe the builder, not the call.
+
+wide: Any = np.int64
+"""Make a signed 64-bit integer. In a kernel `int` keeps a byte unsigned, and sums go wrong."""
 
 
 @intrinsic

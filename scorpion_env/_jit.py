@@ -22,6 +22,7 @@ from ._files import write_atomically
 
 Kernel = Callable[..., Any]
 
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
 _IMPORT = re.compile(r"^from (\.+|scorpion_env\b\.?)([\w.]*) import ", re.MULTILINE)
 
 
@@ -31,7 +32,7 @@ def kernel(function: Callable[..., Any]) -> Kernel:
     A kernel allocates nothing: its caller passes the arrays that it fills, or it takes a small one
     from `_intrinsics.scratch`. That spares every call the reference counting of its arguments.
     """
-    compiled: Any = numba.njit(nogil=True, error_model="numpy", _nrt=False)(function)
+    compiled: Any = numba.njit(**_OPTIONS)(function)
     try:
         compiled._cache = _Cache(function)
     except RuntimeError:  # Numba found no folder that it can write to.

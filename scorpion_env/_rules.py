@@ -22,7 +22,7 @@ from ._cards import (
     PARENT,
     STOCK_SIZE,
 )
-from ._intrinsics import lowest, scratch
+from ._intrinsics import lowest, scratch, wide
 from ._jit import kernel
 
 FLOOR = CARDS
@@ -76,7 +76,7 @@ def put(state: State, card: int, column: int) -> None:
 
 @kernel
 def _ends_in_run(state: State, column: int) -> bool:
-    card = np.int64(state.end[column])
+    card = wide(state.end[column])
     if card >= FIRST_TWO or state.hidden & (CLUBS << card):
         return False
     while card < FIRST_KING and state.below[card] == card + PARENT:
@@ -89,7 +89,7 @@ def _settle(state: State, column: int) -> None:
     """Turn the column's end card up, and lift finished runs."""
     state.hidden &= ~(1 << state.end[column])
     while _ends_in_run(state, column):
-        ace = np.int64(state.end[column])
+        ace = wide(state.end[column])
         state.end[column] = state.below[FIRST_KING + ace]
         for card in range(ace, CARDS, PARENT):
             state.below[card] = NOWHERE
@@ -101,11 +101,11 @@ def _settle(state: State, column: int) -> None:
 
 @kernel
 def _move(state: State, card: int, target: int) -> None:
-    source = np.int64(state.column[card])
-    end = rider = np.int64(state.end[source])
+    source = wide(state.column[card])
+    end = rider = wide(state.end[source])
     while rider != card:
         state.column[rider] = target
-        rider = np.int64(state.below[rider])
+        rider = wide(state.below[rider])
     state.end[source] = state.below[card]
     state.heads &= ~(1 << card)
     put(state, card, target)
@@ -130,13 +130,13 @@ def moved_card(action: int) -> int:
 def play(state: State, action: int) -> None:
     """Make a legal move."""
     if action < DEAL:
-        _move(state, np.int64(action), np.int64(state.column[action + PARENT]))
+        _move(state, wide(action), wide(state.column[action + PARENT]))
     elif action > DEAL:
-        _move(state, np.int64(moved_card(action)), (action - FIRST_GAP_ACTION) % COLUMNS)
+        _move(state, wide(moved_card(action)), (action - FIRST_GAP_ACTION) % COLUMNS)
     else:
         state.stock_left = False
         for column in range(STOCK_SIZE):
-            put(state, np.int64(state.stock[column]), column)
+            put(state, wide(state.stock[column]), column)
             _settle(state, column)
 
 
@@ -146,8 +146,8 @@ def joinable(state: State) -> int:
     cards = 0
     for column in range(COLUMNS):
         # A King stands in for the child of an Ace or a floor: that saves an unpredictable branch.
-        child = np.int64(min(np.uint64(state.end[column] - PARENT), np.uint64(FIRST_KING)))
-        cards |= np.int64(state.column[child] != column) << child
+        child = wide(min(np.uint64(state.end[column] - PARENT), np.uint64(FIRST_KING)))
+        cards |= wide(state.column[child] != column) << child
     return cards & ~(state.hidden | KINGS)
 
 

@@ -26,7 +26,8 @@ def describe(layout: Layout, action: int) -> str:
         (card, target), goal = gap_move(action), "to the gap"
     place = _find(layout, card)
     if place is None or target is None:
-        return f"{card_name(card)} {goal}" + ("" if action < DEAL else f" in column {target + 1}")
+        gap = f" in column {gap_move(action)[1] + 1}" if action > DEAL else ""
+        return f"{card_name(card)} {goal}{gap}"
     source, depth = place
     riders = len(layout.columns[source]) - depth - 1
     load = f" with {riders} rider{'s' * (riders > 1)}" if riders else ""

@@ -21,8 +21,8 @@ from scorpion_env._rules import States
 from scorpion_env._solver import LOST, WON, Verdicts, verdicts_of_states
 from scorpion_env._views import read_observation
 
+from .._layouts import every_layout, random_layouts
 from .._statistics import sign_test
-from ._layouts import every_layout, random_layouts
 from ._lines import BestLine, after, best_line, legal_moves
 
 ERROR, BAD_LUCK, UNDECIDED = "error", "bad luck", "undecided"

@@ -6,7 +6,7 @@ Nothing is learned along a line, so it can be chosen whole, and it is legal in e
 import numpy as np
 from numpy.typing import NDArray
 
-from scorpion_env._intrinsics import scratch
+from scorpion_env._intrinsics import scratch, wide
 from scorpion_env._jit import kernel
 from scorpion_env._rules import MOST_MOVES, STATE, State, States, is_legal, play
 from scorpion_env._solver.batch import solve_states
@@ -25,7 +25,7 @@ def play_line(state: State, line: NDArray[np.int16]) -> None:
     for action in line:
         if action == END:
             break
-        play(state, np.int64(action))
+        play(state, wide(action))
 
 
 @kernel
@@ -35,7 +35,7 @@ def _can_wait(root: State, line: NDArray[np.int16], index: int, result: State) -
     states[0] = root
     state = states[0]
     for step in range(len(line)):
-        action = np.int64(line[index if step == len(line) - 1 else step + (step >= index)])
+        action = wide(line[index if step == len(line) - 1 else step + (step >= index)])
         if not is_legal(state, action):
             return False
         play(state, action)
@@ -56,7 +56,7 @@ def _list_lines(
             node = nodes[size]
             node.state = nodes[parent].state
             node.parent, node.action, node.depth = parent, action, nodes[parent].depth + 1
-            play(node.state, np.int64(action))
+            play(node.state, wide(action))
             if node.state.hidden == root.hidden:
                 size += size + 1 < len(nodes) and is_new(nodes, table, size)
                 continue

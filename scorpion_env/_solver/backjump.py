@@ -5,6 +5,8 @@ move is lost too, and its other moves are never tried. So harmless moves are pla
 branching, and moves that commute in one order only.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -16,7 +18,7 @@ from .._cards import (
     STOCK_SIZE,
     SUITS,
 )
-from .._intrinsics import is_raised, lowest, scratch
+from .._intrinsics import is_raised, lowest, scratch, wide
 from .._jit import kernel
 from .._random import mix
 from .._rules import (
@@ -148,11 +150,11 @@ def backjump_search(
             frames[0].gaps = 0
         state, frame = states[depth], frames[depth]
         rest = rest_of_key(state, root, number) if any_loss else 0
-        known = losses[slot_of(losses, frame.left, rest) if any_loss else 0]
+        known: Any = losses[slot_of(losses, frame.left, rest) if any_loss else 0]
         if any_loss and known.left == frame.left and known.rest == rest:
             cause, until = known.cause, known.until
         else:
-            bans, whim = all_bans[: frame.bans], np.int64(mix(nodes)) * (nodes >= _FIRST_RESTART)
+            bans, whim = all_bans[: frame.bans], wide(mix(nodes)) * (nodes >= _FIRST_RESTART)
             frame.action = _choose(state, frame, banned(bans, frame.left), whim)
             cause = until = _OPEN
             if suspect or frame.action == _NO_ACTION:  # Joins seldom change the outlook.

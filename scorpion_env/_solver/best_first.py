@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._cards import CARDS, STOCK_SIZE
-from .._intrinsics import count, is_raised, scratch
+from .._intrinsics import count, is_raised, scratch, wide
 from .._jit import kernel
 from .._random import mix
 from .._rules import (
@@ -54,7 +54,7 @@ _FACTORS = np.random.default_rng(0).integers(2**62, size=CARDS)
 @kernel
 def _place(state: State, card: int) -> int:
     """What `card` lies on. Floors that the stock will not land on are all alike."""
-    below = np.int64(state.below[card])
+    below = wide(state.below[card])
     return min(below, FLOOR + STOCK_SIZE * state.stock_left)
 
 
@@ -63,7 +63,7 @@ def digest(state: State) -> int:
     bits = state.hidden ^ (state.lifted << 9)
     for card in range(CARDS):
         bits += _place(state, card) * _FACTORS[card]
-    return np.int64(mix(bits) >> np.uint64(1))
+    return wide(mix(bits) >> np.uint64(1))
 
 
 @kernel
@@ -138,7 +138,7 @@ def best_first_search(
             cost += 1
             if cost == _COSTS:
                 return exhausted, 0, size
-        parent = np.int64(queue[cost])
+        parent = wide(queue[cost])
         node = nodes[parent]
         queue[cost] = node.next
         if not node.joins_tried and not may_win_by_parking(node.state):
@@ -158,7 +158,7 @@ def best_first_search(
                 return UNDECIDED, 0, size
             child = nodes[size]
             child.state = node.state
-            play(child.state, np.int64(action))
+            play(child.state, wide(action))
             child.parent, child.action, child.depth = parent, action, node.depth + 1
             child.joins_tried = False
             if is_won(child.state):

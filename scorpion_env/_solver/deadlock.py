@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._cards import ALL_CARDS, CLUBS, COLUMNS, FIRST_KING, FIRST_TWO, KINGS, PARENT, STOCK_SIZE
-from .._intrinsics import lowest
+from .._intrinsics import lowest, wide
 from .._jit import kernel
 from .._rules import FLOOR, State
 
@@ -29,7 +29,7 @@ def moves_left(state: State) -> int:
     """The moves still to be made: the deal, and the cards that are not yet where they belong."""
     joined = 0
     for card in range(FIRST_KING):
-        joined |= np.int64(state.below[card] == card + PARENT) << card
+        joined |= wide(state.below[card] == card + PARENT) << card
     placed = (joined & ~(state.hidden >> PARENT)) | (state.heads & KINGS) | state.lifted
     return (ALL_CARDS & ~placed) | (THE_DEAL * state.stock_left)
 
@@ -75,7 +75,7 @@ def knot(state: State, card: int) -> int:
         if rider >= FLOOR:
             return 0
         cards |= 1 << rider
-        rider = np.int64(state.below[rider])
+        rider = wide(state.below[rider])
     return cards
 
 

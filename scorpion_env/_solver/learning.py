@@ -25,6 +25,7 @@ from .._cards import (
     PARENT,
     STOCK_SIZE,
 )
+from .._intrinsics import wide
 from .._jit import kernel
 from .._rules import (
     FLOOR,
@@ -72,10 +73,10 @@ def _same_landings(state: State, root: State, left: int, cause: int, until: int)
         return ALL_CARDS, left
     for place in range(STOCK_SIZE):
         if cause >> root.stock[place] & 1:
-            end, column, uncovered_by = np.int64(state.end[place]), 0, 0
+            end, column, uncovered_by = wide(state.end[place]), 0, 0
             for card in range(CARDS):
-                column |= np.int64(state.column[card] == place) << card
-                uncovered_by |= np.int64(root.below[card] == end) << card
+                column |= wide(state.column[card] == place) << card
+                uncovered_by |= wide(root.below[card] == end) << card
             cause |= column | uncovered_by
             until |= column | (1 << end >> PARENT if end < FLOOR else KINGS)
             if end >= FLOOR:

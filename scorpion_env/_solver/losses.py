@@ -8,6 +8,7 @@ from .._cards import (
     STOCK_SIZE,
     SUITS,
 )
+from .._intrinsics import wide
 from .._jit import kernel
 from .._random import mix
 from .._rules import (
@@ -32,9 +33,9 @@ def rest_of_key(state: State, root: State, number: int) -> int:
     for index in range(_KEY_PLACES):
         place = 0
         if state.stock_left:
-            place = min(np.int64(state.column[FIRST_KING + index]), STOCK_SIZE)
+            place = min(wide(state.column[FIRST_KING + index]), STOCK_SIZE)
         elif root.stock_left and index < STOCK_SIZE:
-            place = min(np.int64(state.below[root.stock[index]]), FLOOR)
+            place = min(wide(state.below[root.stock[index]]), FLOOR)
         number = number << _PLACE_BITS | place
     return number
 
@@ -42,4 +43,4 @@ def rest_of_key(state: State, root: State, number: int) -> int:
 @kernel
 def slot_of(losses: Losses, left: int, rest: int) -> int:
     places = rest & ((1 << _KEY_PLACES * _PLACE_BITS) - 1)  # Earlier searches must not matter.
-    return np.int64(mix(left ^ np.int64(mix(places))) >> np.uint64(1)) & (len(losses) - 1)
+    return wide(mix(left ^ wide(mix(places))) >> np.uint64(1)) & (len(losses) - 1)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._cards import DEAL, PARENT
-from .._intrinsics import lowest, scratch
+from .._intrinsics import lowest, scratch, wide
 from .._jit import kernel
 from .._rules import STATE, State, gap_action, gaps, is_legal, is_won, moved_card, play
 from .verdicts import LONGEST_LINE
@@ -22,7 +22,7 @@ def _replay_without(root: State, line: Line, dropped: int, shorter: Line) -> int
     states[0] = root
     state = states[0]
     for index in range(len(line)):
-        action = np.int64(line[index])
+        action = wide(line[index])
         card = moved_card(action)
         if index == dropped or (action != DEAL and state.lifted >> card & 1):
             continue

@@ -13,7 +13,7 @@ from .._cards import (
     PARENT,
     STOCK_SIZE,
 )
-from .._intrinsics import count
+from .._intrinsics import count, wide
 from .._jit import kernel
 from .._rules import State, distinct_gaps, list_actions, moved_card
 from .deadlock import CHILDREN, knot, moves_left
@@ -39,7 +39,7 @@ def _pointless_splits(state: State, column: int) -> int:
                 splits &= ~(CLUBS << suit)
         if not state.deal_only_when_stuck:
             for card in range(FIRST_KING):
-                splits &= ~(np.int64(min(state.column[card], column) < STOCK_SIZE) << card)
+                splits &= ~(wide(min(state.column[card], column) < STOCK_SIZE) << card)
     return splits
 
 
@@ -53,7 +53,7 @@ def useful_actions(state: State, actions: NDArray[np.int16]) -> int:
         if action > DEAL and (action - FIRST_GAP_ACTION) % COLUMNS != column:
             column = (action - FIRST_GAP_ACTION) % COLUMNS
             pointless = _pointless_splits(state, column)
-        if action <= DEAL or not pointless >> moved_card(np.int64(action)) & 1:
+        if action <= DEAL or not pointless >> moved_card(wide(action)) & 1:
             actions[size] = action
             size += 1
     return size

@@ -6,8 +6,8 @@ import re
 import numpy as np
 import pytest
 from PIL import Image
-from scorpion_agents import analyse, evaluate, review_game
 
+from scorpion_agents import analyse, evaluate, review_game
 from scorpion_env import Game, Rules, solve
 from scorpion_env._render import draw_table
 

@@ -4,10 +4,10 @@ import sys
 import numpy as np
 import pytest
 from click.testing import CliRunner
+
 from scorpion_agents import Evaluation
 from scorpion_agents._cli import main
 from scorpion_agents._cli._options import parse_count
-
 from scorpion_env import Game, Rules, __version__, solve
 from scorpion_env._splits import read_table
 

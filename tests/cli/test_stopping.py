@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+
 from scorpion_agents._cli import main
 
 SCORPION = [sys.executable, "-m", "scorpion_agents"]

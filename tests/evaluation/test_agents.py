@@ -5,10 +5,10 @@ import sys
 
 import numpy as np
 import pytest
+
 import scorpion_agents
 from scorpion_agents import evaluate, load_agent
 from scorpion_agents._extras import require
-
 from scorpion_env import Game, Rules, observe, sample_game
 
 RULE_SETS = [Rules(*options) for options in itertools.product((False, True), repeat=2)]

@@ -7,8 +7,8 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from PIL import Image
-from scorpion_agents import Evaluation, evaluate, load_agent
 
+from scorpion_agents import Evaluation, evaluate, load_agent
 from scorpion_env import Game, Rules, solve
 
 SAMPLE = Path(__file__).parents[1] / "data" / "results-v1" / "results.json"

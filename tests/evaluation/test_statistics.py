@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+
 from scorpion_agents._statistics import paired_interval, sign_test, wilson_interval
 
 

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+
 from scorpion_agents._jobs._ray import _check_address
 
 # The cluster gets a network with nothing but loopback, and its processes end with the test's.

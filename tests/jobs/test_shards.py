@@ -4,10 +4,10 @@ import shutil
 from pathlib import Path
 
 import pytest
+
 from scorpion_agents import Evaluation, evaluate
 from scorpion_agents._census import Census
 from scorpion_agents._jobs import ShardFolder, run_here, run_shards
-
 from scorpion_env import Rules
 
 DATA = Path(__file__).parents[1] / "data"

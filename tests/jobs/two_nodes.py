@@ -10,6 +10,7 @@ from pathlib import Path
 import psutil
 import ray
 from ray.cluster_utils import Cluster
+
 from scorpion_agents import evaluate
 
 NODE = {"num_cpus": 1, "node_ip_address": "127.0.0.1", "object_store_memory": 100 * 2**20}

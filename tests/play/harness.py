@@ -6,13 +6,13 @@ from dataclasses import asdict
 
 from play.lines import gap_moves, king_has_a_choice
 from playwright.sync_api import expect
+from waitress import wasyncore
+
 from scorpion_agents._play.app import create_app
 from scorpion_agents._play.games import Games
 from scorpion_agents._play.hints import Adviser
 from scorpion_agents._play.save_file import SaveFile
 from scorpion_agents._play.server import open_server
-from waitress import wasyncore
-
 from scorpion_env import Rules
 from scorpion_env._cards import gap_move
 

@@ -17,9 +17,9 @@ from play.lines import (
     winning_line,
 )
 from playwright.sync_api import expect
+
 from scorpion_agents._cli import main
 from scorpion_agents._play import hints, watch
-
 from scorpion_env import Game, Rules, solve
 
 NINE, TEN = card("9H"), card("TH")  # In deal 37, the one can join the other.

@@ -9,8 +9,9 @@ import urllib.request
 
 import pytest
 from click.testing import CliRunner
-from scorpion_agents._cli import main
 from waitress.server import BaseWSGIServer
+
+from scorpion_agents._cli import main
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")

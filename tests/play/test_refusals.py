@@ -3,6 +3,7 @@
 import json
 
 import pytest
+
 from scorpion_agents._play import games
 
 LINE = {"deal": "37", "rules": {}}

@@ -6,11 +6,11 @@ from dataclasses import asdict
 
 import pytest
 from play.lines import KING_WITH_A_CHOICE, WASP, card, gap_moves, line_to, replay, winning_line
+
 from scorpion_agents._play import view
 from scorpion_agents._play.fields import Line, RuleSet
 from scorpion_agents._play.reasons import why_not
 from scorpion_agents._play.sight import Sight, name
-
 from scorpion_env import Game, Rules, observe, sample_game
 
 ALL_RULES = [Rules(gap, stuck) for gap in (False, True) for stuck in (False, True)]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from play.harness import Api
+
 from scorpion_agents._play import save_file
 
 SAMPLE = Path(__file__).parents[1] / "data" / "saved-game-v1" / "play.json"

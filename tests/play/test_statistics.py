@@ -1,6 +1,6 @@
 from play.lines import WASP, WINNABLE_DEAL, winning_line
-from scorpion_agents._play import games
 
+from scorpion_agents._play import games
 from scorpion_env import Game, Rules, solve
 
 

@@ -31,7 +31,8 @@ def test_the_commands_work_without_and_with_the_extras(source, tmp_path):
         return done.stderr if status else done.stdout
 
     def win_rates(agents):
-        results = json.loads(run(f"scorpion evaluate {agents} --deals 20 --split validation --json"))
+        command = f"scorpion evaluate {agents} --deals 20 --split validation --json"
+        results = json.loads(run(command))
         return {agent["name"]: agent["win_rate"] for agent in results["agents"]}
 
     url = f"git+{ROOT.as_uri()}"

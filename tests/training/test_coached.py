@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 import torch
+
 from scorpion_agents import read_curves, train
 from scorpion_agents._graph import card_graphs
 from scorpion_agents._training._coached_games import CoachedGames
 from scorpion_agents._training._coached_loss import coached_returns
 from scorpion_agents._training._config import Coach, Config
 from scorpion_agents._training._muon import _orthogonalised
-
 from scorpion_env import Game, Rules, observe, sample_game, solve
 
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 import yaml
+
 from scorpion_agents._training._config import Config
 from scorpion_agents._training._config_file import (
     find_config,
@@ -37,6 +38,7 @@ def load(tmp_path):
         CLEAN.replace("1000000", "1e6"),
         CLEAN.replace("1000000", "1.0e+6"),
         CLEAN.replace("games: 8", "games: 08"),
+        CLEAN.replace("ppo", "PPO"),
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
         ("# Zoë's run\n" + CLEAN).encode("cp1252"),

@@ -8,6 +8,7 @@ from pathlib import Path
 import filelock
 import pytest
 from click.testing import CliRunner
+
 from scorpion_agents import load_agent, read_curves, train
 from scorpion_agents._cli import main
 from scorpion_agents._training._folder import RunFolder

@@ -1,5 +1,6 @@
 import pytest
 import torch
+
 from scorpion_agents._training._config_file import load_config
 from scorpion_agents._training._learner import new_learner, new_network
 

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 import torch
+
 from scorpion_agents import _graph as graph
 from scorpion_agents._architecture import Architecture
 from scorpion_agents._forward import forward
 from scorpion_agents._training._modules import CardGraph, Mlp, _Follow
-
 from scorpion_env import Game, Rules, observe
 from scorpion_env._cards import card_name
 from scorpion_env._observation import upper_bounds

@@ -8,12 +8,12 @@ import pytest
 import torch
 import yaml
 from click.testing import CliRunner
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
 from scorpion_agents import evaluate, load_agent, plot_curves, read_curves, train
 from scorpion_agents._cli import main
 from scorpion_agents._training._folder import RunFolder
 from scorpion_agents._training._setup import choose_device
-from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
-
 from scorpion_env import Rules
 
 ALGORITHMS = ["ppo", "dqn", "teacher", "reinforce"]

@@ -4,9 +4,10 @@ import pytest
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.evaluation import evaluate_policy
 from sb3_contrib.common.maskable.utils import get_action_masks
-from scorpion_agents.sb3 import ScorpionVecEnv
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv
+
+from scorpion_agents.sb3 import ScorpionVecEnv
 
 
 def assert_same_infos(ours, theirs):

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 import safetensors.numpy
+
 from scorpion_agents import load_agent, read_curves, train
 from scorpion_agents._array_files import read_arrays, write_arrays
-
 from scorpion_env import Game, observe
 
 SAMPLE = Path(__file__).parents[1] / "data" / "run-v1"
