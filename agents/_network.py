@@ -57,7 +57,10 @@ class NetworkAgent(TrainedAgent):
         super().__init__(shipped_weights(check_rules(rules)), seed)
 
     def predict(self, observations: Observations) -> tuple[Floats, Floats]:
-        """Logits for all actions, legal or not, and its chance to win if the game is winnable."""
+        """Logits for all actions, legal or not, and its chance to win if the game is winnable.
+
+        Under `any_card_fills_gap` the value is of any game, and falls with the moves still to make.
+        """
         logits, values = forward(self._weights.architecture, self._weights.arrays, observations)
         return logits, (1 + np.tanh(values / 2)) / 2
 

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
+from scorpion_env._batch_input import check_actions
 from scorpion_env._cards import CARDS, DEAL, STOCK_SIZE
 from scorpion_env._deals import deal
 from scorpion_env._intrinsics import scratch
@@ -64,42 +64,38 @@ class CoachedGames:
     """Games that restart as soon as they are won, or can no longer be.
 
     Attributes:
-        position: The games' graphs, masks and labels, which each step overwrites. Of gaps that are
-            alike to a player, a mask offers only the first.
+        table: The games as they stand. Each step overwrites it. Of gaps that are alike to a player,
+            a mask offers only the first.
     """
 
-    def __init__(self, config: Config, seed: int, pinned: bool = False) -> None:
-        self.size, rules = config.env.games, config.env.rules
-        graphs = torch.zeros(self.size, CARDS, NODE_SIZE, dtype=torch.uint8, pin_memory=pinned)
-        masks = torch.zeros(self.size, action_count(rules), dtype=torch.bool, pin_memory=pinned)
-        labels = torch.zeros(masks.shape, pin_memory=pinned)
-        self.position = graphs, masks, labels
+    def __init__(self, config: Config, seed: int) -> None:
+        size, rules = config.env.games, config.env.rules
+        each_action = size, action_count(rules)
         self.table = _Table(
             max_nodes=config.coach.max_nodes,
             draws=config.coach.draws,
             winnable_only=config.env.winnable_only,
-            states=new_states(self.size, rules),
-            generators=np.random.PCG64(seed).random_raw(self.size),
-            moves=np.zeros(self.size, np.int64),
-            kept=np.zeros(self.size, np.bool_),
-            won=np.zeros(self.size, np.bool_),
-            ended=np.zeros(self.size, np.bool_),
-            graphs=graphs.numpy(),
-            masks=masks.numpy(),
-            keeps=np.zeros(masks.shape, np.bool_),
-            labels=labels.numpy(),
+            states=new_states(size, rules),
+            generators=np.random.PCG64(seed).random_raw(size),
+            moves=np.zeros(size, np.int64),
+            kept=np.zeros(size, np.bool_),
+            won=np.zeros(size, np.bool_),
+            ended=np.zeros(size, np.bool_),
+            graphs=np.zeros((size, CARDS, NODE_SIZE), np.uint8),
+            masks=np.zeros(each_action, np.bool_),
+            keeps=np.zeros(each_action, np.bool_),
+            labels=np.zeros(each_action, np.float32),
         )
-        self.step(np.full(self.size, DEAL))  # No move is labelled safe yet, so all games restart.
+        self.step(np.full(size, DEAL))  # No move is labelled safe yet, so all games restart.
 
     def step(self, actions: NDArray[np.int64]) -> Flags:
-        """Take an action in each game. Returns three rows: which stayed winnable, won, and ended."""
-        if not ((actions >= 0) & (actions < self.table.masks.shape[1])).all():
-            raise ValueError("an action is outside the action space")
+        """Take an action in each game. Returns rows of which stayed winnable, won, and ended."""
+        actions = check_actions(actions, *self.table.masks.shape)
 
         def work(rows: slice, stop: StopFlag) -> None:
             _step_rows(self.table, rows.start, rows.stop, actions, quick_workspace(), stop)
 
-        run_in_chunks(work, self.size, self.size // (_CHUNKS_A_CORE * core_count()) + 1)
+        run_in_chunks(work, len(actions), len(actions) // (_CHUNKS_A_CORE * core_count()) + 1)
         return np.stack([self.table.kept, self.table.won, self.table.ended])
 
 

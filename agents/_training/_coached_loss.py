@@ -1,7 +1,7 @@
 """What `teacher` and `reinforce` minimise.
 
 A label says whether a move keeps this game winnable, given its hidden cards or a few draws of them.
-The network does not see those, so over many games it learns the average over all that they might be.
+The network does not see those, so over many games it learns the mean over all they might be.
 """
 
 from typing import NamedTuple
@@ -63,7 +63,7 @@ def coached_returns(
 
 
 def coached_loss(
-    config: Config, outputs: Outputs, batch: Batch, entropy_weight: Tensor
+    config: Config, outputs: Outputs, batch: Batch, entropy_weight: float
 ) -> tuple[Tensor, Tensor]:
     """The loss, and the values of `FIGURES`."""
     coach = config.coach

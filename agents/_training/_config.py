@@ -45,6 +45,7 @@ def _device(value: Any) -> str:
     return value
 
 
+_ANY_CASE = BeforeValidator(lambda word: word.lower() if isinstance(word, str) else word)
 Whole = Annotated[int, BeforeValidator(_whole)]
 Number = Annotated[float, BeforeValidator(_real)]
 Count = Annotated[Whole, Field(ge=1)]
@@ -67,8 +68,8 @@ class Env(Section):
     any_card_fills_gap: bool = False
     deal_only_when_stuck: bool = False
     winnable_only: bool = True
-    observation: Literal["cards", "grid"] = "cards"
-    reward: Literal["win", "progress"] = "win"
+    observation: Annotated[Literal["cards", "grid"], _ANY_CASE] = "cards"
+    reward: Annotated[Literal["win", "progress"], _ANY_CASE] = "win"
 
     @property
     def rules(self) -> Rules:
@@ -85,7 +86,7 @@ class Env(Section):
 class Network(Section):
     """The shape of the network."""
 
-    kind: Literal["graph", "mlp"] = "graph"
+    kind: Annotated[Literal["graph", "mlp"], _ANY_CASE] = "graph"
     width: Annotated[Whole, Field(ge=6, le=MAX_WIDTH)] = 24
     layers: Annotated[Count, Field(le=MAX_LAYERS)] = 3
 
@@ -147,7 +148,7 @@ SECTION_OF = {"ppo": "ppo", "dqn": "dqn", "teacher": "coach", "reinforce": "coac
 class Config(Section):
     """A whole training run."""
 
-    algorithm: Literal["ppo", "dqn", "teacher", "reinforce"]
+    algorithm: Annotated[Literal["ppo", "dqn", "teacher", "reinforce"], _ANY_CASE]
     steps: Count
     seed: Seed = 0
     seeds: Annotated[list[Seed], Field(min_length=1, max_length=100)] | None = None

@@ -58,12 +58,11 @@ class Learner(ABC):
             return False
         self.load_weights(arrays)
         for number, optimiser in enumerate(self.optimisers):
-            content, groups = optimiser.state_dict(), optimiser.param_groups
+            content = optimiser.state_dict()
             for key, array in _under(f"optimiser/{number}/", state).items():
                 index, name = key.split("/")
                 content["state"].setdefault(int(index), {})[name] = torch.tensor(array)
             optimiser.load_state_dict(content)
-            optimiser.param_groups = groups  # Loading copies them, and a tensor may be shared.
         return True
 
     def load_weights(self, arrays: Arrays) -> None:

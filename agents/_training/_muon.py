@@ -18,8 +18,8 @@ class Muon(torch.optim.Optimizer):
     matrices this small.
     """
 
-    def __init__(self, stacks: list[Tensor], lr: Tensor) -> None:
-        super().__init__(stacks, {"lr": lr})
+    def __init__(self, stacks: list[Tensor]) -> None:
+        super().__init__(stacks, {"lr": 0})
 
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
@@ -34,24 +34,19 @@ class Muon(torch.optim.Optimizer):
                 stack -= group["lr"] * (size * direction + WEIGHT_DECAY * stack)
 
 
-def make_optimisers(network: Network, lr: Tensor) -> list[torch.optim.Optimizer]:
-    """Optimisers for all of `network`. They read `lr` anew at each step, in a CUDA graph too."""
-    stacks = [weight for weight in network.parameters() if weight.ndim == 3]
+def make_optimisers(network: Network) -> list[torch.optim.Optimizer]:
+    """Optimisers for all of `network`. The caller sets their learning rate, the same for both."""
+    stacks: list[Tensor] = [weight for weight in network.parameters() if weight.ndim == 3]
     rest = [weight for weight in network.parameters() if weight.ndim < 3]
-    adam = torch.optim.AdamW(
-        rest, lr, (0.9, 0.99), weight_decay=WEIGHT_DECAY, capturable=lr.is_cuda, foreach=lr.is_cuda
-    )
-    return [Muon(list(stacks), lr), adam]
+    return [Muon(stacks), torch.optim.AdamW(rest, 0, (0.9, 0.99), weight_decay=WEIGHT_DECAY)]
 
 
 def _orthogonalised(stack: Tensor) -> Tensor:
     tall = stack.shape[1] > stack.shape[2]
     wide = stack.mT if tall else stack
     wide = wide / (wide.norm(dim=(1, 2), keepdim=True) + 1e-12)
-    if wide.is_cuda:
-        wide = wide.bfloat16()
     a, b, c = _NEWTON_SCHULZ
     for _ in range(5):
         gram = wide @ wide.mT
         wide = torch.baddbmm(wide, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), wide, beta=a)
-    return (wide.mT if tall else wide).float()
+    return wide.mT if tall else wide

@@ -4,12 +4,13 @@ Every value stays text: the setting that it is for decides what it means. So YAM
 (`3e-4` as a string, `010` as eight) never apply, and no tag can build an object.
 """
 
-import codecs
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 import yaml
+
+from scorpion_env._text import decode_text
 
 MAX_BYTES = 64 * 1024
 MAX_DEPTH = 8
@@ -35,12 +36,7 @@ def decode(raw: bytes) -> str:
     """The text of a file, whichever editor saved it."""
     if len(raw) > MAX_BYTES:
         raise ConfigError(f"a config may be at most {MAX_BYTES // 1024} KiB")
-    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return raw.decode("utf-16", errors="replace")
-    try:
-        return raw.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return raw.decode("cp1252", errors="replace")
+    return decode_text(raw).removeprefix("\N{BYTE ORDER MARK}")
 
 
 def parse(text: str) -> Document:
