@@ -2,6 +2,7 @@
 algorithm: dqn
 steps: 120_000
 seed: 0
+threads: 1
 learning_rate: 2e-3
 checkpoint_every: 30_000
 

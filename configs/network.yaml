@@ -1,31 +1,29 @@
-# The second stage of the shipped `network`: reinforcement. Train `teacher` first. Meant for a GPU.
+# The second stage of the shipped `network`: reinforcement. Train `teacher` first.
 algorithm: reinforce
 start_from: runs/teacher
-steps: 400e6
+steps: 1_400_000
 seed: 1
-learning_rate: 1e-3
-checkpoint_every: 10e6
+threads: 1
+learning_rate: 5e-3
 
 env:
-  games: 4096
+  games: 256
 
 network:
   kind: graph
-  width: 96
-  layers: 8
+  width: 36
+  layers: 4
 
 coach:
-  bfloat16: true
-  rollout: 16
-  max_nodes: 2000
-  draws: 2
+  bfloat16: true  # Turn this off on a processor that lacks it.
+  rollout: 8
+  max_nodes: 2_000
+  draws: 8
   gae_lambda: 0.85
   entropy: 0.005
   final_entropy: 0.001
-  value_weight: 0.5
-  label_weight: 0.5
   max_grad_norm: 1
 
 validation:
-  every: 50e6
-  deals: 2500
+  every: 200_000
+  deals: 2_500

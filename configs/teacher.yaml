@@ -1,28 +1,27 @@
-# The first stage of the shipped `network`: learn the solver's labels. Meant for a GPU.
+# The first stage of the shipped `network`: learn the solver's labels.
 algorithm: teacher
-steps: 30e6
+steps: 600_000
 seed: 0
-learning_rate: 2e-3
-final_learning_rate: 1e-3
-checkpoint_every: 10e6
+threads: 1
+learning_rate: 1e-2
+final_learning_rate: 3e-3
 
 env:
-  games: 4096
+  games: 256
 
 network:
   kind: graph
-  width: 96
-  layers: 8
+  width: 36
+  layers: 4
 
 coach:
-  bfloat16: true
-  rollout: 16
-  max_nodes: 2000
-  draws: 2
+  bfloat16: true  # Turn this off on a processor that lacks it.
+  rollout: 8
+  max_nodes: 2_000
   entropy: 0.01
   final_entropy: 0.005
   max_grad_norm: 1
 
 validation:
-  every: 5e6
-  deals: 2500
+  every: 200_000
+  deals: 1_000

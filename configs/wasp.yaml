@@ -1,25 +1,25 @@
-# The shipped `network` for Wasp, from the standard one. Train `network` first. Meant for a GPU.
+# The shipped `network` for Wasp, from the standard one. Train `teacher` and `network` first.
 algorithm: reinforce
 start_from: runs/network
-steps: 40e6
+steps: 300_000
 seed: 2
-learning_rate: 1e-3
-checkpoint_every: 5e6
+threads: 1
+learning_rate: 5e-3
 
 env:
-  games: 4096
+  games: 256
   any_card_fills_gap: true
   winnable_only: false
 
 network:
   kind: graph
-  width: 96
-  layers: 8
+  width: 36
+  layers: 4
 
 coach:
-  bfloat16: true
-  rollout: 16
-  max_nodes: 0  # No labels: with dozens of moves to a gap, they would cost more than they teach.
+  bfloat16: true  # Turn this off on a processor that lacks it.
+  rollout: 8
+  max_nodes: 0  # No labels: with dozens of moves to a gap, they are too slow to get.
   label_weight: 0
   gamma: 0.995
   gae_lambda: 0.85
@@ -28,5 +28,5 @@ coach:
   max_grad_norm: 1
 
 validation:
-  every: 5e6
-  deals: 2000
+  every: 150_000
+  deals: 200
