@@ -2,7 +2,6 @@
 algorithm: dqn
 steps: 120_000
 seed: 0
-threads: 1
 learning_rate: 2e-3
 checkpoint_every: 30_000
 

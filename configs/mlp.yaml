@@ -2,7 +2,6 @@
 algorithm: ppo
 steps: 600_000
 seed: 0
-threads: 1
 learning_rate: 1e-3
 checkpoint_every: 100_000
 

@@ -3,7 +3,6 @@ algorithm: reinforce
 start_from: runs/teacher
 steps: 1_400_000
 seed: 1
-threads: 1
 learning_rate: 5e-3
 
 env:

@@ -1,6 +1,6 @@
-# MaskablePPO with a small card-graph network: about five minutes on two cores.
+# MaskablePPO with a small card-graph network: about five minutes.
 algorithm: ppo
-steps: 450_000
+steps: 400_000
 seed: 0
 learning_rate: 5e-3
 

@@ -2,7 +2,6 @@
 algorithm: teacher
 steps: 600_000
 seed: 0
-threads: 1
 learning_rate: 1e-2
 final_learning_rate: 3e-3
 

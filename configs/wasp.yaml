@@ -3,7 +3,6 @@ algorithm: reinforce
 start_from: runs/network
 steps: 300_000
 seed: 2
-threads: 1
 learning_rate: 5e-3
 
 env:

@@ -153,7 +153,7 @@ class Config(Section):
     seed: Seed = 0
     seeds: Annotated[list[Seed], Field(min_length=1, max_length=100)] | None = None
     device: Annotated[str, BeforeValidator(_device)] = "auto"
-    threads: Annotated[Count, Field(le=1024)] = 2
+    threads: Annotated[Count, Field(le=1024)] = 1
     start_from: str | None = None
     learning_rate: Annotated[Positive, Field(le=1)] = 1e-3
     final_learning_rate: Share = 0.0
