@@ -29,7 +29,7 @@ class SearchAgent(Agent):
     """Draws the hidden cards, solves the draws, and plays what does best over them.
 
     Its score for an action is the share of winnable draws that stay winnable after it, but never
-    as high as that of the action it plays, which it picks by more than that.
+    as high as that of the action it plays, which starts the best whole line.
 
     Args:
         rules: The rules to play by.
@@ -44,7 +44,7 @@ class SearchAgent(Agent):
         if not (is_number and least <= effort <= most):
             raise ValueError(f"effort must be a number from {least} to {most}, not {effort!r}")
         self._work = Work.of(effort, self.rules)
-        self._planner = Planner(self.rules, whole_number("seed", seed, 0), self._work)
+        self._planner = Planner(whole_number("seed", seed, 0), self._work)
         self._planned: dict[bytes, int] = {}  # the action for each observation along its lines
 
     def reseed(self, seed: int) -> None:

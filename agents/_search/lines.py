@@ -6,9 +6,9 @@ Nothing is learned along a line, so it can be chosen whole, and it is legal in e
 import numpy as np
 from numpy.typing import NDArray
 
-from scorpion_env._intrinsics import scratch, wide
+from scorpion_env._intrinsics import count, scratch, wide
 from scorpion_env._jit import kernel
-from scorpion_env._rules import MOST_MOVES, STATE, State, States, is_legal, play
+from scorpion_env._rules import MOST_MOVES, STATE, State, States, gaps, is_legal, play
 from scorpion_env._solver.batch import solve_states
 from scorpion_env._solver.best_first import NODE, Nodes, is_new, same_position, write_line
 from scorpion_env._solver.splits import useful_actions
@@ -82,6 +82,22 @@ def list_lines(states: States, most: int) -> tuple[Lines, bool]:
     table = np.empty(2 << most.bit_length(), np.int32)
     found, complete = _list_lines(states[0], nodes, table, lines)
     return lines[:found], complete
+
+
+@kernel
+def _count_gaps(root: State, lines: Lines, counts: NDArray[np.int64]) -> None:
+    states = scratch(1, STATE)
+    for index in range(len(lines)):
+        states[0] = root
+        play_line(states[0], lines[index])
+        counts[index] = count(gaps(states[0]))
+
+
+def most_gaps_first(states: States, lines: Lines) -> Lines:
+    """The lines in order of the gaps that they leave, and otherwise as they were."""
+    counts = np.empty(len(lines), np.int64)
+    _count_gaps(states[0], lines, counts)
+    return lines[np.argsort(-counts, kind="stable")]
 
 
 def winning_starts(draws: States, budget: int) -> Lines:

@@ -12,12 +12,10 @@ from scorpion_env._random import mix
 from scorpion_env._rules import States
 from scorpion_env._solver.batch import solve_states
 
-from .._network import NetworkAgent
 from .draws import all_draws, hidden_count, sample_draws, sight
 from .expectimax import Expectimax, TooMuchWork
-from .judge import judge
-from .lines import END, Line, list_lines, winning_starts
-from .race import Entry, Race
+from .lines import END, Line, list_lines, most_gaps_first, winning_starts
+from .race import Race
 
 _WITNESSES = 8
 
@@ -30,23 +28,17 @@ class Work:
     patience: int  # solver positions to spend on finding them
     budget: int  # solver positions for one draw; a draw that needs more counts as lost
     positions: int  # visible positions that lines may pass through
-    finalists: int  # lines for the network to judge,
-    margin: float  # if they keep all but this share of the draws that the best one keeps
-    outcomes: int  # turned cards to judge a line by
     exact_draws: int  # expectimax starts when the hidden cards can lie in this many ways
     exact_work: int
 
     @classmethod
     def of(cls, effort: float, rules: Rules) -> Self:
-        draws = math.ceil((48 if rules.any_card_fills_gap else 300) * effort)
+        draws = math.ceil((200 if rules.any_card_fills_gap else 1_000) * effort)
         return cls(
             draws=draws,
             patience=20_000 + draws * (1_000 if rules.any_card_fills_gap else 400),
             budget=1_000 if rules.any_card_fills_gap else 2_000,
             positions=1_500,
-            finalists=math.ceil(6 * math.sqrt(effort)),
-            margin=0.1,
-            outcomes=math.ceil(15 * math.sqrt(effort)),
             exact_draws=0 if rules.any_card_fills_gap else math.ceil(720 * effort),
             exact_work=math.ceil(500_000 * effort),
         )
@@ -55,8 +47,8 @@ class Work:
 class Planner:
     """Its choices depend on the seed and on what can be seen, and on nothing else."""
 
-    def __init__(self, rules: Rules, seed: int, work: Work) -> None:
-        self._seed, self._work, self._network = seed, work, NetworkAgent(rules)
+    def __init__(self, seed: int, work: Work) -> None:
+        self._seed, self._work = seed, work
 
     def draws(self, states: States) -> States:
         """Winnable draws for `states[0]`: all of them if they are few, else a sample."""
@@ -88,16 +80,9 @@ class Planner:
                 return Expectimax(work.exact_work, work.positions, work.budget).best_line(draws)[0]
         if not complete:
             lines = np.concatenate([lines, winning_starts(draws[:_WITNESSES], work.budget)])
-        finalists = self._finalists(Race(draws, lines, work.budget))
-        if len(finalists) > 1:
-            return max(finalists, key=lambda entry: judge(self._network, entry, work.outcomes)).line
+        if states["any_card_fills_gap"][0]:
+            # The solver can afford to waste a gap, so many lines tie. The player cannot.
+            lines = most_gaps_first(states, lines)
+        best = Race(draws, lines, work.budget).next()
         # With no winnable draw in sight, turning a card up is still the only hope.
-        return finalists[0].line if finalists else lines[0] if len(lines) else None
-
-    def _finalists(self, race: Race) -> list[Entry]:
-        finalists: list[Entry] = []
-        at_least = 1
-        while len(finalists) < self._work.finalists and (entry := race.next(at_least)):
-            finalists.append(entry)
-            at_least = math.ceil(len(finalists[0].kept) * (1 - self._work.margin))
-        return finalists
+        return best.line if best else lines[0] if len(lines) else None

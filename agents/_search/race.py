@@ -108,21 +108,15 @@ class Entry(NamedTuple):
     line: NDArray[np.int16]
     kept: States
 
-    def outcomes(self, most: int | None = None) -> Iterator[States]:
-        """The draws after the line, grouped by what the player then sees.
-
-        With `most`, only as many of the first draws as show no more than that many sights.
-        """
+    def outcomes(self) -> Iterator[States]:
+        """The draws after the line, grouped by what the player then sees."""
         draws, sights = self.kept.copy(), np.empty(len(self.kept), np.int64)
         _play_in_all(draws, self.line, sights)
-        firsts = np.sort(np.unique(sights, return_index=True)[1])
-        if most is not None and len(firsts) > most:
-            draws, sights, firsts = draws[: firsts[most]], sights[: firsts[most]], firsts[:most]
-        return (draws[sights == sights[first]] for first in firsts)
+        return (draws[sights == seen] for seen in dict.fromkeys(sights.tolist()))
 
 
 class Race:
-    """Yields the lines in order of the draws that they keep, and of equals the shortest first.
+    """Yields the lines in order of the draws that they keep, and equals in the order given.
 
     Only a line with the fewest losses so far meets another draw, so a poor line costs few solves.
     """
