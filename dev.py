@@ -90,7 +90,13 @@ def lint() -> None:
 
 
 def lowest(*arguments: str) -> None:
-    floors = re.findall(r'"([\w-]+)(?:\[.*?\])?>=([\d.]+)', (ROOT / "pyproject.toml").read_text())
+    import tomllib  # Not at the top, so that an older Python gets as far as the message below.
+
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = [project["optional-dependencies"][extra] for extra in ("plot", "train", "play")]
+    floors = re.findall(
+        r"([\w-]+)>=([\d.]+)", " ".join(itertools.chain(project["dependencies"], *extras))
+    )
     with tempfile.TemporaryDirectory() as folder:
         pins = Path(folder, "lowest.txt")
         pins.write_text("".join(f"{name}=={version}\n" for name, version in floors))

@@ -10,7 +10,7 @@ from scorpion_env import Rules
 from scorpion_env._options import check_rules
 
 from ._agent import Agent, Masks, Observations
-from ._forward import Floats, forward
+from ._forward import forward
 from ._training._folder import RunFolder
 from ._weights import Weights, read_weights
 
@@ -55,14 +55,6 @@ class NetworkAgent(TrainedAgent):
 
     def __init__(self, rules: Rules | None = None, seed: int = 0) -> None:
         super().__init__(shipped_weights(check_rules(rules)), seed)
-
-    def predict(self, observations: Observations) -> tuple[Floats, Floats]:
-        """Logits for all actions, legal or not, and its chance to win if the game is winnable.
-
-        Under `any_card_fills_gap` the value is of any game, and falls with the moves still to make.
-        """
-        logits, values = forward(self._weights.architecture, self._weights.arrays, observations)
-        return logits, (1 + np.tanh(values / 2)) / 2
 
 
 def shipped_weights(rules: Rules) -> Weights:

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from scorpion_agents import evaluate, load_agent
+from scorpion_agents._forward import forward
 from scorpion_agents._network import shipped_weights
 from scorpion_agents._players import first_winnable
 from scorpion_agents._training._config_file import find_config, load_config
@@ -39,7 +40,7 @@ def test_it_wins_more_than_greedy():
 def test_its_value_of_a_new_game_is_near_its_win_rate():
     deals, weights = first_winnable(200, "validation", Rules()), shipped_weights(Rules())
     observations = np.array([observe(Game.from_deal(deal)) for deal in deals])
-    _, chances = load_agent("network").predict(observations)
+    chances = 1 / (1 + np.exp(-forward(weights.architecture, weights.arrays, observations)[1]))
     assert chances.mean() == pytest.approx(weights.wins / weights.deals, abs=0.1)
 
 
