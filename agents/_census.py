@@ -19,13 +19,23 @@ from scorpion_env._deals import check_deal
 from scorpion_env._solver import LOST, UNDECIDED, WON
 from scorpion_env._splits import table_size
 
-from ._jobs import Result, ShardFolder, checked_workers, ray_cluster, run_here, run_shards
+from ._jobs import (
+    Result,
+    Runner,
+    ShardFolder,
+    checked_workers,
+    in_processes,
+    ray_cluster,
+    run_here,
+    run_shards,
+)
 from ._progress import progress_bar
 from ._statistics import Interval, wilson_interval
 
 _SHARD_SIZE = 200_000
 _SLOW_SHARD_SIZE = 10_000  # when any card fills a gap
 _LARGEST_SHARD = 10_000_000
+_SHARDS_A_WORKER = 5  # Fewer are done before worker processes have paid for their start.
 _UNDECIDED_LISTED = 100
 
 
@@ -66,15 +76,21 @@ class Census:
     def run(
         self, workers: int | None, shards: Path | None, shard_size: int | None, ray: str | None
     ) -> None:
-        """Solve every deal: here on `workers` threads, or on the Ray cluster at `ray`."""
+        """Solve every deal: here on `workers` cores, or on the Ray cluster at `ray`."""
         threads = checked_workers(workers) if ray is None else 1
         if shard_size is None:
             shard_size = _SLOW_SHARD_SIZE if self.rules.any_card_fills_gap else _SHARD_SIZE
         size = whole_number("the shard size", shard_size, 1, _LARGEST_SHARD)
         deals = range(self.first, self.last + 1)
+        shard_count = -(-self.deals // size)
+        runner: Runner = run_here
+        if threads > 1 and shard_count >= _SHARDS_A_WORKER * threads and size >= _SLOW_SHARD_SIZE:
+            # One deal in a million takes seconds. Threads on its shard would all wait for it.
+            runner, threads = in_processes(threads), 1
         work = functools.partial(_count_shard, deals, size, self.rules, self.max_nodes, threads)
         with contextlib.ExitStack() as stack:
-            runner = run_here if ray is None else stack.enter_context(ray_cluster(ray))
+            if ray is not None:
+                runner = stack.enter_context(ray_cluster(ray))
             folder = None if shards is None else ShardFolder(shards, self._settings(size))
             bar = stack.enter_context(progress_bar("census", self.deals, "deals", shown=True))
 
@@ -82,7 +98,7 @@ class Census:
                 self._add(index, result)
                 bar.update(result["winnable"] + result["unwinnable"] + result["undecided"])
 
-            run_shards(work, -(-self.deals // size), collect, runner, folder)
+            run_shards(work, shard_count, collect, runner, folder)
 
     def verdicts(self) -> NDArray[np.int8]:
         """Each deal's verdict. They are kept only for a range that the shipped table covers."""

@@ -39,7 +39,7 @@ def _processor_seconds(code: str) -> float:
 
 def census(options: Options) -> Iterator[Row]:
     """The whole `scorpion census` command by the clock, on two cores and on one."""
-    deals = options.scaled(5_000_000)
+    deals = options.scaled(10_000_000)
     _census_seconds(1_000, cores=2)  # Fills the cache.
     two, one = _census_seconds(deals, cores=2), _census_seconds(deals, cores=1)
     measure = f"`census` of {deals:,} deals, two cores"

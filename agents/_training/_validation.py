@@ -1,5 +1,7 @@
 """Play the network that is being trained on validation deals, just as it will play once saved."""
 
+import copy
+
 import gymnasium as gym
 import numpy as np
 import torch
@@ -19,13 +21,15 @@ _CPU_BATCH = 128  # larger ones fall out of the cache
 class _LiveAgent(TrainedAgent):
     def __init__(self, weights: Weights, learner: Learner) -> None:
         super().__init__(weights)
-        self._learner = learner
+        self._device, self._network = learner.device, copy.deepcopy(learner.network)
+        for parameter in self._network.parameters():  # The weights are saved as float16.
+            parameter.data = parameter.data.half().float()
 
     @torch.no_grad()
     def _scores(self, observations: Observations, masks: Masks) -> NDArray[np.floating]:
-        rows = torch.tensor(observations, device=self._learner.device)
+        rows = torch.tensor(observations, device=self._device)
         batches = [rows] if rows.is_cuda else rows.split(_CPU_BATCH)
-        return torch.cat([self._learner.network(batch)[0] for batch in batches]).cpu().numpy()
+        return torch.cat([self._network(batch)[0] for batch in batches]).cpu().numpy()
 
 
 def validation_deals(config: Config) -> list[int]:

@@ -16,6 +16,7 @@ from .workspace import QUICK_NODES, Workspace, new_workspace, quick_workspace, s
 Verdicts = NDArray[np.int8]
 
 _NO_LIMIT = 2**62
+_SECOND_NODES, _SECOND_ROOM = 1 << 21, 1 << 16
 _CHUNK = 1024
 _FEW = 16
 """First tries of this many states are over too soon to need threads, or to hold up Ctrl-C."""
@@ -68,14 +69,22 @@ def solve_states(
         try_quickly(slice(0, size), new_stop_flag())
     else:
         run_in_chunks(try_quickly, size, min(_CHUNK, size // (8 * threads) + 1), threads)
-    hard = (out.verdicts == UNDECIDED).nonzero()[0].tolist()
 
-    def try_hard(rows: slice, stop: StopFlag) -> None:
-        row, rest = hard[rows.start], min(budget - QUICK_NODES, _NO_LIMIT)
-        _solve_rows(states, row, row + 1, new_workspace(rest), rest, stop, out)
+    def try_again(hard: NDArray[np.bool_], most: int, room: int) -> None:
+        rows = (hard & (out.verdicts == UNDECIDED)).nonzero()[0].tolist()
 
-    if hard and budget > QUICK_NODES:
-        run_in_chunks(try_hard, len(hard), 1, threads)
+        def solve_one(place: slice, stop: StopFlag) -> None:
+            row = rows[place.start]
+            rest = min(budget - int(out.nodes[row]), most)
+            if rest > 0:
+                _solve_rows(states, row, row + 1, new_workspace(min(rest, room)), rest, stop, out)
+
+        run_in_chunks(solve_one, len(rows), 1, threads)
+
+    if budget > QUICK_NODES and (out.verdicts == UNDECIDED).any():
+        # The depth-first search can do without most of its memory, which is then never touched.
+        try_again(~states["any_card_fills_gap"], _SECOND_NODES, _SECOND_ROOM)
+        try_again(np.ones(size, np.bool_), _NO_LIMIT, _NO_LIMIT)
     return out
 
 

@@ -40,7 +40,7 @@ def run(tiny_config, tmp_path_factory):
 def test_a_run_folder_describes_its_run(run):
     record = json.loads((run / "run.json").read_text())
     assert (record["format"], record["version"], record["seed"]) == ("scorpion-run", 1, 5)
-    assert record["versions"]["torch"] == torch.__version__
+    assert record["versions"]["torch"].split("+")[0] == torch.__version__.split("+")[0]
     config = yaml.safe_load((run / "config.yaml").read_text())
     assert (config["seed"], config["ppo"]["clip_range"]) == (5, 0.2)
     curves = read_curves(run)
