@@ -1,4 +1,4 @@
-# MaskablePPO with a small card-graph network: about five minutes.
+# MaskablePPO with a small card-graph network: about six minutes.
 algorithm: ppo
 steps: 400_000
 seed: 0
