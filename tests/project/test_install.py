@@ -35,7 +35,7 @@ def test_the_commands_work_without_and_with_the_extras(source, tmp_path):
         results = json.loads(run(command))
         return {agent["name"]: agent["win_rate"] for agent in results["agents"]}
 
-    url = f"git+{ROOT.as_uri()}"
+    url = "git+" + ROOT.as_uri().replace("///", "//localhost/", 1)  # Older pips want a host.
     if source == "wheel":
         run("pip wheel --no-deps", url)
         url = next(tmp_path.glob("*.whl")).as_uri()
