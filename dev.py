@@ -54,7 +54,8 @@ def install_browser(python: Path) -> None:
     print("Installing Chromium ...", file=sys.stderr, flush=True)
     if shutil.which("apt-get") and os.geteuid() == 0 and "ID=debian" in _os_release():
         run("apt-get", "update", "-qq")
-        run("apt-get", "install", "-qq", "-y", "--no-install-recommends", "chromium")
+        packages = ("chromium", "fonts-dejavu-core", "fonts-liberation")
+        run("apt-get", "install", "-qq", "-y", "--no-install-recommends", *packages)
     else:
         run(python, "-m", "playwright", "install", "chromium")
 
