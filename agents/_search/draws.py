@@ -7,7 +7,7 @@ from scorpion_env._cards import CARDS
 from scorpion_env._intrinsics import wide
 from scorpion_env._jit import kernel
 from scorpion_env._random import mix
-from scorpion_env._rules import State, States, is_won
+from scorpion_env._rules import State, States
 from scorpion_env._solver import WON, verdicts_of_states
 from scorpion_env._solver.workspace import Workspace, quick_workspace, search
 from scorpion_env._threads import StopFlag, new_stop_flag
@@ -17,15 +17,6 @@ from .._layouts import every_layout
 
 NEVER_STOP = new_stop_flag()
 """Each kernel here is over in a moment, so none needs to be stopped."""
-
-
-@kernel
-def can_win(state: State, work: Workspace, budget: int, stop: StopFlag) -> tuple[bool, int]:
-    """Whether a win is found within the budget, and how many positions that took."""
-    if is_won(state):
-        return True, 0
-    verdict, _, nodes = search(state, work, budget, stop)
-    return verdict == WON, nodes
 
 
 @kernel
@@ -54,8 +45,8 @@ def _sample(
     while found < len(draws) and patience > 0:
         draws[found] = state
         shuffle_hidden(draws[found], generator)
-        won, nodes = can_win(draws[found], work, budget, stop)
-        found += won
+        verdict, _, nodes = search(draws[found], work, budget, stop)
+        found += verdict == WON
         patience -= nodes + 1
     return found
 

@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 from scorpion_env._intrinsics import scratch
 from scorpion_env._jit import kernel
 from scorpion_env._rules import STATE, States
-from scorpion_env._solver.workspace import Workspace, quick_workspace
+from scorpion_env._solver import WON
+from scorpion_env._solver.workspace import Workspace, quick_workspace, search
 from scorpion_env._threads import StopFlag
 
-from .draws import NEVER_STOP, can_win, sight
+from .draws import NEVER_STOP, sight
 from .lines import Lines, play_line
 
 _UNTRIED, _KEPT, _LOST = range(3)
@@ -61,7 +62,8 @@ def _advance(
             return True
         states[0] = draws[draw]
         play_line(states[0], lines[line])
-        won, nodes = can_win(states[0], work, budget, stop)
+        verdict, _, nodes = search(states[0], work, budget, stop)
+        won = verdict == WON
         track.nodes[0] += nodes
         track.results[line, draw] = _KEPT if won else _LOST
         if not won:

@@ -143,7 +143,7 @@ def _keeps(state: State, action: int, max_nodes: int, work: Workspace, stop: Sto
     following = scratch(1, STATE)
     following[0] = state
     play(following[0], action)
-    return is_won(following[0]) or search(following[0], work, max_nodes, stop)[0] != LOST
+    return search(following[0], work, max_nodes, stop)[0] != LOST
 
 
 @kernel

@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from .._checks import whole_number
 from .._jit import kernel
-from .._rules import States, is_legal, is_won, play
+from .._rules import States, is_legal, play
 from .._threads import StopFlag, new_stop_flag, run_in_chunks, thread_count
 from .shorten import shorten
-from .verdicts import LONGEST_LINE, LOST, UNDECIDED, WON
+from .verdicts import LONGEST_LINE, LOST, UNDECIDED
 from .workspace import QUICK_NODES, Workspace, new_workspace, quick_workspace, search
 
 Verdicts = NDArray[np.int8]
@@ -35,9 +35,6 @@ def _solve_rows(
 ) -> None:
     for row in range(start, end):
         state = states[row]
-        if is_won(state):
-            out.verdicts[row] = WON
-            continue
         out.verdicts[row], length, nodes = search(state, work, budget, stop)
         out.nodes[row] += nodes
         if out.lines.shape[1]:

@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 
 from .._intrinsics import scratch
 from .._jit import kernel
-from .._rules import STATE, State
+from .._rules import STATE, State, is_won
 from .._threads import StopFlag
 from .backjump import backjump_search
 from .best_first import NODE, Nodes, best_first_search
 from .losses import LOSS, Losses
-from .verdicts import LONGEST_LINE, LOST, UNDECIDED
+from .verdicts import LONGEST_LINE, LOST, UNDECIDED, WON
 
 QUICK_NODES = 1 << 14
 """The budget of a first try, which settles nearly all positions in a few milliseconds at most."""
@@ -80,6 +80,8 @@ def _best_first(state: State, work: Workspace, budget: int, stop: StopFlag) -> t
 @kernel
 def search(state: State, work: Workspace, budget: int, stop: StopFlag) -> tuple[int, int, int]:
     """Return the verdict, the length of the line left in `work.line`, and the positions entered."""
+    if is_won(state):
+        return WON, 0, 0
     spent = 0
     must_be_stuck = state.deal_only_when_stuck and state.stock_left
     if must_be_stuck or state.any_card_fills_gap:
