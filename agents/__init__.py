@@ -4,35 +4,35 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ._agent import Agent as Agent
     from ._analysis import Analysis as Analysis
     from ._analysis import GameReview as GameReview
     from ._analysis import analyse as analyse
     from ._analysis import review_game as review_game
-    from ._evaluation import evaluate as evaluate
-    from ._load import load_agent as load_agent
-    from ._minari import export_minari as export_minari
-    from ._results import Evaluation as Evaluation
-    from ._training._curves import plot_curves as plot_curves
-    from ._training._curves import read_curves as read_curves
-    from ._training._runs import TrainingResult as TrainingResult
-    from ._training._runs import train as train
+    from ._evaluation.datasets import export_minari as export_minari
+    from ._evaluation.evaluate import evaluate as evaluate
+    from ._evaluation.results import Evaluation as Evaluation
+    from ._players.agent import Agent as Agent
+    from ._players.load import load_agent as load_agent
+    from ._training.curves import plot_curves as plot_curves
+    from ._training.curves import read_curves as read_curves
+    from ._training.runs import TrainingResult as TrainingResult
+    from ._training.runs import train as train
 
 # Each name is imported when first used, so that the command line starts at once.
 _MODULES = {
-    "Agent": "_agent",
+    "Agent": "_players.agent",
     "Analysis": "_analysis",
-    "Evaluation": "_results",
+    "Evaluation": "_evaluation.results",
     "GameReview": "_analysis",
-    "TrainingResult": "_training._runs",
+    "TrainingResult": "_training.runs",
     "analyse": "_analysis",
-    "evaluate": "_evaluation",
-    "export_minari": "_minari",
-    "load_agent": "_load",
-    "plot_curves": "_training._curves",
-    "read_curves": "_training._curves",
+    "evaluate": "_evaluation.evaluate",
+    "export_minari": "_evaluation.datasets",
+    "load_agent": "_players.load",
+    "plot_curves": "_training.curves",
+    "read_curves": "_training.curves",
     "review_game": "_analysis",
-    "train": "_training._runs",
+    "train": "_training.runs",
 }
 __all__ = list(_MODULES)
 

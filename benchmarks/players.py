@@ -7,8 +7,8 @@ import gymnasium as gym
 import numba
 import numpy as np
 
-from scorpion_env._cards import DEAL, STANDARD_ACTIONS
-from scorpion_env._intrinsics import count, lowest
+from scorpion_env._game.cards import DEAL, STANDARD_ACTIONS
+from scorpion_env._support.intrinsics import count, lowest
 
 from .measuring import Work
 

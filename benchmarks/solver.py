@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from scorpion_env import Game, solve_many
-from scorpion_env._cards import card_name
+from scorpion_env._game.cards import card_name
 
 from .measuring import Options, Row, Skipped, rounded, use_cores
 

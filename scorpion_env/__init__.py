@@ -1,11 +1,13 @@
 """Scorpion solitaire: the game, an exact solver, and Gymnasium environments."""
 
-from ._game import Game
-from ._options import Rules
-from ._register import register_envs
+from ._envs.register import register_envs
+from ._game.game import Game
+from ._game.rules import Rules
+from ._game.views import observe, sample_game
+from ._released import keep_old_names
+from ._render import as_png
 from ._solver import Solution, solve, solve_many
 from ._version import __version__
-from ._views import observe, sample_game
 
 __all__ = [
     "Game",
@@ -18,4 +20,6 @@ __all__ = [
     "solve_many",
 ]
 
+Game._repr_png_ = as_png  # type: ignore[attr-defined]  # A game knows nothing of pictures.
+keep_old_names()
 register_envs()

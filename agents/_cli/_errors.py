@@ -8,7 +8,7 @@ from typing import NoReturn
 
 import click
 
-from .._extras import MissingExtraError
+from .._support.extras import MissingExtraError
 
 FAILED = 1
 BAD_INPUT = 2

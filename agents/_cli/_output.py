@@ -8,6 +8,8 @@ from typing import Any
 
 import click
 
+from scorpion_env._support.checks import InputError
+
 
 def print_json(figures: dict[str, Any]) -> None:
     click.echo(json.dumps(figures, indent=2))
@@ -16,7 +18,7 @@ def print_json(figures: dict[str, Any]) -> None:
 def prepare_file(path: Path) -> None:
     """Make the folder for `path`, and fail now, not after a long job, if it cannot be written."""
     if path.is_dir():
-        raise ValueError(f"{path} is a folder; give a file's name")
+        raise InputError(f"{path} is a folder; give a file's name")
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         tempfile.TemporaryFile(dir=path.parent).close()

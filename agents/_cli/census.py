@@ -7,14 +7,15 @@ import click
 import numpy as np
 
 from scorpion_env import Rules
-from scorpion_env._census import table_nodes
 from scorpion_env._solver import UNDECIDED
-from scorpion_env._splits import read_table, table_size
-from scorpion_env._splits import write_table as write_verdicts
+from scorpion_env._solver.census import table_nodes
+from scorpion_env._solver.tables import read_table, table_size
+from scorpion_env._solver.tables import write_table as write_verdicts
+from scorpion_env._support.checks import InputError
 
-from .._census import Census
-from .._statistics import percent_range
-from .._text_table import rules_in_words, text_table
+from .._analysis.census import Census
+from .._support.statistics import percent_range
+from .._support.text_table import rules_in_words, text_table
 from ._options import Count, job_options, json_option, rules_options
 from ._output import prepare_file, print_json
 
@@ -51,10 +52,10 @@ def census(
     count = Census(first, last, rules, table_nodes(rules) if max_nodes is None else max_nodes)
     size = table_size(rules)
     if check and last > size:
-        raise ValueError(f"the shipped table for these rules ends at deal {size:,}")
+        raise InputError(f"the shipped table for these rules ends at deal {size:,}")
     if write_table:
         if (first, last) != (1, size):
-            raise ValueError(f"a table for these rules holds deals 1 to {size:,}")
+            raise InputError(f"a table for these rules holds deals 1 to {size:,}")
         prepare_file(write_table)
     count.run(**job)
     comparison = _compare_with_table(count) if check else None

@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from .._evaluation import evaluate as evaluate_agents
-from .._plots import check_plot_path
+from .._evaluation.evaluate import evaluate as evaluate_agents
+from .._support.figures import check_plot_path
 from ._options import Count, job_options, json_option, rules_options
 from ._output import prepare_file, print_json
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from .._extras import require
+from .._support.extras import require
 
 
 @click.command()

@@ -10,9 +10,10 @@ import click
 
 from scorpion_env import Game, Rules
 from scorpion_env import solve as solve_game
-from scorpion_env._text import LONGEST_TEXT, decode_text
+from scorpion_env._game.text import LONGEST_TEXT, decode_text
+from scorpion_env._support.checks import InputError
 
-from .._text_table import counted, rules_in_words
+from .._support.text_table import counted, rules_in_words
 from ._options import Count, json_option, parse_count, rules_options
 from ._output import print_json
 
@@ -56,17 +57,17 @@ def _read_position(source: str, rules: Rules) -> Game:
         with Path(source).open("rb") as file:
             return _parse(file, rules)
     except FileNotFoundError:
-        raise ValueError(f"{source!r} is neither a deal number nor a file") from None
+        raise InputError(f"{source!r} is neither a deal number nor a file") from None
     except OSError as error:
-        raise ValueError(f"cannot read {source!r:.200}: {error.strerror}") from None
+        raise InputError(f"cannot read {source!r:.200}: {error.strerror}") from None
     except ValueError as error:
-        raise ValueError(f"{'standard input' if source == '-' else source}: {error}") from None
+        raise InputError(f"{'standard input' if source == '-' else source}: {error}") from None
 
 
 def _parse(file: BinaryIO, rules: Rules) -> Game:
     data = file.read(_MOST_BYTES + 1)
     if len(data) > _MOST_BYTES:
-        raise ValueError(f"a position has at most {LONGEST_TEXT:,} characters, and this has more")
+        raise InputError(f"a position has at most {LONGEST_TEXT:,} characters, and this has more")
     return Game.from_text(decode_text(data), rules)
 
 

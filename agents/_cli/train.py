@@ -2,7 +2,7 @@
 
 import click
 
-from .._extras import require
+from .._support.extras import require
 
 
 @click.command()
@@ -24,7 +24,7 @@ def train(config: str, out: str | None, settings: tuple[str, ...], resume: bool)
     """
     for module in ("yaml", "pydantic"):
         require(module, "train")
-    from .._training import _config_file, _runs
+    from .._training import config_file, runs
 
-    overrides = dict(map(_config_file.parse_override, settings))
-    click.echo(_runs.train(config, out, overrides=overrides, resume=resume))
+    overrides = dict(map(config_file.parse_override, settings))
+    click.echo(runs.train(config, out, overrides=overrides, resume=resume))

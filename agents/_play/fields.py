@@ -7,7 +7,8 @@ from typing import Annotated
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from scorpion_env import Game, Rules
-from scorpion_env._deals import check_deal
+from scorpion_env._game.deals import check_deal
+from scorpion_env._support.checks import InputError
 
 MOST_MOVES = 10_000
 """In one game. Only a player who goes round in circles, as Wasp allows, can get there."""
@@ -17,7 +18,7 @@ _DEAL_NUMBER = re.compile(r"#?([0-9]{1,40}|[0-9]{1,3}([,_ ][0-9]{3}){1,12})")
 
 def _plain_deal(text: str) -> str:
     if not _DEAL_NUMBER.fullmatch(text.strip()):
-        raise ValueError(f"a deal is a whole number such as 37, not {reprlib.repr(text)}")
+        raise InputError(f"a deal is a whole number such as 37, not {reprlib.repr(text)}")
     return str(check_deal(int(re.sub("[^0-9]", "", text))))
 
 

@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from werkzeug.exceptions import Conflict, NotFound
 
 from scorpion_env import Rules
-from scorpion_env._splits import winnable_deals
+from scorpion_env._solver.tables import winnable_deals
+from scorpion_env._support.checks import InputError
 
 from .fields import MOST_MOVES, RuleSet
 from .save_file import SaveFile
@@ -77,7 +78,7 @@ class Games:
         """Make a move, and count the game as played or won if it is not counted yet."""
         with self._changing(game_id, revision, seconds) as game:
             if len(game.actions) == MOST_MOVES:
-                raise ValueError(f"a game has at most {MOST_MOVES:,} moves; undo some, or restart")
+                raise InputError(f"a game has at most {MOST_MOVES:,} moves; undo some, or restart")
             game.actions.append(action)
             won = game.replay().won
             _count(game, won, self._saved.tally(game.rules))
@@ -88,7 +89,7 @@ class Games:
         """Undo all moves after the first `moves`."""
         with self._changing(game_id, revision, seconds) as game:
             if moves >= len(game.actions):
-                raise ValueError(f"there is no move to undo after move {moves}")
+                raise InputError(f"there is no move to undo after move {moves}")
             del game.actions[moves:]
         return game
 

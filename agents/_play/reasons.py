@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from scorpion_env._cards import FIRST_KING, PARENT
+from scorpion_env._game.cards import FIRST_KING, PARENT
 
 from .sight import Sight, name
 

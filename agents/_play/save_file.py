@@ -8,7 +8,9 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
-from .._documents import read_document, write_document
+from scorpion_env._support.checks import InputError
+
+from .._storage.documents import read_document, write_document
 from .fields import first_fault
 from .saved import FORMAT, VERSION, Saved
 
@@ -71,7 +73,7 @@ class SaveFile:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             self._lock.acquire(blocking=False)
         except Timeout:
-            raise ValueError(
+            raise InputError(
                 f"another `scorpion play` keeps its games in {self.path.parent}: "
                 "use that one, or give this one another --data-dir"
             ) from None
@@ -89,7 +91,7 @@ class SaveFile:
             return self._set_aside(str(error))
         del content["format"]
         if (version := content.pop("version")) > VERSION:
-            raise ValueError(
+            raise InputError(
                 f"{self.path} has format version {version}, and this release reads up to "
                 f"{VERSION}: upgrade scorpion-env, or give another --data-dir"
             )

@@ -10,6 +10,8 @@ from collections.abc import Iterator
 import waitress
 from waitress.server import BaseWSGIServer
 
+from scorpion_env._support.checks import InputError
+
 from .app import MOST_THINKERS, create_app
 from .fields import Line, RuleSet
 from .games import Games
@@ -49,12 +51,12 @@ def _listen(port: int) -> socket.socket:
         return socket.create_server((HOST, port))
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
-            raise ValueError(
+            raise InputError(
                 f"port {port} is in use. If `scorpion play` is already running, open "
                 f"http://{HOST}:{port}/; otherwise give another port with --port"
             ) from None
         cause = os.strerror(error.errno) if error.errno else error
-        raise ValueError(f"cannot listen on port {port}: {cause}") from None
+        raise InputError(f"cannot listen on port {port}: {cause}") from None
 
 
 def _load_kernels() -> None:

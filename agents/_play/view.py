@@ -4,10 +4,10 @@ from dataclasses import asdict
 from typing import Any
 
 from scorpion_env import Game, Rules
-from scorpion_env._cards import DEAL, PARENT, STOCK_SIZE
-from scorpion_env._masked import mask
+from scorpion_env._game.cards import DEAL, PARENT, STOCK_SIZE
+from scorpion_env._game.masked import mask
 
-from .._text_table import rules_in_words
+from .._support.text_table import rules_in_words
 from .fields import Line
 from .reasons import why_no_deal, why_not
 from .sight import Move, Sight, name

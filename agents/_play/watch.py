@@ -6,11 +6,12 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from scorpion_env import Game, Rules, observe
-from scorpion_env._options import action_count
-from scorpion_env._register import STEP_LIMIT
+from scorpion_env._envs.register import STEP_LIMIT
+from scorpion_env._game.rules import action_count
+from scorpion_env._support.checks import InputError
 
-from .._agent import Agent
-from .._load import load_agent
+from .._players.agent import Agent
+from .._players.load import load_agent
 from .hints import Adviser
 from .sight import Sight
 from .view import Json
@@ -41,7 +42,7 @@ class Performers:
     def choice(self, name: AgentName, game: Game) -> Json:
         """The agent's move and its opinion of each card that can move, or why it has no move."""
         if game.over:
-            raise ValueError("the game is over")
+            raise InputError("the game is over")
         if game.moves >= STEP_LIMIT:
             return _no_move(f"{name.title()} stops here: agents get {STEP_LIMIT} moves a game.")
         if name != "solver":
@@ -58,7 +59,7 @@ class Performers:
             try:
                 self._agents[key] = (load_agent(name, rules=game.rules), threading.Lock())
             except (ValueError, OSError) as error:
-                raise ValueError(f"{name} cannot play this game: {error}") from error
+                raise InputError(f"{name} cannot play this game: {error}") from error
         agent, lock = self._agents[key]
         legal = game.legal_actions()
         observations = observe(game, agent.observation)[None]

@@ -6,10 +6,11 @@ from itertools import islice
 
 import numpy as np
 
-from .._deals import check_deal, deal_each
-from .._game import Game
-from .._options import Rules, check_rules, new_states
-from .._rules import States
+from .._game.deals import check_deal, deal_each
+from .._game.game import Game
+from .._game.moves import States
+from .._game.rules import Rules, check_rules, new_states
+from .._support.checks import InputError
 from .batch import solve_states
 from .verdicts import UNDECIDED, WON
 
@@ -40,7 +41,7 @@ def solve(game: Game, max_nodes: int | None = None) -> Solution:
             is kept in memory, the search also ends at about two million.
     """
     if not isinstance(game, Game):
-        raise ValueError(f"game must be a scorpion_env.Game, not {type(game).__name__}")
+        raise InputError(f"game must be a scorpion_env.Game, not {type(game).__name__}")
     return next(_solutions(game._states.copy(), max_nodes, 1))
 
 
@@ -61,7 +62,7 @@ def solve_many(
     """
     rules = check_rules(rules)
     if isinstance(games, str | bytes) or not isinstance(games, Iterable):
-        raise ValueError(f"games must be a list of Games or deals, not {type(games).__name__}")
+        raise InputError(f"games must be a list of Games or deals, not {type(games).__name__}")
     pending = iter(games)
     solutions: list[Solution] = []
     while block := list(islice(pending, _BLOCK)):

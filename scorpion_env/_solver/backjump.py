@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._cards import (
+from .._game.cards import (
     ALL_CARDS,
     CARDS,
     COLUMNS,
@@ -18,10 +18,7 @@ from .._cards import (
     STOCK_SIZE,
     SUITS,
 )
-from .._intrinsics import is_raised, lowest, scratch, wide
-from .._jit import kernel
-from .._random import mix
-from .._rules import (
+from .._game.moves import (
     STATE,
     State,
     States,
@@ -35,7 +32,10 @@ from .._rules import (
     moved_card,
     play,
 )
-from .._threads import StopFlag
+from .._support.intrinsics import is_raised, lowest, scratch, wide
+from .._support.jit import kernel
+from .._support.random import mix
+from .._support.threads import StopFlag
 from .deadlock import (
     BAN,
     THE_DEAL,

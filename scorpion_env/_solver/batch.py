@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._checks import whole_number
-from .._jit import kernel
-from .._rules import States, is_legal, play
-from .._threads import StopFlag, new_stop_flag, run_in_chunks, thread_count
+from .._game.moves import States, is_legal, play
+from .._support.checks import whole_number
+from .._support.jit import kernel
+from .._support.threads import StopFlag, new_stop_flag, run_in_chunks, thread_count
 from .shorten import shorten
 from .verdicts import LONGEST_LINE, LOST, UNDECIDED
 from .workspace import QUICK_NODES, Workspace, new_workspace, quick_workspace, search

@@ -9,11 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._cards import CARDS, STOCK_SIZE
-from .._intrinsics import count, is_raised, scratch, wide
-from .._jit import kernel
-from .._random import mix
-from .._rules import (
+from .._game.cards import CARDS, STOCK_SIZE
+from .._game.moves import (
     FLOOR,
     MOST_MOVES,
     STATE,
@@ -23,10 +20,13 @@ from .._rules import (
     joinable,
     play,
 )
-from .._threads import StopFlag
+from .._support.intrinsics import count, is_raised, scratch, wide
+from .._support.jit import kernel
+from .._support.random import mix
+from .._support.threads import StopFlag
 from .deadlock import BAN, CHILDREN, FLOORS, ends, is_hopeless, look_ahead, moves_left
 from .parking import may_win_by_parking
-from .splits import useful_actions
+from .useful_moves import useful_actions
 from .verdicts import LOST, UNDECIDED, WON
 
 NODE = np.dtype(

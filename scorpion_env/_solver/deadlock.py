@@ -8,10 +8,19 @@ One gap serves all Kings here, and an undealt stock lies apart, covering nothing
 import numpy as np
 from numpy.typing import NDArray
 
-from .._cards import ALL_CARDS, CLUBS, COLUMNS, FIRST_KING, FIRST_TWO, KINGS, PARENT, STOCK_SIZE
-from .._intrinsics import lowest, wide
-from .._jit import kernel
-from .._rules import FLOOR, State
+from .._game.cards import (
+    ALL_CARDS,
+    CLUBS,
+    COLUMNS,
+    FIRST_KING,
+    FIRST_TWO,
+    KINGS,
+    PARENT,
+    STOCK_SIZE,
+)
+from .._game.moves import FLOOR, State
+from .._support.intrinsics import lowest, wide
+from .._support.jit import kernel
 
 FLOORS = ((1 << COLUMNS) - 1) << FLOOR
 CHILDREN = ALL_CARDS & ~KINGS

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from .._cards import (
+from .._game.cards import (
     ALL_CARDS,
     CARDS,
     CLUBS,
@@ -25,13 +25,13 @@ from .._cards import (
     PARENT,
     STOCK_SIZE,
 )
-from .._intrinsics import wide
-from .._jit import kernel
-from .._rules import (
+from .._game.moves import (
     FLOOR,
     State,
     moved_card,
 )
+from .._support.intrinsics import wide
+from .._support.jit import kernel
 from .deadlock import (
     CHILDREN,
     THE_DEAL,

@@ -3,18 +3,18 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .._cards import (
+from .._game.cards import (
     FIRST_KING,
     STOCK_SIZE,
     SUITS,
 )
-from .._intrinsics import wide
-from .._jit import kernel
-from .._random import mix
-from .._rules import (
+from .._game.moves import (
     FLOOR,
     State,
 )
+from .._support.intrinsics import wide
+from .._support.jit import kernel
+from .._support.random import mix
 
 _PLACE_BITS = 6
 _KEY_PLACES = len(SUITS)

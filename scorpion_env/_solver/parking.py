@@ -7,10 +7,10 @@ to choose is which cards to *park* in the gaps, each until it can join or is lif
 
 import numpy as np
 
-from .._cards import ALL_CARDS, CARDS, CLUBS, FIRST_KING, FIRST_TWO, PARENT
-from .._intrinsics import count, lowest, scratch
-from .._jit import kernel
-from .._rules import State
+from .._game.cards import ALL_CARDS, CARDS, CLUBS, FIRST_KING, FIRST_TWO, PARENT
+from .._game.moves import State
+from .._support.intrinsics import count, lowest, scratch
+from .._support.jit import kernel
 from .deadlock import CHILDREN, FLOORS, ends, moves_left, stock_cards
 
 _DEEPEST = CARDS + 1

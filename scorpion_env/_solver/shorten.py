@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .._cards import DEAL, PARENT
-from .._intrinsics import lowest, scratch, wide
-from .._jit import kernel
-from .._rules import STATE, State, gap_action, gaps, is_legal, is_won, moved_card, play
+from .._game.cards import DEAL, PARENT
+from .._game.moves import STATE, State, gap_action, gaps, is_legal, is_won, moved_card, play
+from .._support.intrinsics import lowest, scratch, wide
+from .._support.jit import kernel
 from .verdicts import LONGEST_LINE
 
 Line = NDArray[np.int16]

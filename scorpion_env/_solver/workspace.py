@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._intrinsics import scratch
-from .._jit import kernel
-from .._rules import STATE, State, is_won
-from .._threads import StopFlag
+from .._game.moves import STATE, State, is_won
+from .._support.intrinsics import scratch
+from .._support.jit import kernel
+from .._support.threads import StopFlag
 from .backjump import backjump_search
 from .best_first import NODE, Nodes, best_first_search
 from .losses import LOSS, Losses

@@ -9,7 +9,7 @@ from PIL import Image
 
 from scorpion_agents import analyse, evaluate, review_game
 from scorpion_env import Game, Rules, solve
-from scorpion_env._render import draw_table
+from scorpion_env._render.table import draw_table
 
 # Each is a position that can be won, and the action that loses it.
 WRONG_KING = (
@@ -123,7 +123,7 @@ def test_sampling_noise_does_not_change_the_judgement(position, cause):
 
 
 def test_a_search_cut_short_convicts_nobody(monkeypatch):
-    monkeypatch.setattr("scorpion_agents._analysis._lines._MOST_LINES", 1)
+    monkeypatch.setattr("scorpion_agents._analysis.lines._MOST_LINES", 1)
     assert review_game(lost_game(TOSS_UP)).cause == "undecided"
 
 

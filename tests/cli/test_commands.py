@@ -9,7 +9,7 @@ from scorpion_agents import Evaluation
 from scorpion_agents._cli import main
 from scorpion_agents._cli._options import parse_count
 from scorpion_env import Game, Rules, __version__, solve
-from scorpion_env._splits import read_table
+from scorpion_env._solver.tables import read_table
 
 POSITION = Game.from_deal(37).to_text()
 
@@ -109,9 +109,9 @@ def test_census_check_finds_a_wrong_entry_in_the_table(monkeypatch):
 def test_census_builds_a_table_with_the_shipped_verdicts(tmp_path, monkeypatch):
     rules, built = Rules(deal_only_when_stuck=True), tmp_path / "built.verdicts"
     shipped = read_table(rules)
-    for module in "scorpion_env._splits", "scorpion_agents._cli.census":
+    for module in "scorpion_env._solver.tables", "scorpion_agents._cli.census":
         monkeypatch.setattr(f"{module}.table_size", lambda rules: 800)
-    monkeypatch.setattr("scorpion_env._splits.table_path", lambda rules: built)
+    monkeypatch.setattr("scorpion_env._solver.tables.table_path", lambda rules: built)
     figures("census", 1, 800, "--deal-only-when-stuck", "--shard-size", 70, "--write-table", built)
     assert read_table.__wrapped__(rules).tolist() == shipped[:800].tolist()
 

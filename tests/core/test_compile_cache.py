@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
-CALLEE = "from scorpion_env._jit import kernel\n\n@kernel\ndef answer():\n    return {}\n"
+CALLEE = "from scorpion_env._support.jit import kernel\n\n@kernel\ndef answer():\n    return {}\n"
 CALLER = """\
-from scorpion_env._jit import kernel
+from scorpion_env._support.jit import kernel
 from .callee import answer
 
 @kernel

@@ -2,7 +2,7 @@ import errno
 
 import pytest
 
-from scorpion_env._files import atomic_path, write_atomically
+from scorpion_env._support.files import atomic_path, write_atomically
 
 
 @pytest.mark.parametrize("error", [OSError(errno.ENOSPC, "No space left"), KeyboardInterrupt()])

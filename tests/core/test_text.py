@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from positions import late_position, random_ending
 
 from scorpion_env import Game, Rules
-from scorpion_env._text import decode_text
+from scorpion_env._game.text import decode_text
 
 CLEAN = """\
 Stock: 8S QD AC

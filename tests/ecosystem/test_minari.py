@@ -5,9 +5,10 @@ import errno
 import numpy as np
 import pytest
 
-from scorpion_agents import _minari, export_minari
+from scorpion_agents import export_minari
+from scorpion_agents._evaluation import datasets as _minari
 from scorpion_env import Rules
-from scorpion_env._splits import winnable_deals
+from scorpion_env._solver.tables import winnable_deals
 
 pytestmark = pytest.mark.ecosystem
 DATASET = "scorpion/games-v0"

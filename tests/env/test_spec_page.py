@@ -11,7 +11,11 @@ import numpy as np
 import pytest
 from env.playing import ALL_RULES, IDS, make, play_out, winning_line
 
-from scorpion_env import _observation, _settings, _splits, _vector, observe, wrappers
+from scorpion_env import observe, wrappers
+from scorpion_env._envs import settings as _settings
+from scorpion_env._envs import vector as _vector
+from scorpion_env._game import observation as _observation
+from scorpion_env._solver import tables as _splits
 
 PAGE = (Path(__file__).parents[2] / "docs" / "environment.md").read_text(encoding="utf-8")
 

@@ -8,7 +8,7 @@ import pytest
 
 import scorpion_agents
 from scorpion_agents import evaluate, load_agent
-from scorpion_agents._extras import require
+from scorpion_agents._support.extras import require
 from scorpion_env import Game, Rules, observe, sample_game
 
 RULE_SETS = [Rules(*options) for options in itertools.product((False, True), repeat=2)]

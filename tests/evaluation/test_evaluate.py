@@ -51,7 +51,9 @@ def test_the_solver_wins_every_deal_through_the_environment(rules):
 
 
 def test_the_solvers_row_is_played_and_not_assumed(monkeypatch):
-    monkeypatch.setattr("scorpion_agents._players.solve", lambda game: solve(game, max_nodes=1))
+    monkeypatch.setattr(
+        "scorpion_agents._evaluation.games.solve", lambda game: solve(game, max_nodes=1)
+    )
     assert evaluate("solver", deals=20, **QUIET)["solver"].wins < 20
 
 

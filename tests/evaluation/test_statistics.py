@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from scorpion_agents._statistics import paired_interval, sign_test, wilson_interval
+from scorpion_agents._support.statistics import paired_interval, sign_test, wilson_interval
 
 
 def pairs(both, only_first, only_second, neither):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from scorpion_agents._jobs._ray import _check_address
+from scorpion_agents._jobs.cluster import _check_address
 
 # The cluster gets a network with nothing but loopback, and its processes end with the test's.
 ISOLATED = ["unshare", "--map-root-user", "--net", "--uts", "--pid", "--kill-child", "--mount-proc"]

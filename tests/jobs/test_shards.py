@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from scorpion_agents import Evaluation, evaluate
-from scorpion_agents._census import Census
+from scorpion_agents._analysis.census import Census
 from scorpion_agents._jobs import ShardFolder, run_here, run_shards
 from scorpion_env import Rules
 
@@ -86,7 +86,7 @@ def test_a_folder_with_other_files_is_left_alone(tmp_path):
 
 def test_another_release_reads_a_finished_job_but_does_not_continue_one(tmp_path, monkeypatch):
     run(tmp_path, square)
-    monkeypatch.setattr("scorpion_agents._jobs._folder.__version__", "99.0")
+    monkeypatch.setattr("scorpion_agents._jobs.folder.__version__", "99.0")
     assert run(tmp_path, square) == [0, 1, 4, 9]
     (tmp_path / "shard-000000.json").unlink()
     with pytest.raises(ValueError, match="unfinished job of scorpion-env"):

@@ -14,7 +14,7 @@ from scorpion_agents._play.hints import Adviser
 from scorpion_agents._play.save_file import SaveFile
 from scorpion_agents._play.server import open_server
 from scorpion_env import Rules
-from scorpion_env._cards import gap_move
+from scorpion_env._game.cards import gap_move
 
 
 class Api:

@@ -3,7 +3,7 @@
 import random
 
 from scorpion_env import Game, Rules, solve
-from scorpion_env._cards import RANKS, SUITS, gap_move
+from scorpion_env._game.cards import RANKS, SUITS, gap_move
 
 WASP = Rules(any_card_fills_gap=True)
 WINNABLE_DEAL, LOST_DEAL = 37, 1

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from scorpion_env import Game, Rules, observe, sample_game
-from scorpion_env._cards import card_name
-from scorpion_env._render import HEIGHT, WIDTH, ansi_table, draw_table
-from scorpion_env._sprites import card_face
+from scorpion_env._game.cards import card_name
+from scorpion_env._render.sprites import card_face
+from scorpion_env._render.table import HEIGHT, WIDTH, ansi_table, draw_table
 
 GOLD = (255, 196, 0)
 HEARTS_LEFT = "Stock:\n1: KH QH JH TH 9H 8H\n2: 7H 6H 5H 4H 3H 2H AH\n3:\n4:\n5:\n6:\n7:\n"

@@ -10,12 +10,12 @@ from naive import NaiveGame
 from positions import ALL_RULES, random_ending
 
 from scorpion_agents import load_agent
-from scorpion_agents._search.draws import all_draws, sample_draws
-from scorpion_agents._search.expectimax import Expectimax
-from scorpion_agents._search.lines import END, list_lines
-from scorpion_agents._search.race import Race
+from scorpion_agents._players.search.draws import all_draws, sample_draws
+from scorpion_agents._players.search.expectimax import Expectimax
+from scorpion_agents._players.search.lines import END, list_lines
+from scorpion_agents._players.search.race import Race
 from scorpion_env import Game, Rules, observe, solve
-from scorpion_env._splits import winnable_deals
+from scorpion_env._solver.tables import winnable_deals
 
 BUDGET = 10_000
 

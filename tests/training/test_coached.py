@@ -3,11 +3,11 @@ import pytest
 import torch
 
 from scorpion_agents import read_curves, train
-from scorpion_agents._graph import card_graphs
-from scorpion_agents._training._coached_games import CoachedGames
-from scorpion_agents._training._coached_loss import coached_returns
-from scorpion_agents._training._config import Coach, Config
-from scorpion_agents._training._muon import _orthogonalised
+from scorpion_agents._networks.graph import card_graphs
+from scorpion_agents._training.algorithms.coached_games import CoachedGames
+from scorpion_agents._training.algorithms.coached_loss import coached_returns
+from scorpion_agents._training.algorithms.muon import _orthogonalised
+from scorpion_agents._training.config import Coach, Config
 from scorpion_env import Game, Rules, observe, sample_game, solve
 
 

@@ -5,15 +5,15 @@ from pathlib import Path
 import pytest
 import yaml
 
-from scorpion_agents._training._config import Config
-from scorpion_agents._training._config_file import (
+from scorpion_agents._training.config import Config
+from scorpion_agents._training.config_file import (
     find_config,
     flatten,
     load_config,
     parse_override,
     shipped_configs,
 )
-from scorpion_agents._training._yaml import MAX_BYTES
+from scorpion_agents._training.yaml_text import MAX_BYTES
 
 CLEAN = "algorithm: ppo\nsteps: 1000000\nlearning_rate: 0.0003\nenv:\n  games: 8\n"
 

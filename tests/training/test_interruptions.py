@@ -11,8 +11,8 @@ from click.testing import CliRunner
 
 from scorpion_agents import load_agent, read_curves, train
 from scorpion_agents._cli import main
-from scorpion_agents._training._folder import RunFolder
-from scorpion_agents._training._ppo import PpoLearner
+from scorpion_agents._storage.run_folder import RunFolder
+from scorpion_agents._training.algorithms.ppo import PpoLearner
 
 KILLED_IN_THE_THIRD_CHECKPOINT = """
 import os, pathlib, signal, sys

@@ -1,8 +1,8 @@
 import pytest
 import torch
 
-from scorpion_agents._training._config_file import load_config
-from scorpion_agents._training._learner import new_learner, new_network
+from scorpion_agents._training.algorithms import new_learner, new_network
+from scorpion_agents._training.config_file import load_config
 
 
 @pytest.fixture(params=[0.0, 1.0], ids=["greedy", "exploring"])

@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 import torch
 
-from scorpion_agents import _graph as graph
-from scorpion_agents._architecture import Architecture
-from scorpion_agents._forward import forward
-from scorpion_agents._training._modules import CardGraph, Mlp, _Follow
+from scorpion_agents._networks import graph
+from scorpion_agents._networks.architecture import Architecture
+from scorpion_agents._networks.forward import forward
+from scorpion_agents._networks.modules import CardGraph, Mlp, _Follow
 from scorpion_env import Game, Rules, observe
-from scorpion_env._cards import card_name
-from scorpion_env._observation import upper_bounds
+from scorpion_env._game.cards import card_name
+from scorpion_env._game.observation import upper_bounds
 
 WASP = Rules(any_card_fills_gap=True)
 CARD = {card_name(card): card for card in range(52)}

@@ -12,8 +12,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from scorpion_agents import evaluate, load_agent, plot_curves, read_curves, train
 from scorpion_agents._cli import main
-from scorpion_agents._training._folder import RunFolder
-from scorpion_agents._training._setup import choose_device
+from scorpion_agents._storage.run_folder import RunFolder
+from scorpion_agents._training.setup import choose_device
 from scorpion_env import Rules
 
 ALGORITHMS = ["ppo", "dqn", "teacher", "reinforce"]
@@ -78,7 +78,7 @@ def test_a_finished_run_can_be_trained_further(tiny_config, tmp_path, algorithm)
 
 def test_the_best_weights_are_kept(tiny_config, tmp_path, monkeypatch):
     wins = iter([2, 7, 3])
-    monkeypatch.setattr("scorpion_agents._training._validation._wins", lambda *_: next(wins))
+    monkeypatch.setattr("scorpion_agents._training.validation._wins", lambda *_: next(wins))
     assert train(tiny_config(), tmp_path).win_rates == {0: 7 / 8}
     assert RunFolder(tmp_path).weights().steps == 128
 

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from scorpion_agents import evaluate, load_agent
-from scorpion_agents._forward import forward
-from scorpion_agents._network import shipped_weights
-from scorpion_agents._players import first_winnable
-from scorpion_agents._training._config_file import find_config, load_config
+from scorpion_agents._evaluation.games import first_winnable
+from scorpion_agents._networks.forward import forward
+from scorpion_agents._players.trained import shipped_weights
+from scorpion_agents._training.config_file import find_config, load_config
 from scorpion_env import Game, Rules, observe, sample_game
 
 WASP = Rules(any_card_fills_gap=True)

@@ -10,7 +10,7 @@ import pytest
 import safetensors.numpy
 
 from scorpion_agents import load_agent, read_curves, train
-from scorpion_agents._array_files import read_arrays, write_arrays
+from scorpion_agents._storage.array_files import read_arrays, write_arrays
 from scorpion_env import Game, observe
 
 SAMPLE = Path(__file__).parents[1] / "data" / "run-v1"

@@ -1,0 +1,101 @@
+"""What an agent's games have in common: when they are lost, and to what."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scorpion_env._game.cards import DEAL
+from scorpion_env._support.checks import one_of
+
+from .._support.statistics import percent_range, wilson_interval
+from .._support.text_table import text_table
+from .chart import plot_losses
+from .review import CAUSES, GameReview
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_JOIN, _GAP, _STOCK, _NONE = _KINDS = ("join", "gap", "stock", "none")
+
+
+@dataclass(frozen=True, repr=False)
+class Analysis:
+    """One agent's games, reviewed. Print it for a table of its losses.
+
+    Attributes:
+        title: Which agent played which deals, in words.
+        games: The review of each game, in the order of the deals.
+    """
+
+    title: str
+    games: tuple[GameReview, ...]
+
+    def losses(self, cause: str | None = None) -> list[GameReview]:
+        """The games that were not won, or those lost by one `cause`."""
+        causes = CAUSES if cause is None else [one_of("cause", cause, CAUSES)]
+        return [game for game in self.games if game.cause in causes]
+
+    def losses_by_cause(self) -> dict[str, int]:
+        """How many games were lost by each cause. `GameReview` explains the causes."""
+        return {cause: len(self.losses(cause)) for cause in CAUSES}
+
+    def still_winnable(self) -> NDArray[np.float64]:
+        """The share of games that are won or proved winnable after 0, 1, 2, ... moves."""
+        return self._share(_winnable)
+
+    def undecided(self) -> NDArray[np.float64]:
+        """The share of games that the solver could not settle after 0, 1, 2, ... moves."""
+        return self._share(_unsettled)
+
+    def plot(self, path: str | os.PathLike[str] | None = None) -> "Figure":
+        """Draw the share still winnable and the losses, and save the picture if given a `path`."""
+        causes = {cause: self._by_kind(cause) for cause in CAUSES}
+        return plot_losses(self.still_winnable(), self.undecided(), causes, self.title, path)
+
+    def __repr__(self) -> str:
+        rows = [["outcome", "games", "share", "95% interval", _JOIN, _GAP, _STOCK]]
+        rows.append([*self._figures("won", len(self.games) - len(self.losses())), "", "", ""])
+        for cause, count in self.losses_by_cause().items():
+            if count:
+                kinds = self._by_kind(cause)
+                fatal_moves = [f"{kinds[kind]:,}" for kind in (_JOIN, _GAP, _STOCK)]
+                rows.append(self._figures(cause, count) + fatal_moves)
+        note = "The last three columns count the fatal moves of each kind."
+        return f"{self.title}\n\n{text_table(rows)}\n{note}"
+
+    def _figures(self, outcome: str, count: int) -> list[str]:
+        interval = percent_range(wilson_interval(count, len(self.games)))
+        return [outcome, f"{count:,}", f"{count / len(self.games):.1%}", interval]
+
+    def _by_kind(self, cause: str) -> dict[str, int]:
+        kinds = [_kind(game) for game in self.losses(cause)]
+        shown = _KINDS if any(game.fatal_move is None for game in self.losses()) else _KINDS[:-1]
+        return {kind: kinds.count(kind) for kind in shown}
+
+    def _share(self, holds: Callable[[GameReview, int], bool]) -> NDArray[np.float64]:
+        """A game that has ended counts from then on as it ended."""
+        longest = max(review.game.moves for review in self.games)
+        table = [
+            [holds(review, min(moves, review.game.moves)) for review in self.games]
+            for moves in range(longest + 1)
+        ]
+        return np.mean(table, axis=1)
+
+
+def _winnable(review: GameReview, moves: int) -> bool:
+    return review.winnable_until is not None and moves <= review.winnable_until
+
+
+def _unsettled(review: GameReview, moves: int) -> bool:
+    return not _winnable(review, moves) and (review.lost_from is None or moves < review.lost_from)
+
+
+def _kind(review: GameReview) -> str:
+    if review.fatal_move is None:
+        return _NONE
+    action = review.fatal_move.action
+    return _JOIN if action < DEAL else _STOCK if action == DEAL else _GAP

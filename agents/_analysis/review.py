@@ -1,0 +1,203 @@
+"""One game under the solver's eye: where it was lost, and why."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from scorpion_env import Game
+from scorpion_env._game.rules import action_count
+from scorpion_env._solver import LOST, WON, verdicts_after_actions, verdicts_of_states
+from scorpion_env._solver import UNDECIDED as UNSOLVED
+from scorpion_env._support.checks import InputError, whole_number
+
+from .._support.text_table import counted
+from .judge import BAD_LUCK, ERROR, UNDECIDED, Judge, Judgement
+from .lines import after
+from .pictures import Frame, save_gif, step_through
+
+UNFINISHED, UNWINNABLE = "unfinished", "unwinnable"
+CAUSES = (ERROR, BAD_LUCK, UNFINISHED, UNWINNABLE, UNDECIDED)
+DRAWS = 200
+MAX_NODES = 1_000_000
+
+_MOVES_NAMED = 3
+
+
+@dataclass(frozen=True)
+class FatalMove:
+    """The move before which a game could be won, and after which it could not.
+
+    Attributes:
+        number: Its place in the game, from 1.
+        action: The action played.
+        saving_actions: The actions that are proved to have kept the game winnable.
+        undecided_actions: The actions that the solver could not settle.
+        kept: The share of the winnable layouts of the hidden cards that this move's best line to
+            the next turned card keeps winnable. This and the next two are None if not judged.
+        best_other_action: The best of the other actions, by what could be seen.
+        best_other_kept: The share that its best line keeps.
+    """
+
+    number: int
+    action: int
+    saving_actions: tuple[int, ...]
+    undecided_actions: tuple[int, ...]
+    kept: float | None
+    best_other_action: int | None
+    best_other_kept: float | None
+
+
+@dataclass(frozen=True, repr=False)
+class GameReview:
+    """A game and the solver's view of it. Print it for words; a notebook steps through it.
+
+    Attributes:
+        game: The game as it ended, with its moves to undo.
+        deal: Its deal's number, if known.
+        winnable_until: The most moves after which it is proved winnable, or None.
+        lost_from: The fewest moves after which it is proved lost, or None.
+        cause: None for a win. Else "error" or "bad luck" for the fatal move; "unfinished" if play
+            stopped while it could be won; "unwinnable" if it never could; or "undecided".
+        fatal_move: The move that lost the game, where one is proved to have.
+    """
+
+    game: Game
+    deal: int | None
+    winnable_until: int | None
+    lost_from: int | None
+    cause: str | None = None
+    fatal_move: FatalMove | None = None
+
+    @property
+    def actions(self) -> tuple[int, ...]:
+        """The actions played."""
+        return tuple(self.game._history)
+
+    def position(self, moves: int) -> Game:
+        """The game as it stood after that many moves."""
+        game = self.game.copy()
+        for _ in range(game.moves - whole_number("moves", moves, 0, game.moves)):
+            game.undo()
+        return game
+
+    def save_gif(self, path: str | os.PathLike[str]) -> None:
+        """Write the game as an animation that pauses on the fatal move and marks it."""
+        save_gif(self._frames(), path)
+
+    def _repr_html_(self) -> str:
+        return step_through(self._frames(), repr(self))
+
+    def __repr__(self) -> str:
+        lines = [self._ending() if self.deal is None else f"Deal {self.deal}. {self._ending()}"]
+        if fatal := self.fatal_move:
+            before = self.position(fatal.number - 1)
+            lines += [self._accusation(before, fatal), _saving_moves(before, fatal, _MOVES_NAMED)]
+            if fatal.best_other_action is not None:
+                other = before.describe(fatal.best_other_action)
+                lines.append(
+                    f"Winnable layouts of the hidden cards kept: {fatal.kept:.1%} by the fatal "
+                    f"move, {fatal.best_other_kept:.1%} by {other}."
+                )
+        return "\n".join(lines)
+
+    def _ending(self) -> str:
+        moves = counted(self.game.moves, "move")
+        ending = f"{'Won' if self.game.won else 'Stuck' if self.game.over else 'Stopped'} after"
+        if self.cause is None or self.fatal_move:
+            return f"{ending} {moves}."
+        reason = {
+            UNFINISHED: "It could still be won.",
+            UNWINNABLE: "It could never be won.",
+            UNDECIDED: "The solver could not tell where it was lost; raise max_nodes.",
+        }[self.cause]
+        return f"{ending} {moves}. {reason}"
+
+    def _accusation(self, before: Game, fatal: FatalMove) -> str:
+        return f"Fatal move {fatal.number} ({self.cause}): {before.describe(fatal.action)}."
+
+    def _frames(self) -> Iterator[Frame]:
+        """The position before each move, and the last."""
+        game, fatal = self.position(0), self.fatal_move
+        for number, action in enumerate(self.actions, start=1):
+            if fatal and fatal.number == number:
+                caption = f"{self._accusation(game, fatal)} {_saving_moves(game, fatal, 1)}"
+                yield Frame(game.copy(), caption, mark=action)
+            else:
+                lost = self.lost_from is not None and number > self.lost_from
+                caption = f"Move {number}{' (already lost)' * lost}: {game.describe(action)}."
+                yield Frame(game.copy(), caption)
+            game.play(action)
+        yield Frame(game, self._ending())
+
+
+def review_game(
+    game: Game, *, draws: int = DRAWS, max_nodes: int = MAX_NODES, seed: int = 0
+) -> GameReview:
+    """Find where a game that has been played was lost, and whether by bad luck or by an error.
+
+    Args:
+        game: A game with its moves to undo, such as `env.unwrapped.game`. It is not changed.
+        draws: The layouts of the hidden cards on which moves are compared. More can tell apart
+            moves that differ less.
+        max_nodes: The solver's budget for a position of the game; a layout gets a hundredth.
+        seed: Fixes the layouts drawn.
+    """
+    if not isinstance(game, Game):
+        raise InputError(f"game must be a scorpion_env.Game, not {type(game).__name__}")
+    return review(game.copy(), None, Judge(draws, max_nodes, seed))
+
+
+def review(game: Game, deal: int | None, judge: Judge, sees_hidden: bool = False) -> GameReview:
+    """Review `game`. A player that `sees_hidden` cards has no bad luck."""
+    if game.won:
+        return GameReview(game, deal, game.moves, None)
+    last_winnable, first_lost = _bracket(game, judge)
+    result = GameReview(game, deal, last_winnable, first_lost, UNDECIDED)
+    if last_winnable == game.moves:
+        return replace(result, cause=UNFINISHED)
+    if first_lost == 0:
+        return replace(result, cause=UNWINNABLE)
+    if last_winnable is None or first_lost != last_winnable + 1:
+        return result
+    before, action = result.position(last_winnable), result.actions[last_winnable]
+    cause, kept, rival, rival_kept = (
+        Judgement(ERROR) if sees_hidden else judge.judge(before, action)
+    )
+    saving, undecided = _other_moves(before, judge)
+    fatal = FatalMove(first_lost, action, saving, undecided, kept, rival, rival_kept)
+    return replace(result, cause=cause, fatal_move=fatal)
+
+
+def _bracket(game: Game, judge: Judge) -> tuple[int | None, int | None]:
+    """The last position proved winnable and the first proved lost, by bisection.
+
+    A game once lost stays lost, so each verdict settles one side. An undecided one settles nothing.
+    """
+    last_winnable = first_lost = None
+    unknown = list(range(game.moves + 1))
+    while unknown:
+        moves = unknown.pop(middle := len(unknown) // 2)
+        position = after(game._start, tuple(game._history[:moves]))
+        verdict = verdicts_of_states(position, judge.max_nodes, judge.threads)[0]
+        if verdict == WON:
+            last_winnable, unknown = moves, unknown[middle:]
+        elif verdict == LOST:
+            first_lost, unknown = moves, unknown[:middle]
+    return last_winnable, first_lost
+
+
+def _other_moves(game: Game, judge: Judge) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """The actions that keep `game` winnable, and those that may."""
+    every_action = np.ones((1, action_count(game.rules)), np.bool_)
+    verdicts = verdicts_after_actions(game._states, every_action, judge.max_nodes, judge.threads)[0]
+    saving, undecided = np.flatnonzero(verdicts == WON), np.flatnonzero(verdicts == UNSOLVED)
+    return tuple(saving.tolist()), tuple(undecided.tolist())
+
+
+def _saving_moves(game: Game, fatal: FatalMove, most: int) -> str:
+    moves = [game.describe(action) for action in fatal.saving_actions[:most]]
+    if (more := len(fatal.saving_actions) - most) > 0:
+        moves.append(f"{more} more")
+    return f"Would have kept the game: {'; '.join(moves) or 'a move that is undecided'}."

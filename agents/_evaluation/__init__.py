@@ -1,0 +1,1 @@
+"""Agents play deals, and their wins are counted."""

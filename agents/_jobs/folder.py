@@ -1,0 +1,94 @@
+"""The folder that keeps a job's settings, in `job.json`, and a file for each finished shard."""
+
+import hashlib
+import json
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from scorpion_env import __version__
+from scorpion_env._support.checks import InputError
+
+from .._storage.documents import read_document, write_document
+
+_JOB_FORMAT = "scorpion-job"
+_SHARD_FORMAT = "scorpion-shard"
+_VERSION = 1
+
+
+class ShardFolder:
+    """Opens the folder of the job with these settings, or starts one in a new or empty folder.
+
+    Raises:
+        ValueError: The folder holds anything else, such as a job with other settings.
+    """
+
+    def __init__(self, path: str | os.PathLike[str], settings: dict[str, Any]) -> None:
+        self.path = Path(path)
+        self._settings = settings
+        job_file = self.path / "job.json"
+        if not job_file.exists():
+            self._start(job_file)
+        job = read_document(job_file, _JOB_FORMAT, _VERSION)
+        self._check_settings(job.get("settings"))
+        self._release = job.get("release")
+
+    def indices(self, name: str) -> set[int]:
+        """The finished shards of the part of the job called `name`."""
+        pattern = re.compile(rf"{re.escape(name)}-([0-9]+)\.json")
+        matches = (pattern.fullmatch(file.name) for file in self.path.iterdir())
+        return {int(match[1]) for match in matches if match}
+
+    def read(self, name: str, index: int) -> dict[str, Any]:
+        """A finished shard's result."""
+        file = self._file(name, index)
+        try:
+            shard = read_document(file, _SHARD_FORMAT, _VERSION)
+            if shard.get("checksum") != self._checksum(file, shard.get("result")):
+                raise InputError(f"{file} is damaged or belongs to another job")
+        except ValueError as error:
+            raise InputError(f"{error}; delete it to have that shard run again") from None
+        return shard["result"]
+
+    def write(self, name: str, index: int, result: dict[str, Any]) -> None:
+        """Store a shard's result, whole or not at all."""
+        file = self._file(name, index)
+        shard = {"result": result, "checksum": self._checksum(file, result)}
+        write_document(file, _SHARD_FORMAT, _VERSION, shard)
+
+    def check_release(self) -> None:
+        """Refuse to add to the shards of another release, whose agents and solver may differ."""
+        if self._release != __version__:
+            raise InputError(
+                f"{self.path} holds an unfinished job of scorpion-env {self._release}, and this "
+                f"is {__version__}; finish it with that release, or choose another folder"
+            )
+
+    def _start(self, job_file: Path) -> None:
+        if self.path.exists() and not self.path.is_dir():
+            raise InputError(f"{self.path} is a file, not a folder for shards")
+        self.path.mkdir(parents=True, exist_ok=True)
+        if any(not file.name.startswith(".") for file in self.path.iterdir()):
+            raise InputError(f"{self.path} is not empty and has no job.json; choose another folder")
+        job = {"release": __version__, "settings": self._settings}
+        write_document(job_file, _JOB_FORMAT, _VERSION, job)
+
+    def _check_settings(self, stored: object) -> None:
+        if not isinstance(stored, dict):
+            raise InputError(f"{self.path / 'job.json'} is damaged: it has no settings")
+        for key in [*self._settings, *stored]:
+            there, here = stored.get(key), self._settings.get(key)
+            if there != here:
+                raise InputError(
+                    f"{self.path} was made with other settings: {key} is {json.dumps(there)} "
+                    f"there and {json.dumps(here)} here; choose another folder"
+                )
+
+    def _file(self, name: str, index: int) -> Path:
+        return self.path / f"{name}-{index:06}.json"
+
+    def _checksum(self, file: Path, result: object) -> str:
+        """Ties a result to its job and its place in it."""
+        text = json.dumps([self._settings, file.name, result], sort_keys=True)
+        return hashlib.sha256(text.encode()).hexdigest()[:16]

@@ -1,0 +1,114 @@
+"""Running shards on this machine: in this process, or in worker processes."""
+
+import contextlib
+import functools
+import itertools
+import os
+import signal
+import threading
+import time
+import warnings
+from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor
+
+import cloudpickle
+import loky
+
+from scorpion_env._support.checks import whole_number
+from scorpion_env._support.threads import core_count
+
+from .shards import Collect, Result, Runner, Work, keep_busy
+
+_MOST_WORKERS = 256
+# There is a worker to each core, so a library's own threads would only get in each other's way.
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_pickled_work = b""  # Set in worker processes only.
+
+
+def checked_workers(workers: int | None) -> int:
+    """`workers`, with None standing for every core that this process may use."""
+    if workers is None:
+        return core_count()
+    return whole_number("workers", workers, 1, _MOST_WORKERS)
+
+
+def run_here(work: Work, indices: Iterator[int], collect: Collect) -> None:
+    """Run the shards one after another."""
+    for index in indices:
+        collect(index, work(index))
+
+
+def in_processes(workers: int) -> Runner:
+    """Run shards in up to `workers` fresh processes, which end with the job."""
+    return functools.partial(_run_in_processes, workers)
+
+
+def _run_in_processes(workers: int, work: Work, indices: Iterator[int], collect: Collect) -> None:
+    first = list(itertools.islice(indices, workers))
+    indices = itertools.chain(first, indices)
+    if len(first) < 2:
+        return run_here(work, indices, collect)
+    with contextlib.ExitStack() as stack:
+        try:
+            pool = stack.enter_context(_pool(len(first), work))
+        except Exception as error:  # Pickling a user's object can raise anything.
+            warnings.warn(f"using one core, as the agent cannot be copied: {error}", stacklevel=2)
+            return run_here(work, indices, collect)
+        try:
+            keep_busy(functools.partial(pool.submit, _run), indices, collect, lambda: 4 * workers)
+        except BrokenExecutor as error:
+            raise ChildProcessError("a worker process was killed, or crashed") from error
+
+
+@contextlib.contextmanager
+def _pool(workers: int, work: Work) -> Iterator[loky.ProcessPoolExecutor]:
+    """Processes that have shown that they can load `work`."""
+    start = (cloudpickle.dumps(work), os.getpid())
+    pool = loky.ProcessPoolExecutor(workers, initializer=_start, initargs=start, env=_ONE_THREAD)
+    try:
+        with _ignoring_ctrl_c():  # The first task starts the workers, and they inherit that.
+            loaded = pool.submit(_check_work)
+        loaded.result()
+        yield pool
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+@contextlib.contextmanager
+def _ignoring_ctrl_c() -> Iterator[None]:
+    handler = signal.getsignal(signal.SIGINT)
+    if handler is None or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+
+
+def _start(pickled_work: bytes, parent: int) -> None:
+    global _pickled_work
+    _pickled_work = pickled_work
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent reports Ctrl-C and ends the workers.
+    threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
+
+
+def _end_with(parent: int) -> None:
+    """Leave no worker behind when the parent is killed."""
+    while os.name != "posix" or os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(1)
+
+
+@functools.cache
+def _work() -> Work:
+    return cloudpickle.loads(_pickled_work)
+
+
+def _check_work() -> None:
+    _work()
+
+
+def _run(index: int) -> Result:
+    return _work()(index)

@@ -1,0 +1,1 @@
+"""The networks: in NumPy to play, and in torch to train."""

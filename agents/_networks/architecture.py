@@ -1,0 +1,67 @@
+"""The shape of a network: which arrays it has, for NumPy to play and for torch to train."""
+
+import math
+from dataclasses import dataclass
+
+from scorpion_env import Rules
+from scorpion_env._game.observation import SHAPES
+from scorpion_env._game.rules import action_count
+
+from .graph import CARD_MOVES, FEATURE_COUNT, LINK_COUNT
+
+MAX_WIDTH = 2048
+MAX_LAYERS = 64
+
+POOL_COUNT = 4  # sums over the cards before and after a card, in its column and in its chain
+POOL_SCALE = 0.25
+NORM_EPSILON = 1e-5
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """A kind of network at one size, for one observation and one set of rules."""
+
+    kind: str
+    width: int
+    layers: int
+    observation: str
+    rules: Rules
+
+    @property
+    def message(self) -> int:
+        """The size of what a card tells its neighbours."""
+        return self.width // 3
+
+    @property
+    def pooled(self) -> int:
+        """The size of what a card tells its column and its chain."""
+        return self.width // 6
+
+    def shapes(self) -> dict[str, tuple[int, ...]]:
+        """The shape of each array by name. A matrix is (inputs, outputs), stacked by layer."""
+        return self._graph_shapes() if self.kind == "graph" else self._mlp_shapes()
+
+    def _graph_shapes(self) -> dict[str, tuple[int, ...]]:
+        width, layers = self.width, self.layers
+        heard = width + (LINK_COUNT + 1) * self.message + POOL_COUNT * self.pooled
+        return {
+            "embed": (FEATURE_COUNT, width),
+            "send": (layers, width, self.message + self.pooled),
+            "mix": (layers, heard, 2 * width),
+            "mix_bias": (layers, 2 * width),
+            "write": (layers, 2 * width, width),
+            "table": (2 * width, width),
+            "table_bias": (width,),
+            "card_head": (width, 2 * CARD_MOVES),  # the policy, then the solver's labels
+            "table_head": (width, 3),  # the same two for the stock, then the value
+        }
+
+    def _mlp_shapes(self) -> dict[str, tuple[int, ...]]:
+        inputs = math.prod(SHAPES[self.observation])
+        return {
+            "scale": (inputs,),
+            "embed": (inputs, self.width),
+            "mix": (self.layers - 1, self.width, self.width),
+            "mix_bias": (self.layers, self.width),
+            "head": (self.width, action_count(self.rules) + 1),  # the policy, then the value
+        }

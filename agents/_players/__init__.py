@@ -1,0 +1,1 @@
+"""The agents: baselines, trained networks, search, and users' own."""

@@ -1,0 +1,81 @@
+"""What all agents share: the interface, and the checks of what they are given."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from scorpion_env import Rules
+from scorpion_env._game.observation import SHAPES, upper_bounds
+from scorpion_env._game.rules import action_count, check_rules
+from scorpion_env._support.checks import InputError
+
+Observations = NDArray[np.float32]
+Masks = NDArray[np.bool_]
+
+_BOUNDS = {kind: upper_bounds(kind) for kind in SHAPES}
+
+
+class Agent:
+    """A player that gets observations and masks, and nothing else.
+
+    A subclass defines `_scores`, and `_act` too unless it plays the action that scores highest.
+    Both get arrays that have been checked. Any row of any call may be any game.
+
+    Attributes:
+        rules: The rules that it plays by.
+        observation: The kind of observation that it reads, "cards" or "grid".
+        reveal_hidden: Whether it was made for observations that show the hidden cards.
+    """
+
+    observation: str = "cards"
+    reveal_hidden: bool = False
+
+    def __init__(self, rules: Rules | None = None) -> None:
+        self.rules = check_rules(rules)
+
+    def act(self, observations: ArrayLike, masks: ArrayLike) -> NDArray[np.int64]:
+        """Choose a legal action for each row: `(n, size)` and `(n, actions)` in, `(n,)` out."""
+        seen, legal = self._checked(observations, masks)
+        if not len(seen):
+            return np.zeros(0, np.int64)
+        return np.asarray(self._act(seen, legal), np.int64)
+
+    def scores(self, observations: ArrayLike, masks: ArrayLike) -> NDArray[np.float32]:
+        """Its preference for each action, `(n, actions)`: higher is better, illegal is `-inf`."""
+        seen, legal = self._checked(observations, masks)
+        if not len(seen):
+            return np.zeros(legal.shape, np.float32)
+        return np.where(legal, self._scores(seen, legal), -np.inf).astype(np.float32)
+
+    def reseed(self, seed: int) -> None:
+        """Restart the stream of random numbers, in an agent that draws on one from call to call."""
+
+    def _scores(self, observations: Observations, masks: Masks) -> NDArray[np.floating]:
+        """A finite score for each legal action; the other entries are ignored."""
+        raise NotImplementedError(f"{type(self).__name__} gives no scores")
+
+    def _act(self, observations: Observations, masks: Masks) -> NDArray[np.integer]:
+        return np.where(masks, self._scores(observations, masks), -np.inf).argmax(axis=1)
+
+    def _checked(self, observations: ArrayLike, masks: ArrayLike) -> tuple[Observations, Masks]:
+        seen = _rows(observations, SHAPES[self.observation], f"'{self.observation}' observations")
+        legal = _rows(masks, (action_count(self.rules),), "under this agent's rules, masks")
+        if len(seen) != len(legal):
+            raise InputError(f"got {len(seen)} observations but {len(legal)} masks")
+        if not ((seen >= 0) & (seen <= _BOUNDS[self.observation])).all():
+            raise InputError("an observation lies outside the observation space: was it scaled?")
+        if legal.dtype != np.bool_ and ((legal != 0) & (legal != 1)).any():
+            raise InputError("a mask holds values other than 0 and 1")
+        if not legal.any(axis=1).all():
+            raise InputError(f"mask {legal.any(axis=1).argmin()} allows no action")
+        return np.ascontiguousarray(seen, np.float32), np.ascontiguousarray(legal, np.bool_)
+
+
+def _rows(values: ArrayLike, shape: tuple[int, ...], what: str) -> np.ndarray:
+    array = np.asarray(values)
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"{what} must be numbers, not {array.dtype}")
+    if array.shape[1:] != shape:
+        wanted = ", ".join(map(str, ("n", *shape)))
+        hint = "; for one game, add a first axis with [None]" if array.shape == shape else ""
+        raise InputError(f"{what} must have shape ({wanted}), not {array.shape}{hint}")
+    return array

@@ -1,0 +1,109 @@
+"""Agents by name."""
+
+import difflib
+import inspect
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from scorpion_env import Rules
+from scorpion_env._game.rules import check_rules
+from scorpion_env._support.checks import InputError, whole_number
+
+from .agent import Agent
+
+BUILT_IN = ("random", "greedy", "network", "search")
+
+
+def load_agent(
+    name: str | os.PathLike[str], seed: int = 0, rules: Rules | None = None, **options: Any
+) -> Agent:
+    """Make one of the shipped agents, or load a trained one.
+
+    Args:
+        name: "random", "greedy", "network", "search", or the path of a run folder. Options may
+            follow a shipped agent's name: "search:effort=2" is "search" with `effort=2`.
+        seed: Fixes the play of an agent that uses random numbers.
+        rules: The rules to play by. By default a run folder's own, and else the standard ones.
+        **options: The agent's settings, such as `effort` for `search`.
+
+    Raises:
+        ValueError: The name, an option or the run folder is bad, or weights are for other rules.
+    """
+    seed = whole_number("seed", seed, 0)
+    if not is_built_in(name):
+        return _from_folder(name, rules, seed, options)
+    kind, _, written = str(name).partition(":")
+    options = _parse_options(written) | options
+    make = _agent_class(kind)
+    parameters = inspect.signature(make).parameters
+    _check_options(kind, options, [key for key in parameters if key not in ("rules", "seed")])
+    if "seed" in parameters:
+        options["seed"] = seed
+    return make(rules=check_rules(rules), **options)
+
+
+def is_built_in(name: object) -> bool:
+    """Whether `name` stands for a shipped agent. A folder of the same name is `./name`."""
+    return isinstance(name, str) and name.partition(":")[0] in BUILT_IN
+
+
+def _agent_class(kind: str) -> Callable[..., Agent]:
+    if kind == "random":
+        from .random import RandomAgent
+
+        return RandomAgent
+    if kind == "greedy":
+        from .greedy import GreedyAgent
+
+        return GreedyAgent
+    if kind == "search":
+        from .search import SearchAgent
+
+        return SearchAgent
+    from .trained import NetworkAgent
+
+    return NetworkAgent
+
+
+def _from_folder(name: object, rules: Rules | None, seed: int, options: dict[str, Any]) -> Agent:
+    if not isinstance(name, str | os.PathLike):
+        raise InputError(f"an agent's name must be text or a path, not {name!r}")
+    if not name or not Path(name).is_dir():
+        close = difflib.get_close_matches(str(name).partition(":")[0].lower(), BUILT_IN, n=1)
+        raise InputError(
+            f"'{name}' is neither an agent ({', '.join(BUILT_IN)}) nor a run folder"
+            + (f"; did you mean '{close[0]}'?" if close else "")
+        )
+    _check_options("a run folder", options, [])
+    from .trained import load_run
+
+    return load_run(Path(name), None if rules is None else check_rules(rules), seed)
+
+
+def _parse_options(text: str) -> dict[str, Any]:
+    """Read `key=value,key=value`."""
+    options: dict[str, Any] = {}
+    for item in text.split(",") if text else ():
+        key, equals, value = (part.strip() for part in item.partition("="))
+        if not (key and equals and value):
+            raise InputError(f"an agent's option is written KEY=VALUE, not '{item}'")
+        if key in options:
+            raise InputError(f"the option '{key}' is given twice")
+        options[key] = _parse_value(value)
+    return options
+
+
+def _parse_value(text: str) -> bool | int | float | str:
+    try:
+        number = float(text)
+    except ValueError:
+        return {"true": True, "false": False}.get(text.lower(), text)
+    return int(number) if number.is_integer() else number
+
+
+def _check_options(owner: str, options: dict[str, Any], known: list[str]) -> None:
+    for key in options:
+        if key not in known:
+            raise InputError(f"{owner} has no option '{key}'; it has {', '.join(known) or 'none'}")

@@ -1,0 +1,97 @@
+"""The `search` agent."""
+
+import hashlib
+import itertools
+import numbers
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scorpion_env import Rules
+from scorpion_env._game.moves import play
+from scorpion_env._game.observation import Observation
+from scorpion_env._game.views import observe_state, read_observation
+from scorpion_env._solver import WON, verdicts_after_actions
+from scorpion_env._support.checks import InputError, whole_number
+
+from ..agent import Agent, Masks, Observations
+from .planner import Planner, Work
+
+_EFFORTS = (0.001, 100)
+_REMEMBERED = 100_000
+_NO_PLAN = -1
+_DRAWS_SCORED = 100
+_JUST_BELOW = 0.999
+
+
+class SearchAgent(Agent):
+    """Draws the hidden cards, solves the draws, and plays what does best over them.
+
+    Its score for an action is the share of winnable draws that stay winnable after it, but never
+    as high as that of the action it plays, which starts the best whole line.
+
+    Args:
+        rules: The rules to play by.
+        seed: Fixes its draws, and so its play.
+        effort: Scales the work for each choice. The time for a game grows about in proportion.
+    """
+
+    def __init__(self, rules: Rules | None = None, seed: int = 0, effort: float = 1) -> None:
+        super().__init__(rules)
+        least, most = _EFFORTS
+        is_number = isinstance(effort, numbers.Real) and not isinstance(effort, bool)
+        if not (is_number and least <= effort <= most):
+            raise InputError(f"effort must be a number from {least} to {most}, not {effort!r}")
+        self._work = Work.of(effort, self.rules)
+        self._planner = Planner(whole_number("seed", seed, 0), self._work)
+        self._planned: dict[bytes, int] = {}  # the action for each observation along its lines
+
+    def reseed(self, seed: int) -> None:
+        """Forget the lines in hand. Its draws follow from its own seed and the observation."""
+        self._planned.clear()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_planned": {}}
+
+    def _act(self, observations: Observations, masks: Masks) -> NDArray[np.integer]:
+        return np.array([self._choose(*row) for row in zip(observations, masks, strict=True)])
+
+    def _scores(self, observations: Observations, masks: Masks) -> NDArray[np.floating]:
+        scores = np.empty(masks.shape)
+        for row, (observation, mask) in enumerate(zip(observations, masks, strict=True)):
+            draws = self._planner.draws(read_observation(observation, self.rules)[0])
+            draws = draws[:: len(draws) // _DRAWS_SCORED or 1]
+            wanted = np.broadcast_to(mask, (len(draws), len(mask)))
+            kept = verdicts_after_actions(draws, wanted, self._work.budget) == WON
+            shares, chosen = kept.sum(axis=0) / max(len(draws), 1), self._choose(observation, mask)
+            top = max(shares[chosen], 1 - _JUST_BELOW)
+            scores[row] = np.minimum(shares, top * _JUST_BELOW)
+            scores[row, chosen] = top
+        return scores
+
+    def _choose(self, observation: Observation, mask: NDArray[np.bool_]) -> int:
+        if mask.sum() > 1:
+            action = self._planned.get(_key(observation))
+            if action is None:
+                action = self._plan(observation)
+            if action != _NO_PLAN and mask[action]:
+                return action
+        return int(mask.argmax())
+
+    def _plan(self, observation: Observation) -> int:
+        states, revealed = read_observation(observation, self.rules)
+        if revealed:
+            raise InputError("the search agent plays without reveal_hidden; use the solver with it")
+        line = self._planner.plan(states) or [_NO_PLAN]
+        if len(self._planned) > _REMEMBERED:
+            self._planned.clear()
+        self._planned[_key(observation)] = line[0]
+        for action, following in itertools.pairwise(line):
+            play(states[0], action)
+            self._planned[_key(observe_state(states[0], "cards", False))] = following
+        return line[0]
+
+
+def _key(observation: Observation) -> bytes:
+    return hashlib.blake2b(observation.tobytes(), digest_size=16).digest()

@@ -1,0 +1,113 @@
+"""The lines that a player can choose among: moves up to the next one that shows a hidden card.
+
+Nothing is learned along a line, so it can be chosen whole, and it is legal in every draw.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scorpion_env._game.moves import MOST_MOVES, STATE, State, States, gaps, is_legal, play
+from scorpion_env._solver.batch import solve_states
+from scorpion_env._solver.best_first import NODE, Nodes, is_new, same_position, write_line
+from scorpion_env._solver.useful_moves import useful_actions
+from scorpion_env._support.intrinsics import count, scratch, wide
+from scorpion_env._support.jit import kernel
+
+LONGEST = 63
+END = -1
+Line = NDArray[np.int16]
+Lines = NDArray[np.int16]
+"""A line in each row of `LONGEST + 1` entries, filled up with `END`."""
+
+
+@kernel
+def play_line(state: State, line: NDArray[np.int16]) -> None:
+    for action in line:
+        if action == END:
+            break
+        play(state, wide(action))
+
+
+@kernel
+def _can_wait(root: State, line: NDArray[np.int16], index: int, result: State) -> bool:
+    """Whether move `index` could be made last, after seeing the card, with the same result."""
+    states = scratch(1, STATE)
+    states[0] = root
+    state = states[0]
+    for step in range(len(line)):
+        action = wide(line[index if step == len(line) - 1 else step + (step >= index)])
+        if not is_legal(state, action):
+            return False
+        play(state, action)
+    return same_position(state, result)
+
+
+@kernel
+def _list_lines(
+    root: State, nodes: Nodes, table: NDArray[np.int32], lines: Lines
+) -> tuple[int, bool]:
+    actions = scratch(MOST_MOVES, np.int16)
+    table[:] = -1
+    nodes[0].state, nodes[0].depth = root, 0
+    is_new(nodes, table, 0)
+    parent, size, found = 0, 1, 0
+    while parent < size and nodes[parent].depth < LONGEST:
+        for action in actions[: useful_actions(nodes[parent].state, actions)]:
+            node = nodes[size]
+            node.state = nodes[parent].state
+            node.parent, node.action, node.depth = parent, action, nodes[parent].depth + 1
+            play(node.state, wide(action))
+            if node.state.hidden == root.hidden:
+                size += size + 1 < len(nodes) and is_new(nodes, table, size)
+                continue
+            line = lines[found]
+            line[:] = END
+            length = write_line(nodes, node, line)
+            index = length - 2
+            while index >= 0 and not _can_wait(root, line[:length], index, node.state):
+                index -= 1
+            found += index < 0
+            if found == len(lines):
+                return found, False
+        parent += 1
+    return found, parent == size and size + 1 < len(nodes)
+
+
+def list_lines(states: States, most: int) -> tuple[Lines, bool]:
+    """The lines from `states[0]` through `most` positions, shortest first, and if that is all.
+
+    A line is left out if one of its moves could just as well be made after the card is seen.
+    """
+    nodes, lines = np.empty(most, NODE), np.empty((most, LONGEST + 1), np.int16)
+    table = np.empty(2 << most.bit_length(), np.int32)
+    found, complete = _list_lines(states[0], nodes, table, lines)
+    return lines[:found], complete
+
+
+@kernel
+def _count_gaps(root: State, lines: Lines, counts: NDArray[np.int64]) -> None:
+    states = scratch(1, STATE)
+    for index in range(len(lines)):
+        states[0] = root
+        play_line(states[0], lines[index])
+        counts[index] = count(gaps(states[0]))
+
+
+def most_gaps_first(states: States, lines: Lines) -> Lines:
+    """The lines in order of the gaps that they leave, and otherwise as they were."""
+    counts = np.empty(len(lines), np.int64)
+    _count_gaps(states[0], lines, counts)
+    return lines[np.argsort(-counts, kind="stable")]
+
+
+def winning_starts(draws: States, budget: int) -> Lines:
+    """For each draw, the line that the solver's win begins with. These may be long."""
+    results = solve_states(draws, budget, 1, lines=True)
+    lines = np.full((len(draws), LONGEST + 1), END, np.int16)
+    for row, state in enumerate(draws.copy()):
+        for step, action in enumerate(results.lines[row, : min(results.lengths[row], LONGEST)]):
+            lines[row, step] = action
+            play(state, int(action))
+            if state["hidden"] != draws["hidden"][row]:
+                break
+    return np.unique(lines[lines[:, 0] != END], axis=0)

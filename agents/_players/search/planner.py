@@ -1,0 +1,88 @@
+"""Choose the moves up to the next card that is turned."""
+
+import contextlib
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from scorpion_env import Rules
+from scorpion_env._game.moves import States
+from scorpion_env._solver.batch import solve_states
+from scorpion_env._support.random import mix
+
+from .draws import all_draws, hidden_count, sample_draws, sight
+from .expectimax import Expectimax, TooMuchWork
+from .lines import END, Line, list_lines, most_gaps_first, winning_starts
+from .race import Race
+
+_WITNESSES = 8
+
+
+@dataclass(frozen=True)
+class Work:
+    """How much one choice may cost, counted in things searched and never in seconds."""
+
+    draws: int  # winnable draws to sample
+    patience: int  # solver positions to spend on finding them
+    budget: int  # solver positions for one draw; a draw that needs more counts as lost
+    positions: int  # visible positions that lines may pass through
+    exact_draws: int  # expectimax starts when the hidden cards can lie in this many ways
+    exact_work: int
+
+    @classmethod
+    def of(cls, effort: float, rules: Rules) -> Self:
+        draws = math.ceil((200 if rules.any_card_fills_gap else 1_000) * effort)
+        return cls(
+            draws=draws,
+            patience=20_000 + draws * (1_000 if rules.any_card_fills_gap else 400),
+            budget=1_000 if rules.any_card_fills_gap else 2_000,
+            positions=1_500,
+            exact_draws=0 if rules.any_card_fills_gap else math.ceil(720 * effort),
+            exact_work=math.ceil(500_000 * effort),
+        )
+
+
+class Planner:
+    """Its choices depend on the seed and on what can be seen, and on nothing else."""
+
+    def __init__(self, seed: int, work: Work) -> None:
+        self._seed, self._work = seed, work
+
+    def draws(self, states: States) -> States:
+        """Winnable draws for `states[0]`: all of them if they are few, else a sample."""
+        work = self._work
+        if self._is_small(states):
+            return all_draws(states, work.budget)
+        generator = np.array([mix(self._seed ^ sight(states[0]))], np.uint64)
+        return sample_draws(states, generator, work.draws, work.patience, work.budget)
+
+    def plan(self, states: States) -> list[int]:
+        """The next moves from `states[0]`, whose hidden cards are ignored; none if it is lost."""
+        if not hidden_count(states):
+            results = solve_states(states, self._work.patience, 1, lines=True)
+            return results.lines[0, : results.lengths[0]].tolist()
+        line = self._best_line(states)
+        return [] if line is None else line[line != END].tolist()
+
+    def _is_small(self, states: States) -> bool:
+        return math.factorial(hidden_count(states)) <= self._work.exact_draws
+
+    def _best_line(self, states: States) -> Line | None:
+        work = self._work
+        lines, complete = list_lines(states, work.positions)
+        if complete and len(lines) <= 1:
+            return lines[0] if len(lines) else None
+        draws = self.draws(states)
+        if len(draws) and self._is_small(states):
+            with contextlib.suppress(TooMuchWork):
+                return Expectimax(work.exact_work, work.positions, work.budget).best_line(draws)[0]
+        if not complete:
+            lines = np.concatenate([lines, winning_starts(draws[:_WITNESSES], work.budget)])
+        if states["any_card_fills_gap"][0]:
+            # The solver can afford to waste a gap, so many lines tie. The player cannot.
+            lines = most_gaps_first(states, lines)
+        best = Race(draws, lines, work.budget).next()
+        # With no winnable draw in sight, turning a card up is still the only hope.
+        return best.line if best else lines[0] if len(lines) else None

@@ -1,0 +1,1 @@
+"""The stored formats. Each has a version, and none is ever executed."""

@@ -1,0 +1,1 @@
+"""What knows nothing of agents: extras, statistics, tables, figures and progress."""

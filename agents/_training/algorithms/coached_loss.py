@@ -1,0 +1,102 @@
+"""What `teacher` and `reinforce` minimise.
+
+A label says whether a move keeps this game winnable, given its hidden cards or a few draws of them.
+The network does not see those, so over many games it learns the mean over all they might be.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
+
+from ..._networks.modules import Outputs
+from ..config import Coach, Config
+
+FIGURES = ("loss", "label_loss", "value_loss", "entropy", "approx_kl", "clip_fraction")
+_LEAST_CHANCE = 1e-6
+_NEVER = -1e4  # the logit of an action that is not offered
+
+
+class Batch(NamedTuple):
+    """Positions that were played, a row each."""
+
+    graphs: Tensor
+    masks: Tensor
+    labels: Tensor
+    actions: Tensor
+    log_chances: Tensor  # of those actions, when they were played
+    values: Tensor  # as they were predicted then
+    returns: Tensor
+    surprises: Tensor
+
+
+def masked_log_policy(logits: Tensor, masks: Tensor) -> Tensor:
+    return logits.masked_fill(~masks, _NEVER).log_softmax(1)
+
+
+def coached_returns(
+    coach: Coach,
+    values: np.ndarray,
+    safe: np.ndarray,
+    kept: np.ndarray,
+    won: np.ndarray,
+    ended: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The λ-returns of a rollout, and how far each move did better than its label foretold.
+
+    Args:
+        values: `(steps + 1, games)`; the other arrays are `(steps, games)`.
+        safe: The policy's chance, by the labels, of keeping the game winnable.
+        kept: Whether it did. `safe - kept` has a mean of zero, so adding a multiple of it to the
+            return takes out luck and biases nothing.
+    """
+    returns, surprises = np.empty_like(safe), np.empty_like(safe)
+    later = values[-1]
+    for step in reversed(range(len(safe))):
+        ahead = values[step + 1] + coach.gae_lambda * (later - values[step + 1])
+        outcome = np.where(ended[step], won[step], coach.gamma * ahead)
+        surprises[step] = outcome - values[step] * kept[step]
+        later = returns[step] = outcome + values[step] * (safe[step] - kept[step])
+    return returns, surprises
+
+
+def coached_loss(
+    config: Config, outputs: Outputs, batch: Batch, entropy_weight: float
+) -> tuple[Tensor, Tensor]:
+    """The loss, and the values of `FIGURES`."""
+    coach = config.coach
+    log_policy = masked_log_policy(outputs.policy, batch.masks)
+    log_ratio = log_policy.gather(1, batch.actions[:, None])[:, 0] - batch.log_chances
+    if config.algorithm == "teacher":
+        policy_loss = _imitation(log_policy, batch)
+    else:
+        policy_loss = _reinforcement(log_policy, log_ratio.exp(), batch, coach.clip_range)
+    entropy = -(log_policy.exp() * log_policy).sum(1).mean()
+    errors = cross_entropy(outputs.keeps, batch.labels, reduction="none")
+    label_loss = (errors * batch.masks).sum() / batch.masks.sum()
+    value_loss = cross_entropy(outputs.value, batch.returns)
+    loss = policy_loss - entropy_weight * entropy
+    loss = loss + coach.label_weight * label_loss + coach.value_weight * value_loss
+    approx_kl = (log_ratio.expm1() - log_ratio).mean()
+    clip_fraction = (log_ratio.expm1().abs() > coach.clip_range).float().mean()
+    figures = torch.stack([loss, label_loss, value_loss, entropy, approx_kl, clip_fraction])
+    return loss, figures.detach()
+
+
+def _imitation(log_policy: Tensor, batch: Batch) -> Tensor:
+    """Choose any one of the moves that keep the game winnable."""
+    return -((log_policy.exp() * batch.labels).sum(1) + _LEAST_CHANCE).log().mean()
+
+
+def _reinforcement(log_policy: Tensor, ratio: Tensor, batch: Batch, clip_range: float) -> Tensor:
+    """Win. This is the policy gradient, split in two for less noise.
+
+    The labels foretell that a fatal move is worth nothing and any other the position's value; that
+    part is summed over all moves. The rest, such as the worth of turning a card up early, shows
+    only for the move played, and is learned as PPO learns.
+    """
+    foretold = batch.values * (log_policy.exp() * batch.labels).sum(1)
+    clipped = ratio.clamp(1 - clip_range, 1 + clip_range)
+    return -(foretold + torch.minimum(ratio * batch.surprises, clipped * batch.surprises)).mean()

@@ -1,0 +1,81 @@
+"""What the training loop asks of an algorithm."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+import torch
+
+from scorpion_env._game.observation import upper_bounds
+
+from ..._networks.forward import Arrays
+from ..._networks.modules import CardGraph, Mlp, Network
+from ..config import Config
+
+Figures = dict[str, float]
+
+
+class Learner(ABC):
+    """One algorithm at work on one network.
+
+    Attributes:
+        network: What is being trained.
+        optimisers: All that update it; their state is part of a checkpoint.
+        steps: The steps of the environment taken so far, before a resume too.
+    """
+
+    optimisers: list[torch.optim.Optimizer]
+
+    def __init__(self, config: Config, network: Network, steps: int) -> None:
+        self.config, self.network, self.steps = config, network, steps
+        self.device = next(network.parameters()).device
+        # A resumed run goes on with new random numbers, not with the ones that it began with.
+        self.seed = int(np.random.SeedSequence([config.seed, steps]).generate_state(1)[0])
+
+    @abstractmethod
+    def advance(self) -> Figures:
+        """Play and learn for one short round, add to `steps`, and return what to log."""
+
+    def between(self, first: float, last: float) -> float:
+        """A setting that moves in a straight line over the run, at its present value."""
+        return first + (last - first) * min(self.steps / self.config.steps, 1)
+
+    def learning_rate(self) -> float:
+        return self.between(self.config.learning_rate, self.config.final_learning_rate)
+
+    def state(self) -> dict[str, np.ndarray]:
+        """The weights and the optimisers' state, as named arrays."""
+        state = {f"network/{name}": array for name, array in self.network.arrays().items()}
+        for number, optimiser in enumerate(self.optimisers):
+            for index, tensors in optimiser.state_dict()["state"].items():
+                for name, tensor in tensors.items():
+                    state[f"optimiser/{number}/{index}/{name}"] = tensor.cpu().numpy()
+        return state
+
+    def restore(self, state: dict[str, np.ndarray]) -> bool:
+        """Go on from what `state` returned. False if that was for another network."""
+        arrays = _under("network/", state)
+        if {name: arrays[name].shape for name in arrays} != self.network.architecture.shapes():
+            return False
+        self.load_weights(arrays)
+        for number, optimiser in enumerate(self.optimisers):
+            content = optimiser.state_dict()
+            for key, array in _under(f"optimiser/{number}/", state).items():
+                index, name = key.split("/")
+                content["state"].setdefault(int(index), {})[name] = torch.tensor(array)
+            optimiser.load_state_dict(content)
+        return True
+
+    def load_weights(self, arrays: Arrays) -> None:
+        self.network.load_arrays(arrays)
+
+
+def _under(prefix: str, state: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    return {key.removeprefix(prefix): state[key] for key in state if key.startswith(prefix)}
+
+
+def new_network(config: Config) -> Network:
+    """A network whose first weights follow from the config's seed."""
+    torch.manual_seed(config.seed)
+    if config.network.kind == "mlp":
+        return Mlp(config.architecture, upper_bounds(config.env.observation))
+    return CardGraph(config.architecture)

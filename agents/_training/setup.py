@@ -1,0 +1,71 @@
+"""The settings that depend on the machine or on other files. They are checked before any work."""
+
+import platform
+from importlib import metadata
+from pathlib import Path
+
+import torch
+
+from scorpion_env._support.checks import InputError
+
+from .._networks.architecture import Architecture
+from .._players.trained import shipped_weights
+from .._storage.run_folder import RunFolder
+from .._storage.weights import Weights
+from .config import Config
+
+_PACKAGES = "scorpion-env numpy numba gymnasium torch stable-baselines3 sb3-contrib"
+
+
+def choose_device(name: str) -> torch.device:
+    """The device that the setting `device` stands for here."""
+    if name == "auto":
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    device, count = torch.device(name), torch.cuda.device_count()
+    if device.type == "cuda" and (device.index or 0) >= count:
+        raise InputError(f"device is {name}, but torch finds {count} CUDA devices here; use auto")
+    return device
+
+
+def first_weights(config: Config) -> Weights | None:
+    """The weights that `start_from` names, if it is set."""
+    source = config.start_from
+    if source is None:
+        return None
+    try:
+        if source == "network":
+            weights = shipped_weights(config.env.rules)
+        else:
+            weights = RunFolder.open(Path(source).expanduser()).weights()
+    except ValueError as error:
+        raise InputError(f"start_from: {error}") from None
+    if weights.architecture.shapes() != config.architecture.shapes():
+        raise InputError(
+            f"start_from: {source} has {_in_words(weights.architecture)}, "
+            f"but the config has {_in_words(config.architecture)}"
+        )
+    return weights
+
+
+def machine(config: Config) -> dict[str, object]:
+    """What a run's result may depend on, besides its config."""
+    device = choose_device(config.device)
+    versions = {"python": platform.python_version()}
+    versions |= {name: _version(name) for name in _PACKAGES.split()}
+    name = torch.cuda.get_device_name(device) if device.type == "cuda" else platform.machine()
+    return {"device": f"{device.type} ({name})", "versions": versions}
+
+
+def _version(package: str) -> str:
+    try:
+        return metadata.version(package)
+    except metadata.PackageNotFoundError:
+        return "not installed"
+
+
+def _in_words(network: Architecture) -> str:
+    shape = f"{network.kind} of width {network.width} and {network.layers} layers"
+    actions = " for any_card_fills_gap" * (
+        network.kind == "mlp" and network.rules.any_card_fills_gap
+    )
+    return f"a {shape} over the observation {network.observation}{actions}"

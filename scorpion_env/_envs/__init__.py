@@ -1,0 +1,1 @@
+"""The single and batch environments, over one compiled step."""

@@ -1,0 +1,84 @@
+"""Which deals an environment draws from, and the compiled draw."""
+
+import functools
+import reprlib
+from collections.abc import Sequence, Set
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._game.deals import check_deal
+from .._game.rules import Rules
+from .._solver.tables import SPLITS, winnable_deals
+from .._support.checks import InputError
+from .._support.jit import kernel
+from .._support.random import draw_below
+
+Halves = NDArray[np.int64]
+"""Deal numbers, which can exceed 64 bits, as rows of `(number % 2**32, number // 2**32)`."""
+
+HALF_BITS = 32
+_LOW_HALF = 2**HALF_BITS - 1
+_INT64_END = 2**63
+_MOST_LISTED = 100_000_000
+
+
+class DealPool(NamedTuple):
+    """The deals to draw from: those `listed`, or else `size` of them from `first` by `stride`."""
+
+    listed: Halves
+    size: int
+    first: int = 0
+    stride: int = 0
+
+
+@kernel
+def draw_deal(pool: DealPool, generator: NDArray[np.uint64]) -> tuple[int, int]:
+    """The halves of a deal number drawn uniformly from `pool`."""
+    index = draw_below(generator, pool.size)
+    if len(pool.listed):
+        return pool.listed[index, 0], pool.listed[index, 1]
+    number = pool.first + index * pool.stride
+    return number & _LOW_HALF, number >> HALF_BITS
+
+
+def start_generator(np_random: np.random.Generator) -> int:
+    """The first state of our generator: a raw draw, which is the same in every NumPy version."""
+    return int(np_random.bit_generator.random_raw())
+
+
+@functools.cache
+def split_pool(split: str, winnable_only: bool, rules: Rules) -> DealPool:
+    """The deals of a split, or only its proved wins."""
+    return users_pool(winnable_deals(split, rules) if winnable_only else SPLITS[split])
+
+
+def users_pool(deals: object) -> DealPool:
+    """Check the keyword `deals`. A range may be of any length, as it is not listed."""
+    if isinstance(deals, range) and deals:
+        first, last = check_deal(deals[0]), check_deal(deals[-1])
+        if max(first, last, abs(deals.step)) < _INT64_END:
+            return DealPool(np.empty((0, 2), np.int64), len(deals), first, deals.step)
+    listed = deal_halves("deals", deals)
+    if not len(listed):
+        raise InputError("deals is empty: there is nothing to draw from")
+    return DealPool(listed, len(listed))
+
+
+def deal_halves(name: str, deals: object) -> Halves:
+    """Check a user's collection of deal numbers."""
+    if isinstance(deals, Set):
+        deals = sorted(map(check_deal, deals))
+    if hasattr(deals, "__array__") and (array := np.asarray(deals)).ndim == 1:
+        if array.dtype.kind == "i" and array.size:
+            check_deal(array.min())
+            numbers = array.astype(np.int64)
+            return np.stack([numbers & _LOW_HALF, numbers >> HALF_BITS], axis=1)
+        deals = array.tolist()
+    if not isinstance(deals, Sequence) or isinstance(deals, str | bytes):
+        raise InputError(f"{name} must be a list of deal numbers, not {reprlib.repr(deals)}")
+    if isinstance(deals, range) and deals[_MOST_LISTED:]:
+        raise InputError(f"{name} has more than {_MOST_LISTED:,} numbers")
+    halves = [(number & _LOW_HALF, number >> HALF_BITS) for number in map(check_deal, deals)]
+    return np.array(halves, np.int64).reshape(-1, 2)

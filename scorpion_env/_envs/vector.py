@@ -1,0 +1,288 @@
+"""The Gymnasium vector environment: a batch of games that one compiled call steps."""
+
+import functools
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.error import ResetNeeded
+from gymnasium.utils import seeding
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import ArrayLike, NDArray
+
+from .._game.game import Game
+from .._game.observation import SHAPES, Observation
+from .._game.rules import action_count
+from .._render import render_game
+from .._support.checks import InputError, whole_number
+from .._support.jit import Kernel
+from .._support.recycler import Recycler
+from .._support.threads import run_in_chunks, thread_count
+from .batch import (
+    Flags,
+    Integers,
+    Outcomes,
+    Views,
+    deal_rows,
+    first_illegal,
+    new_batch,
+    restart_rows,
+    show_masks,
+    show_rows,
+    step_rows,
+)
+from .batch_input import (
+    check_actions,
+    check_autoreset_mode,
+    check_deals,
+    check_reset_mask,
+    check_seeds,
+)
+from .deal_pool import start_generator
+from .episode import start_episode
+from .register import STEP_LIMIT
+from .resets import check_options, layout_states
+from .settings import Settings
+from .single import METADATA
+
+_LEAST_ROWS_A_THREAD = 2048  # Fewer are done before a sleeping thread has paid for its waking.
+_MOST_ROWS = 2**24
+_NO_LIMIT = 2**63 - 1
+_INFO_KEYS = [prefix + name for prefix in ("", "_") for name in Views._fields[1:]]
+
+
+def make_vector_env(num_envs: int = 1, **keywords: Any) -> VectorEnv:
+    """What `gym.make_vec` calls. Unlike `gym.make`, that adds no wrapper for `"human"` itself."""
+    if keywords.get("render_mode") != "human":
+        return ScorpionVectorEnv(num_envs, **keywords)
+    keywords["render_mode"] = "rgb_array"
+    return gym.wrappers.vector.HumanRendering(ScorpionVectorEnv(num_envs, **keywords))
+
+
+class ScorpionVectorEnv(VectorEnv):
+    """A batch of games. Make it with `gym.make_vec("Scorpion-v0", num_envs)`.
+
+    From the same seed it returns what a `SyncVectorEnv` of single environments does.
+
+    Args:
+        num_envs: The number of games, or *rows*.
+        autoreset_mode: One of Gymnasium's `AutoresetMode`, or its value, such as `"SameStep"`.
+        max_episode_steps: The steps after which an episode is truncated; `None` or -1 for never.
+        threads: The most threads that a large batch uses; `None` is one for each core.
+        **keywords: Those of the single environment.
+
+    Example:
+        >>> envs = gym.make_vec("Scorpion-v0", 1024)
+        >>> observations, infos = envs.reset(seed=0)
+        >>> actions = infos["action_mask"].argmax(axis=1)
+        >>> observations, rewards, terminations, truncations, infos = envs.step(actions)
+        >>> observations.shape
+        (1024, 832)
+    """
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        *,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        max_episode_steps: int | None = STEP_LIMIT,
+        threads: int | None = None,
+        **keywords: Any,
+    ) -> None:
+        self._settings = settings = Settings.from_keywords(keywords)
+        self.num_envs = rows = whole_number("num_envs", num_envs, 1, _MOST_ROWS)
+        self.autoreset_mode = check_autoreset_mode(autoreset_mode)
+        self.metadata = {**METADATA, "autoreset_mode": self.autoreset_mode}
+        self.render_mode = settings.render_mode
+        self.rules = settings.rules
+        self.single_observation_space = settings.observation_space()
+        self.single_action_space = settings.action_space()
+        self.action_space = batch_space(self.single_action_space, rows)
+        limit = _NO_LIMIT if max_episode_steps in (None, -1) else max_episode_steps
+        self._step_limit = whole_number("max_episode_steps", limit, 1)
+        self._threads = min(thread_count(threads), rows // _LEAST_ROWS_A_THREAD)
+        self._shape = SHAPES[settings.observation]
+        self._recycler = Recycler(rows * math.prod(self._shape))
+        self._actions = action_count(self.rules)
+        self._batch = new_batch(rows, settings)
+        self._seeded_from: np.random.Generator | None = None
+
+    @functools.cached_property
+    def observation_space(self) -> gym.Space:  # type: ignore[override]
+        """The batch's space, made when asked for: its bounds take more memory than the games."""
+        return batch_space(self.single_observation_space, self.num_envs)
+
+    def reset(
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
+    ) -> tuple[Observation, dict[str, Any]]:
+        """Start each row's next deal, or the games that `options` chooses.
+
+        Args:
+            seed: One a row; or the first row's, from which the others count up.
+            options: `"deal"`, one number or one a row, or `"layout"`, a position as text; and
+                `"reset_mask"`, an array of bool, to start only some rows.
+        """
+        seeds = check_seeds(seed, self.num_envs)
+        given = check_options(options, ("deal", "layout", "reset_mask"))
+        chosen = check_reset_mask(given.get("reset_mask", self._all_rows()), self.num_envs)
+        if not chosen.all():
+            self._check_started()
+        self._start_given(given, chosen)
+        self._seed(seeds, chosen)
+        self._batch.restarts[chosen] = False
+        views = self._new_views()
+        if "deal" in given or "layout" in given or not chosen.all():
+            self._run(show_rows, views)
+        if "deal" not in given and "layout" not in given:
+            self._run(restart_rows, self._settings.pool, chosen, views)
+        return self._observations(views), _infos(views, None if chosen.all() else chosen)
+
+    def step(
+        self, actions: ArrayLike
+    ) -> tuple[Observation, NDArray[np.float64], Flags, Flags, dict[str, Any]]:
+        """Take an action a row. Bad actions raise `ValueError` before any game is changed."""
+        self._check_started()
+        rows, pool = self.num_envs, self._settings.pool
+        checked = check_actions(actions, rows, self._actions)
+        if self._settings.on_illegal == "raise":
+            self._refuse_illegal(checked)
+        views = self._new_views()
+        outcomes = Outcomes(np.empty(rows), np.empty(rows, np.bool_), np.empty(rows, np.bool_))
+        self._run(step_rows, pool, self._step_limit, checked, outcomes, views)
+        infos, ended = _infos(views), outcomes.terminated | outcomes.truncated
+        if self.autoreset_mode is AutoresetMode.NEXT_STEP:
+            self._batch.restarts[:] = ended
+        elif self.autoreset_mode is AutoresetMode.SAME_STEP and ended.any():
+            infos |= self._final_infos(views, ended)
+            self._run(restart_rows, pool, ended, views)
+        return self._observations(views), *outcomes, infos
+
+    def action_masks(self) -> Flags:
+        """Each row's mask, as bool."""
+        self._check_started()
+        masks = np.empty((self.num_envs, self._actions), np.int8)
+        show_masks(0, self.num_envs, self._batch, masks)
+        return masks.view(np.bool_)
+
+    def game(self, row: int) -> Game:
+        """A copy of one row's game, hidden cards included. Its earlier moves cannot be undone."""
+        self._check_started()
+        row = whole_number("row", row, 0, self.num_envs - 1)
+        game = _RowGame._from_states(self._batch.states[row : row + 1].copy(), self.rules)
+        game._earlier_moves = int(self._batch.episodes["moves"][row])
+        return game
+
+    def render(self) -> tuple[Any, ...]:
+        """Each row's table as a player sees it."""
+        mode, rows = self.render_mode, range(self.num_envs)
+        return tuple(mode and render_game(self.game(row), mode) for row in rows)
+
+    def _check_started(self) -> None:
+        if self._seeded_from is None:
+            raise ResetNeeded("there are no games yet: call reset() first, for all rows")
+
+    def _all_rows(self) -> Flags:
+        return np.ones(self.num_envs, np.bool_)
+
+    def _run(self, kernel: Kernel, *arguments: object) -> None:
+        """Run a kernel of `_batch` on all rows. Rows share nothing, so threads change no result."""
+        rows, batch = self.num_envs, self._batch
+        if self._threads <= 1:
+            kernel(0, rows, batch, *arguments)
+        else:
+            run_in_chunks(
+                lambda part, _: kernel(part.start, part.stop, batch, *arguments),
+                rows,
+                math.ceil(rows / self._threads),
+                self._threads,
+            )
+
+    def _start_given(self, options: Mapping[str, Any], chosen: Flags) -> None:
+        if "deal" in options:
+            self._run(deal_rows, check_deals(options["deal"], self.num_envs), chosen)
+        elif "layout" in options:
+            self._batch.states[chosen] = layout_states(options["layout"], self.rules)
+            for row in chosen.nonzero()[0]:
+                start_episode(self._batch.episodes[row], 0, 0)
+
+    def _seed(self, seeds: list[int | None], chosen: Flags) -> None:
+        """Start each row's generator as a single environment with that row's seed would."""
+        generators = self._batch.episodes["generator"]
+        if self._seeded_from is not self.np_random:
+            generators[:] = self.np_random.bit_generator.random_raw(generators.shape)
+        super().reset(seed=seeds[0])
+        self._seeded_from = self.np_random
+        for row in chosen.nonzero()[0].tolist():
+            if seeds[row] is not None:
+                generators[row] = start_generator(seeding.np_random(seeds[row])[0])
+
+    def _refuse_illegal(self, actions: Integers) -> None:
+        if (row := first_illegal(self._batch, actions)) >= 0:
+            try:
+                self.game(row).play(int(actions[row]))
+            except ValueError as error:
+                raise InputError(f"row {row}: {error}") from None
+
+    def _new_views(self) -> Views:
+        rows = self.num_envs
+        return Views(
+            observation=self._recycler.take().reshape(rows, -1),
+            action_mask=np.empty((rows, self._actions), np.int8),
+            is_success=np.empty(rows, np.bool_),
+            illegal_action=np.empty(rows, np.bool_),
+            moves=np.empty(rows, np.int64),
+            deal=np.empty(rows, np.int64),
+        )
+
+    def _observations(self, views: Views) -> Observation:
+        return views.observation.reshape(self.num_envs, *self._shape)
+
+    def _final_infos(self, views: Views, ended: Flags) -> dict[str, Any]:
+        """Copies of what the ended rows show, before their next episodes are written over it."""
+        final = np.full(self.num_envs, None, object)
+        observations = self._observations(views)
+        for row in ended.nonzero()[0].tolist():
+            final[row] = observations[row].copy()
+        return {
+            "final_obs": final,
+            "_final_obs": ended.copy(),
+            "final_info": _infos(views, ended),
+            "_final_info": ended.copy(),
+        }
+
+
+def _infos(views: Views, only: Flags | None = None) -> dict[str, Any]:
+    """Gymnasium's layout: beside each entry, `_name` says which rows have it; the rest are zero."""
+    entries = views[1:] if only is None else [_zero_but(only, values) for values in views[1:]]
+    present = np.empty((len(entries), len(views.deal)), np.bool_)
+    present[:] = True if only is None else only
+    return dict(zip(_INFO_KEYS, (*entries, *present), strict=True))
+
+
+def _zero_but(rows: Flags, values: np.ndarray) -> np.ndarray:
+    kept = np.zeros(values.shape, values.dtype)
+    kept[rows] = values[rows]
+    return kept
+
+
+class _RowGame(Game):
+    """A game taken from a batch, which counts its moves and does not keep them."""
+
+    _earlier_moves = 0
+
+    @property
+    def moves(self) -> int:
+        return self._earlier_moves + super().moves
+
+    def copy(self) -> Self:
+        game = super().copy()
+        game._earlier_moves = self._earlier_moves
+        return game
+
+    __copy__ = copy

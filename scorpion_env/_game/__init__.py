@@ -1,0 +1,1 @@
+"""The game: cards, rules, deals, text, and what a player sees."""

@@ -1,0 +1,149 @@
+"""One game of Scorpion, for people and for users' own searches."""
+
+from typing import Self
+
+import numpy as np
+
+from .._support.checks import InputError, whole_number
+from .._support.jit import kernel
+from .cards import ALL_ACTIONS
+from .deals import check_deal, deal_wide
+from .moves import States, is_legal, is_over, is_won, play, write_mask
+from .piles import Layout, build_state, read_layout
+from .rules import Rules, action_count, check_rules, new_states
+from .text import read_text, write_text
+from .words import describe, why_illegal
+
+
+@kernel
+def _replay(states: States, actions: np.ndarray) -> None:
+    for action in actions:
+        play(states[0], action)
+
+
+class Game:
+    """A game in progress, hidden cards included. Make one with `from_deal` or `from_text`.
+
+    A card is `4 * (rank - 1) + suit`, with the suits in the order C, D, H, S. Actions 0 to 47 join
+    that card to its parent, 48 deals the stock, and `49 + 7 * (51 - card) + column` fills a gap.
+
+    Example:
+        >>> game = Game.from_deal(37)
+        >>> game.play(game.legal_actions()[0])
+        >>> game.moves
+        1
+    """
+
+    _rules: Rules
+    _states: States  # an array of one state: the position now
+    _start: States  # the position before the moves in `_history`; never changed in place
+    _history: list[int]
+
+    def __init__(self) -> None:
+        raise TypeError("make a Game with Game.from_deal(number) or Game.from_text(text)")
+
+    @classmethod
+    def _from_states(cls, states: States, rules: Rules) -> Self:
+        """A game that starts from `states`, an array of one, and plays on it in place."""
+        game = cls.__new__(cls)
+        game._rules, game._states, game._start, game._history = rules, states, states.copy(), []
+        return game
+
+    @classmethod
+    def from_deal(cls, number: int, rules: Rules | None = None) -> Self:
+        """Start deal `number`, from 1 to 10**20 - 1: PySolFC's Scorpion game of that number."""
+        high, low = divmod(check_deal(number), 2**32)
+        rules = check_rules(rules)
+        states = new_states(1, rules)
+        deal_wide(states[0], low, high)
+        return cls._from_states(states, rules)
+
+    @classmethod
+    def from_text(cls, text: str, rules: Rules | None = None) -> Self:
+        """Start from a position as `to_text` writes it, or as people type it."""
+        rules = check_rules(rules)
+        return cls._from_states(build_state(read_text(text), rules), rules)
+
+    @property
+    def rules(self) -> Rules:
+        """The rule set."""
+        return self._rules
+
+    @property
+    def columns(self) -> tuple[tuple[int, ...], ...]:
+        """The cards of each column from head to end, face-down ones included."""
+        return self._layout().columns
+
+    @property
+    def face_down(self) -> tuple[int, ...]:
+        """How many cards at the head of each column lie face down."""
+        return self._layout().face_down
+
+    @property
+    def stock(self) -> tuple[int, ...]:
+        """The stock in dealing order; empty once dealt."""
+        return self._layout().stock
+
+    @property
+    def moves(self) -> int:
+        """How many moves have been played and not undone, the stock deal among them."""
+        return len(self._history)
+
+    @property
+    def won(self) -> bool:
+        """Whether all four runs have been lifted."""
+        return is_won(self._states[0])
+
+    @property
+    def over(self) -> bool:
+        """Whether the game is won or stuck."""
+        return is_over(self._states[0])
+
+    def legal_actions(self) -> list[int]:
+        """The actions that can be played, ascending; empty once the game is over."""
+        mask = np.empty(action_count(self._rules), np.int8)
+        write_mask(self._states[0], mask)
+        return mask.nonzero()[0].tolist()
+
+    def play(self, action: int) -> None:
+        """Make a move. An illegal one raises `ValueError` with the reason, and changes nothing."""
+        action = whole_number("the action", action, 0, ALL_ACTIONS - 1)
+        if not is_legal(self._states[0], action):
+            layout = self._layout()
+            reason = "the game is over" if self.over else why_illegal(layout, self._rules, action)
+            raise InputError(f"action {action} is illegal: {reason}")
+        play(self._states[0], action)
+        self._history.append(action)
+
+    def undo(self) -> None:
+        """Take the last move back, turned cards and lifted runs included."""
+        if not self._history:
+            raise InputError("there is no move to undo")
+        self._history.pop()
+        self._states[0] = self._start[0]
+        _replay(self._states, np.array(self._history, np.int64))
+
+    def describe(self, action: int) -> str:
+        """The action in words, such as `7D with 1 rider onto 8D (column 1 to 5)`."""
+        action = whole_number("the action", action, 0, action_count(self._rules) - 1)
+        return describe(self._layout(), action)
+
+    def copy(self) -> Self:
+        """An independent game with the same position and the same moves to undo."""
+        game = self._from_states(self._states.copy(), self._rules)
+        game._start, game._history = self._start, self._history.copy()
+        return game
+
+    def to_text(self) -> str:
+        """The position as text, with face-down cards in angle brackets."""
+        return write_text(self._layout())
+
+    def _layout(self) -> Layout:
+        return read_layout(self._states[0])
+
+    __copy__ = copy
+    __str__ = to_text
+
+    def __repr__(self) -> str:
+        outcome = "won" if self.won else "stuck" if self.over else "in play"
+        return f"<Game {outcome} after {self.moves} moves, {self._rules}>"

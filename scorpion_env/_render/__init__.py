@@ -1,0 +1,33 @@
+"""The table as a player sees it. Pillow takes a while to import, so that waits until it is used."""
+
+import io
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._game.game import Game
+
+Frame = str | NDArray[np.uint8]
+
+
+def render_game(game: Game, mode: str) -> Frame:
+    """The table as text for the mode `"ansi"`, and else as a picture."""
+    from .table import ansi_table
+
+    return ansi_table(game) if mode == "ansi" else picture(game)
+
+
+def picture(game: Game, mark: int | None = None, caption: str | None = None) -> NDArray[np.uint8]:
+    """See `draw_table`."""
+    from .table import draw_table
+
+    return draw_table(game, mark=mark, caption=caption)
+
+
+def as_png(game: Game) -> bytes:
+    """The picture as a notebook wants it."""
+    from PIL import Image
+
+    file = io.BytesIO()
+    Image.fromarray(picture(game)).save(file, "PNG")
+    return file.getvalue()

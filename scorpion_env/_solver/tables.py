@@ -1,0 +1,81 @@
+"""The splits of the deal numbers, and the shipped tables of the solver's verdicts.
+
+A table file is the line `scorpion-verdicts VERSION RULES DEALS`, then a zlib stream of two bit
+planes, each padded to whole bytes: which deals are won, and which are undecided, from deal 1 on.
+"""
+
+import functools
+import os
+import zlib
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._game.rules import Rules
+from .._support.checks import InputError, one_of
+from .._support.files import write_atomically
+
+SPLITS = {
+    "train": range(120_001, 2**53),
+    "validation": range(100_001, 120_001),
+    "test": range(1, 100_001),
+}
+"""The deals of each split."""
+
+_FORMAT_VERSION = 1
+
+
+def table_size(rules: Rules) -> int:
+    """The number of deals in the shipped table."""
+    return 2_000_000 if rules == Rules() else 300_000
+
+
+def _name(rules: Rules) -> str:
+    game = "wasp" if rules.any_card_fills_gap else "scorpion"
+    return f"{game}-when-stuck" if rules.deal_only_when_stuck else game
+
+
+def _header(rules: Rules) -> bytes:
+    return f"scorpion-verdicts {_FORMAT_VERSION} {_name(rules)} {table_size(rules)}\n".encode()
+
+
+def table_path(rules: Rules) -> Path:
+    return Path(__file__).parent / "data" / f"{_name(rules)}.verdicts"
+
+
+def write_table(path: str | os.PathLike[str], verdicts: NDArray[np.int8], rules: Rules) -> None:
+    """Write the verdicts of deals 1 to `table_size(rules)`."""
+    if len(verdicts) != table_size(rules):
+        raise InputError(f"this table has {table_size(rules):,} deals, not {len(verdicts):,}")
+    planes = np.packbits([verdicts > 0, verdicts < 0], axis=1)
+    write_atomically(path, _header(rules) + zlib.compress(planes.tobytes(), 9))
+
+
+@functools.cache
+def read_table(rules: Rules) -> NDArray[np.int8]:
+    """The shipped verdicts, read-only: at `deal - 1`, 1 for won, 0 for lost, -1 for undecided."""
+    path = table_path(rules)
+    try:
+        planes = zlib.decompress(path.read_bytes().removeprefix(_header(rules)))
+        won, undecided = np.unpackbits(np.frombuffer(planes, np.uint8)).reshape(
+            2, table_size(rules)
+        )
+    except (OSError, ValueError, zlib.error) as error:
+        raise InputError(f"{path} is missing or damaged: reinstall scorpion-env") from error
+    verdicts = won.view(np.int8) - undecided.view(np.int8)
+    verdicts.flags.writeable = False
+    return verdicts
+
+
+def winnable_deals(split: str, rules: Rules) -> NDArray[np.int64]:
+    """The deals of `split` that the table proves winnable: ascending, and read-only."""
+    return _winnable_deals(one_of("split", split, tuple(SPLITS)), rules)
+
+
+@functools.cache
+def _winnable_deals(split: str, rules: Rules) -> NDArray[np.int64]:
+    first, last = SPLITS[split][0], SPLITS[split][-1]
+    deals = first + np.flatnonzero(read_table(rules)[first - 1 : last] > 0).astype(np.int64)
+    deals.flags.writeable = False
+    return deals

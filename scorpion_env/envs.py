@@ -1,0 +1,6 @@
+"""What the IDs are registered as. Make environments with `gym.make` and `gym.make_vec`."""
+
+from ._envs.single import ScorpionEnv
+from ._envs.vector import ScorpionVectorEnv, make_vector_env
+
+__all__ = ["ScorpionEnv", "ScorpionVectorEnv", "make_vector_env"]
