@@ -3,40 +3,62 @@
 import functools
 import re
 from collections.abc import Callable
-from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
 import click
 
 from scorpion_env import Rules
+from scorpion_env._support.checks import InputError
+
+from .._support.numbers import read_count, read_deal
 
 Command = Callable[..., Any]
-
-# A full stop is a decimal point only before an exponent: alone, "1.000" could mean a thousand.
-_NUMBER = re.compile(
-    r"[-+]?([0-9]{1,40}|[0-9]{1,3}([,_][0-9]{3}){1,12}|[0-9]{1,20}(\.[0-9]{1,20})?[eE]\+?[0-9]{1,2})"
-)
 
 
 class Count(click.ParamType):
     """A whole number as people write it: `1000000`, `1_000_000`, `1,000,000` or `1e6`."""
 
     name = "number"
+    _read = staticmethod(read_count)
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
-        number = value if isinstance(value, int) else parse_count(value)
+        number = value if isinstance(value, int) else parse_count(value, self._read)
         if number is None:
             self.fail(f"{value!r:.60} is not a whole number", param, ctx)
         return number
 
 
-def parse_count(text: str) -> int | None:
+class Deal(Count):
+    """A deal's number, also as PySolFC shows it: `#12345`, or 20 digits with dashes."""
+
+    name = "deal"
+    _read = staticmethod(read_deal)
+
+
+class FaceDown(click.ParamType):
+    """Counts such as `3,3,3`. Whether a game can have them is for the game to say."""
+
+    name = "counts"
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> tuple[int, ...]:
+        if isinstance(value, tuple):
+            return value
+        items = re.split(r"\s*,\s*|\s+", value.strip("()[] ").removesuffix(","))
+        counts = tuple(count for count in map(parse_count, items) if count is not None)
+        if len(counts) < len(items):
+            self.fail(f"{value!r:.60} is not a list of counts such as 3,3,3", param, ctx)
+        return counts
+
+
+def parse_count(text: str, read: Callable[[str], int] = read_count) -> int | None:
     """The whole number that `text` spells, if it spells one."""
-    if not _NUMBER.fullmatch(text := text.strip()):
+    try:
+        return read(text)
+    except InputError:
         return None
-    number = Fraction(re.sub("[,_]", "", text))
-    return int(number) if number.denominator == 1 else None
 
 
 def rules_options(command: Command) -> Command:
@@ -51,6 +73,20 @@ def rules_options(command: Command) -> Command:
     @functools.wraps(command)
     def with_rules(any_card_fills_gap: bool, deal_only_when_stuck: bool, **options: Any) -> Any:
         return command(rules=Rules(any_card_fills_gap, deal_only_when_stuck), **options)
+
+    return with_rules
+
+
+def optional_rules_options(command: Command) -> Command:
+    """`rules_options` for input that may have rules of its own: with no flag, `rules` is None."""
+
+    @rules_options
+    @click.option("--standard-rules", is_flag=True, help="Insist on neither of those options.")
+    @functools.wraps(command)
+    def with_rules(rules: Rules, standard_rules: bool, **options: Any) -> Any:
+        if standard_rules and rules != Rules():
+            raise InputError("--standard-rules cannot be given with another flag of the rules")
+        return command(rules=rules if standard_rules or rules != Rules() else None, **options)
 
     return with_rules
 
@@ -73,3 +109,8 @@ def job_options(command: Command) -> Command:
 
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
+face_down_option = click.option(
+    "--face-down",
+    type=FaceDown(),
+    help="Cards dealt face down in each column, from the left.  [default: 3,3,3,3]",
+)

@@ -1,0 +1,59 @@
+"""Numbers as people write them: one grammar for configs, the command line and the browser game.
+
+A message says what the value should be, to follow the name of whatever was being read.
+"""
+
+import re
+import reprlib
+from decimal import Decimal, InvalidOperation
+from numbers import Real
+
+from scorpion_env._support.checks import InputError
+
+_GROUPED = re.compile(r"[-+]?[0-9]{1,3}([,_ \xa0\u202f][0-9]{3})+")
+_POINT_OR_THOUSANDS = re.compile(r"[-+]?\d{1,3}\.\d{3}")
+_LONG_DEAL = re.compile(r"[0-9](-?[0-9]){19}")
+_LARGEST_COUNT = 10**40
+
+
+def read_number(value: object) -> float:
+    """A number, or text such as `0.5`, `3e-4` or `1_000_000`."""
+    return float(_decimal(value))
+
+
+def read_whole(value: object, most: int = 10**18) -> int:
+    """As `read_number`, for a whole number. `1.000` is refused, since it could mean a thousand."""
+    number = _decimal(value, most)
+    if number != number.to_integral_value():
+        raise InputError("should be a whole number")
+    if isinstance(value, str) and _POINT_OR_THOUSANDS.fullmatch(value.strip()):
+        raise InputError("could be read two ways; group thousands as in 1_000")
+    return int(number)
+
+
+def read_count(text: str) -> int:
+    """A whole number that stands alone, so that commas or spaces can only group its thousands."""
+    text = text.strip()
+    grouped = _GROUPED.fullmatch(text)
+    return read_whole(re.sub(r"[,\s]", "", text) if grouped else text, _LARGEST_COUNT)
+
+
+def read_deal(text: str) -> int:
+    """A count, or a number as PySolFC shows it: after `#`, or as 20 digits with dashes."""
+    digits = text.strip().removeprefix("#").strip()
+    try:
+        return read_count(digits.replace("-", "") if _LONG_DEAL.fullmatch(digits) else digits)
+    except InputError:
+        raise InputError(f"a deal is a whole number such as 37, not {reprlib.repr(text)}") from None
+
+
+def _decimal(value: object, most: int = 10**18) -> Decimal:
+    if isinstance(value, bool) or not isinstance(value, str | Real):
+        raise InputError("should be a number")
+    try:
+        number = Decimal(str(value))
+    except InvalidOperation:
+        raise InputError("should be a number, written like 0.5, 3e-4 or 1_000_000") from None
+    if not number.is_finite() or number.copy_abs() > most:
+        raise InputError("should be a finite number of ordinary size")
+    return number
