@@ -4,13 +4,16 @@ from ._envs.register import register_envs
 from ._game.game import Game
 from ._game.rules import Rules
 from ._game.views import observe, sample_game
+from ._positions import Positions
 from ._released import keep_old_names
 from ._render import as_png
 from ._solver import Solution, solve, solve_many
+from ._solver.winnable import winnable_deals
 from ._version import __version__
 
 __all__ = [
     "Game",
+    "Positions",
     "Rules",
     "Solution",
     "__version__",
@@ -18,6 +21,7 @@ __all__ = [
     "sample_game",
     "solve",
     "solve_many",
+    "winnable_deals",
 ]
 
 Game._repr_png_ = as_png  # type: ignore[attr-defined]  # A game knows nothing of pictures.

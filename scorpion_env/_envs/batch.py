@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._game.deals import Integers, deal_each_wide, deal_wide
+from .._game.deals import STANDARD_PLACES, Halves, Integers, deal_each_wide, deal_wide
 from .._game.moves import States, is_legal, is_won
 from .._game.observation import Observation
 from .._game.rules import new_states
 from .._support.jit import kernel
 from .._support.prefetch import prefetch
-from .deal_pool import DealPool, Halves, draw_deal
+from .deal_pool import DealPool, draw_deal
 from .episode import Episodes, Mask, new_episodes, show, show_mask, start_episode, take_step
 from .settings import Settings
 
@@ -74,7 +74,9 @@ def _start_drawn(start: int, stop: int, batch: Batch, pool: DealPool, chosen: Fl
             low, high = draw_deal(pool, batch.episodes[row].generator)
             start_episode(batch.episodes[row], low, high)
         batch.lows[row], batch.highs[row] = low, high
-    deal_each_wide(batch.states[start:stop], batch.lows[start:stop], batch.highs[start:stop])
+    deal_each_wide(
+        batch.states[start:stop], batch.lows[start:stop], batch.highs[start:stop], STANDARD_PLACES
+    )
 
 
 @kernel
@@ -117,7 +119,7 @@ def deal_rows(start: int, stop: int, batch: Batch, deals: Halves, chosen: Flags)
     """Start each chosen row on its own one of `deals`."""
     for row in range(start, stop):
         if chosen[row]:
-            deal_wide(batch.states[row], deals[row, 0], deals[row, 1])
+            deal_wide(batch.states[row], deals[row, 0], deals[row, 1], STANDARD_PLACES)
             start_episode(batch.episodes[row], deals[row, 0], deals[row, 1])
 
 

@@ -1,27 +1,20 @@
 """Which deals an environment draws from, and the compiled draw."""
 
 import functools
-import reprlib
-from collections.abc import Sequence, Set
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._game.deals import check_deal
+from .._game.deals import HALF_BITS, Halves, check_deal, deal_halves
 from .._game.rules import Rules
 from .._solver.tables import SPLITS, winnable_deals
 from .._support.checks import InputError
 from .._support.jit import kernel
 from .._support.random import draw_below
 
-Halves = NDArray[np.int64]
-"""Deal numbers, which can exceed 64 bits, as rows of `(number % 2**32, number // 2**32)`."""
-
-HALF_BITS = 32
 _LOW_HALF = 2**HALF_BITS - 1
 _INT64_END = 2**63
-_MOST_LISTED = 100_000_000
 
 
 class DealPool(NamedTuple):
@@ -64,21 +57,3 @@ def users_pool(deals: object) -> DealPool:
     if not len(listed):
         raise InputError("deals is empty: there is nothing to draw from")
     return DealPool(listed, len(listed))
-
-
-def deal_halves(name: str, deals: object) -> Halves:
-    """Check a user's collection of deal numbers."""
-    if isinstance(deals, Set):
-        deals = sorted(map(check_deal, deals))
-    if hasattr(deals, "__array__") and (array := np.asarray(deals)).ndim == 1:
-        if array.dtype.kind == "i" and array.size:
-            check_deal(array.min())
-            numbers = array.astype(np.int64)
-            return np.stack([numbers & _LOW_HALF, numbers >> HALF_BITS], axis=1)
-        deals = array.tolist()
-    if not isinstance(deals, Sequence) or isinstance(deals, str | bytes):
-        raise InputError(f"{name} must be a list of deal numbers, not {reprlib.repr(deals)}")
-    if isinstance(deals, range) and deals[_MOST_LISTED:]:
-        raise InputError(f"{name} has more than {_MOST_LISTED:,} numbers")
-    halves = [(number & _LOW_HALF, number >> HALF_BITS) for number in map(check_deal, deals)]
-    return np.array(halves, np.int64).reshape(-1, 2)

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from gymnasium import spaces
 
-from .._game.observation import SHAPES, upper_bounds
+from .._game.observation import upper_bounds
 from .._game.rules import Rules, action_count
 from .._solver.tables import SPLITS
 from .._support.checks import flag, one_of
@@ -19,7 +19,7 @@ RENDER_MODES = ("ansi", "rgb_array")
 _FLAGS = ("any_card_fills_gap", "deal_only_when_stuck", "winnable_only", "reveal_hidden")
 _CHOICES = {
     "split": tuple(SPLITS),
-    "observation": tuple(SHAPES),
+    "observation": ("cards", "grid"),
     "reward": ("win", "progress"),
     "on_illegal": ("ignore", "terminate", "raise"),
 }

@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
-from .._game.deals import check_deal, deal_wide
+from .._game.deals import STANDARD_PLACES, check_deal, deal_wide
 from .._game.game import Game
 from .._game.moves import States, is_won
 from .._game.observation import SHAPES, Observation
@@ -35,7 +35,7 @@ METADATA = {"render_modes": list(RENDER_MODES), "render_fps": 2}
 @kernel
 def _start_drawn(states: States, episodes: Episodes, pool: DealPool) -> None:
     low, high = draw_deal(pool, episodes[0].generator)
-    deal_wide(states[0], low, high)
+    deal_wide(states[0], low, high, STANDARD_PLACES)
     start_episode(episodes[0], low, high)
 
 
@@ -131,7 +131,7 @@ class ScorpionEnv(gym.Env[Observation, int]):
             states = self._undealt.copy()
         if "deal" in chosen:
             high, low = divmod(check_deal(chosen["deal"]), 2**HALF_BITS)
-            deal_wide(states[0], low, high)
+            deal_wide(states[0], low, high, STANDARD_PLACES)
             start_episode(self._episodes[0], low, high)
         super().reset(seed=seed)
         if self._seeded_from is not self.np_random:

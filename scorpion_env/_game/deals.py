@@ -4,19 +4,28 @@ Both of PySolFC's generators are here: a linear congruential one below deal 32,0
 on the Mersenne Twister as Python's `random.Random(N)` seeds it.
 """
 
+import functools
+import reprlib
+from collections.abc import Sequence, Set
+
 import numpy as np
 from numpy.typing import NDArray
 
-from .._support.checks import whole_number
+from .._support.checks import InputError, whole_number
 from .._support.intrinsics import scratch
 from .._support.jit import kernel
 from .cards import CARDS, COLUMNS, RANKS, STOCK_SIZE, SUITS
 from .moves import IN_STOCK, NOWHERE, State, States, clear, put
+from .rules import Rules, new_states
 
 LAST_DEAL = 10**20 - 1
 _FIRST_TWISTER_DEAL = 32_000
-_FACE_DOWN_ROWS = 3
-_FACE_DOWN_COLUMNS = 4
+HALF_BITS = 32
+_MOST_LISTED = 100_000_000
+
+FaceDown = tuple[int, ...]
+"""How many cards of each column are dealt face down, from the left, with no zero at the end."""
+STANDARD_FACE_DOWN = (3, 3, 3, 3)
 
 _DECK_BY_SUIT = np.array(
     [len(SUITS) * rank + SUITS.index(suit) for suit in "CSHD" for rank in range(len(RANKS))],
@@ -33,6 +42,8 @@ _LANE_WORDS = _WORDS * _LANES
 _KEY_WORDS = _KEY_PERIOD * _LANES
 
 Integers = NDArray[np.int64]
+Halves = NDArray[np.int64]
+"""Deal numbers, which can exceed 64 bits, as rows of `(number % 2**32, number // 2**32)`."""
 
 
 def _unseeded_twister() -> NDArray[np.uint32]:
@@ -48,6 +59,62 @@ _UNSEEDED = _unseeded_twister()
 def check_deal(number: object) -> int:
     """Return `number` as an `int`, if it is a deal's number."""
     return whole_number("the deal number", number, 1, LAST_DEAL)
+
+
+def deal_halves(name: str, deals: object) -> Halves:
+    """Check a user's collection of deal numbers."""
+    if isinstance(deals, Set):
+        deals = sorted(map(check_deal, deals))
+    if isinstance(deals, range) and deals:
+        if deals[_MOST_LISTED:]:
+            raise InputError(f"{name} has more than {_MOST_LISTED:,} numbers")
+        if max(check_deal(deals[0]), check_deal(deals[-1]), abs(deals.step)) < 2**63:
+            deals = deals.start + deals.step * np.arange(len(deals), dtype=np.int64)
+    if hasattr(deals, "__array__") and (array := np.asarray(deals)).ndim == 1:
+        if array.dtype.kind == "i" and array.size:
+            check_deal(array.min())
+            numbers = array.astype(np.int64)
+            return np.stack([numbers & _WORD, numbers >> HALF_BITS], axis=1)
+        deals = array.tolist()
+    if not isinstance(deals, Sequence) or isinstance(deals, str | bytes):
+        raise InputError(f"{name} must be a list of deal numbers, not {reprlib.repr(deals)}")
+    halves = [(number & _WORD, number >> HALF_BITS) for number in map(check_deal, deals)]
+    return np.array(halves, np.int64).reshape(-1, 2)
+
+
+def check_face_down(face_down: object) -> FaceDown:
+    """Return a user's `face_down` in the one form that compares equal; `None` is the standard."""
+    if face_down is None:
+        return STANDARD_FACE_DOWN
+    if isinstance(face_down, np.ndarray):
+        face_down = face_down.tolist()
+    if not isinstance(face_down, Sequence) or isinstance(face_down, str | bytes):
+        raise InputError(
+            "face_down must be a count for each column, such as (3, 3, 3, 3), "
+            f"not {reprlib.repr(face_down)}"
+        )
+    if len(face_down) > COLUMNS:
+        raise InputError(f"face_down has at most {COLUMNS} counts, not {len(face_down)}")
+    counts = [whole_number("each count in face_down", n, 0, COLUMNS - 1) for n in face_down]
+    while counts and not counts[-1]:
+        counts.pop()
+    return tuple(counts)
+
+
+@functools.lru_cache
+def face_down_places(face_down: FaceDown) -> int:
+    """The layout as kernels take it: bit `n` is set if the `n`th card dealt lies face down."""
+    return sum(1 << row * COLUMNS + at for at, rows in enumerate(face_down) for row in range(rows))
+
+
+STANDARD_PLACES = face_down_places(STANDARD_FACE_DOWN)
+
+
+def dealt_states(deals: Halves, rules: Rules, face_down: FaceDown) -> States:
+    """The start of each deal."""
+    states, (lows, highs) = new_states(len(deals), rules), deals.T.copy()
+    deal_each_wide(states, lows, highs, face_down_places(face_down))
+    return states
 
 
 @kernel
@@ -121,7 +188,7 @@ def _needs_twister(low: int, high: int) -> bool:
 
 
 @kernel
-def _lay_out(state: State, low: int, high: int, words: NDArray[np.uint32]) -> None:
+def _lay_out(state: State, low: int, high: int, places: int, words: NDArray[np.uint32]) -> None:
     """Shuffle and deal; `words` is the deal's seeded Twister, if it needs one."""
     deck = scratch(CARDS, np.uint8)
     if _needs_twister(low, high):
@@ -133,8 +200,7 @@ def _lay_out(state: State, low: int, high: int, words: NDArray[np.uint32]) -> No
         for column in range(COLUMNS):
             card = np.int64(deck[CARDS - 1 - row * COLUMNS - column])
             put(state, card, column)
-            if row < _FACE_DOWN_ROWS and column < _FACE_DOWN_COLUMNS:
-                state.hidden |= 1 << card
+            state.hidden |= (places >> row * COLUMNS + column & 1) << card
     for place in range(STOCK_SIZE):
         card = state.stock[place] = deck[STOCK_SIZE - 1 - place]
         state.below[card] = NOWHERE
@@ -144,23 +210,25 @@ def _lay_out(state: State, low: int, high: int, words: NDArray[np.uint32]) -> No
 
 
 @kernel
-def deal_wide(state: State, low: int, high: int) -> None:
+def deal_wide(state: State, low: int, high: int, places: int = STANDARD_PLACES) -> None:
     """Lay out deal `high * 2**32 + low`, which may be too large for 64 bits. The rules stay."""
     words, lows, highs = scratch(_WORDS, np.uint32), scratch(1, np.int64), scratch(1, np.int64)
     lows[0], highs[0] = low, high
     if _needs_twister(low, high):
         _seed_twisters(words, lows, highs, 1)
-    _lay_out(state, low, high, words[::1])
+    _lay_out(state, low, high, places, words[::1])
 
 
 @kernel
-def deal(state: State, number: int) -> None:
+def deal(state: State, number: int, places: int = STANDARD_PLACES) -> None:
     """Lay out deal `number`. The rules stay."""
-    deal_wide(state, number & _WORD, number >> 32)
+    deal_wide(state, number & _WORD, number >> 32, places)
 
 
 @kernel
-def _deal_together(states: States, rows: Integers, lows: Integers, highs: Integers) -> None:
+def _deal_together(
+    states: States, rows: Integers, lows: Integers, highs: Integers, places: int
+) -> None:
     """Deal up to `_LANES` rows.
 
     Nearly all of a deal's time is the Twister's seeding, where each word waits for the one before.
@@ -173,11 +241,11 @@ def _deal_together(states: States, rows: Integers, lows: Integers, highs: Intege
         lane_lows[lane], lane_highs[lane] = lows[row], highs[row]
     _seed_twisters(words, lane_lows, lane_highs, _LANES)
     for lane, row in enumerate(rows):
-        _lay_out(states[row], lows[row], highs[row], words[lane::_LANES])
+        _lay_out(states[row], lows[row], highs[row], places, words[lane::_LANES])
 
 
 @kernel
-def deal_each_wide(states: States, lows: Integers, highs: Integers) -> None:
+def deal_each_wide(states: States, lows: Integers, highs: Integers, places: int) -> None:
     """`deal_wide` for each state, faster. Those whose number is 0 are left alone."""
     waiting, size = scratch(_LANES, np.int64), 0
     for row in range(len(states)):
@@ -185,21 +253,21 @@ def deal_each_wide(states: States, lows: Integers, highs: Integers) -> None:
             waiting[size] = row
             size += 1
         elif lows[row]:
-            deal_wide(states[row], lows[row], highs[row])
+            deal_wide(states[row], lows[row], highs[row], places)
         if size == _LANES:
-            _deal_together(states, waiting, lows, highs)
+            _deal_together(states, waiting, lows, highs, places)
             size = 0
     if size > 1:
-        _deal_together(states, waiting[:size], lows, highs)
+        _deal_together(states, waiting[:size], lows, highs, places)
     elif size:
-        deal_wide(states[waiting[0]], lows[waiting[0]], highs[waiting[0]])
+        deal_wide(states[waiting[0]], lows[waiting[0]], highs[waiting[0]], places)
 
 
 @kernel
-def deal_each(states: States, numbers: Integers) -> None:
+def deal_each(states: States, numbers: Integers, places: int = STANDARD_PLACES) -> None:
     """Lay out a deal in each state, and leave alone those whose number is 0."""
     lows, highs = scratch(_LANES, np.int64), scratch(_LANES, np.int64)
     for start in range(0, len(states), _LANES):
         for lane, number in enumerate(numbers[start : start + _LANES]):
             lows[lane], highs[lane] = number & _WORD, number >> 32
-        deal_each_wide(states[start : start + _LANES], lows, highs)
+        deal_each_wide(states[start : start + _LANES], lows, highs, places)

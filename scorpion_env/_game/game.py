@@ -1,5 +1,6 @@
 """One game of Scorpion, for people and for users' own searches."""
 
+from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from .._support.checks import InputError, whole_number
 from .._support.jit import kernel
 from .cards import ALL_ACTIONS
-from .deals import check_deal, deal_wide
+from .deals import check_deal, check_face_down, deal_wide, face_down_places
 from .moves import States, is_legal, is_over, is_won, play, write_mask
 from .piles import Layout, build_state, read_layout
 from .rules import Rules, action_count, check_rules, new_states
@@ -50,12 +51,21 @@ class Game:
         return game
 
     @classmethod
-    def from_deal(cls, number: int, rules: Rules | None = None) -> Self:
-        """Start deal `number`, from 1 to 10**20 - 1: PySolFC's Scorpion game of that number."""
+    def from_deal(
+        cls, number: int, rules: Rules | None = None, face_down: Sequence[int] | None = None
+    ) -> Self:
+        """Start a deal.
+
+        Args:
+            number: From 1 to 10**20 - 1: PySolFC's Scorpion game of that number.
+            rules: The standard ones by default.
+            face_down: How many cards of each column are dealt face down, from the left: up to
+                seven counts from 0 to 6, and `(3, 3, 3, 3)` by default. The cards stay the same.
+        """
         high, low = divmod(check_deal(number), 2**32)
         rules = check_rules(rules)
         states = new_states(1, rules)
-        deal_wide(states[0], low, high)
+        deal_wide(states[0], low, high, face_down_places(check_face_down(face_down)))
         return cls._from_states(states, rules)
 
     @classmethod
@@ -88,6 +98,11 @@ class Game:
     def moves(self) -> int:
         """How many moves have been played and not undone, the stock deal among them."""
         return len(self._history)
+
+    @property
+    def actions(self) -> tuple[int, ...]:
+        """The moves made so far, which `undo` can take back."""
+        return tuple(self._history)
 
     @property
     def won(self) -> bool:

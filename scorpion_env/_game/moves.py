@@ -75,7 +75,7 @@ def put(state: State, card: int, column: int) -> None:
 
 
 @kernel
-def _ends_in_run(state: State, column: int) -> bool:
+def ends_in_run(state: State, column: int) -> bool:
     card = wide(state.end[column])
     if card >= FIRST_TWO or state.hidden & (CLUBS << card):
         return False
@@ -88,7 +88,7 @@ def _ends_in_run(state: State, column: int) -> bool:
 def _settle(state: State, column: int) -> None:
     """Turn the column's end card up, and lift finished runs."""
     state.hidden &= ~(1 << state.end[column])
-    while _ends_in_run(state, column):
+    while ends_in_run(state, column):
         ace = wide(state.end[column])
         state.end[column] = state.below[FIRST_KING + ace]
         for card in range(ace, CARDS, PARENT):

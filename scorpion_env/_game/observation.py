@@ -1,4 +1,6 @@
-"""What a player sees of a position, as numbers: the `cards` and `grid` observations."""
+"""What a player sees of a position, as numbers: the three kinds of observation."""
+
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,9 +8,11 @@ from numpy.typing import NDArray
 from .._support.intrinsics import count, scratch
 from .._support.jit import kernel
 from .cards import CARDS, COLUMNS, PARENT, RANKS, STOCK_SIZE, SUITS
+from .compact import COMPACT_BOUNDS, write_compact
 from .moves import FLOOR, IN_STOCK, NOWHERE, OFF_TABLE, State, gaps, joinable
 
-Observation = NDArray[np.float32]
+Observation = NDArray[Any]
+"""Of the dtype that `DTYPES` gives for its kind."""
 
 # The features of a row of `cards`.
 FACE_UP = 0
@@ -45,7 +49,12 @@ JOINABLE_PLANE = 9
 LIFTED_PLANE = 10  # row `suit` is filled once that suit is lifted
 PLANES = 11
 
-SHAPES = {"cards": (CARDS * FEATURES,), "grid": (PLANES, COLUMNS, CARDS)}
+SHAPES = {
+    "cards": (CARDS * FEATURES,),
+    "grid": (PLANES, COLUMNS, CARDS),
+    "compact": COMPACT_BOUNDS.shape,
+}
+DTYPES = {"cards": np.float32, "grid": np.float32, "compact": np.uint8}
 _SUITS = len(SUITS)
 _CELLS = COLUMNS * CARDS
 _NODES = 64  # the cards, the floors and NOWHERE, rounded up
@@ -63,6 +72,8 @@ _SCALES = np.array([_SCALED.get(feature, 1) for feature in range(FEATURES)] * CA
 
 def upper_bounds(kind: str) -> Observation:
     """The largest value of each number in an observation. The smallest is 0."""
+    if kind == "compact":
+        return COMPACT_BOUNDS.copy()
     bounds = np.ones(SHAPES[kind], np.float32)
     if kind == "cards":
         rows = bounds.reshape(CARDS, FEATURES)
@@ -211,3 +222,6 @@ def write_grid(state: State, reveal_hidden: bool, out: Observation) -> None:
     for suit in range(_SUITS):
         for depth in range(CARDS):
             out[LIFTED_PLANE * _CELLS + suit * CARDS + depth] = state.lifted >> suit & 1
+
+
+WRITERS = {"cards": write_cards, "grid": write_grid, "compact": write_compact}

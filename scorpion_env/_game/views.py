@@ -4,42 +4,18 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._support.checks import InputError, flag, one_of, whole_number
-from .._support.intrinsics import lowest, scratch
+from .._support.intrinsics import lowest, scratch, wide
 from .._support.jit import kernel
 from .._support.random import draw_below
-from .cards import CARDS, COLUMNS, STOCK_SIZE, SUITS
+from .cards import CARDS, COLUMNS, STOCK_SIZE
+from .compact import count_face_down
 from .game import Game
-from .moves import IN_STOCK, State, States
-from .observation import (
-    COLUMN,
-    DEPTH,
-    FACE_DOWN,
-    FACE_DOWN_PLANE,
-    FACE_UP_PLANE,
-    FEATURES,
-    FIRST_SUIT_PLANE,
-    LIFTED,
-    LIFTED_PLANE,
-    NO_COLUMN,
-    RANK_PLANE,
-    SCALE,
-    SHAPES,
-    STOCK_LEFT,
-    STOCK_PLANE,
-    Observation,
-    upper_bounds,
-    write_cards,
-    write_grid,
-)
-from .piles import Layout, build_state
+from .moves import FLOOR, IN_STOCK, NOWHERE, State, States
+from .observation import DTYPES, SHAPES, WRITERS, Observation
+from .reading import read_observation as read_observation
 from .rules import Rules, check_rules
 
-_Places = dict[tuple[int, int], int]
-"""The card at each known (column, depth); the stock is column `IN_STOCK`."""
-_Sight = tuple[_Places, set[int], set[int], bool]
-"""The known places, the cards that are face up, those that are lifted, and if the stock is left."""
-
-_BOUNDS = {kind: upper_bounds(kind) for kind in SHAPES}
+Seed = int | np.random.Generator | None
 
 
 def observe(game: Game, observation: str = "cards", reveal_hidden: bool = False) -> Observation:
@@ -47,7 +23,7 @@ def observe(game: Game, observation: str = "cards", reveal_hidden: bool = False)
 
     Args:
         game: The game to look at.
-        observation: `"cards"` or `"grid"`.
+        observation: `"cards"`, `"grid"` or `"compact"`.
         reveal_hidden: Show the face-down cards too.
     """
     if not isinstance(game, Game):
@@ -56,101 +32,80 @@ def observe(game: Game, observation: str = "cards", reveal_hidden: bool = False)
     return observe_state(game._states[0], kind, flag("reveal_hidden", reveal_hidden))
 
 
-def sample_game(
-    observation: ArrayLike,
-    rules: Rules | None = None,
-    seed: int | np.random.Generator | None = None,
-) -> Game:
+def sample_game(observation: ArrayLike, rules: Rules | None = None, seed: Seed = None) -> Game:
     """A game that looks like `observation`, with the cards that it hides drawn uniformly.
 
     Args:
-        observation: One observation of either kind.
+        observation: One observation of any kind.
         rules: The rules of the new game, which an observation does not hold.
         seed: Fixes the draw; or a NumPy generator to draw from.
     """
     rules = check_rules(rules)
     states, revealed = read_observation(observation, rules)
-    if seed is None or isinstance(seed, np.random.Generator):
-        seed = np.random.default_rng(seed).bit_generator.random_raw()
-    generator = np.array([whole_number("seed", seed, 0, 2**64 - 1)], np.uint64)
-    if not revealed:
-        shuffle_hidden(states[0], generator)
+    redraw_rows(states, np.array([revealed]), new_generator(seed))
     return Game._from_states(states, rules)
 
 
+def new_generator(seed: object) -> NDArray[np.uint64]:
+    """The state that kernels draw from, for a user's `seed`."""
+    if seed is None or isinstance(seed, np.random.Generator):
+        seed = np.random.default_rng(seed).bit_generator.random_raw()
+    return np.array([whole_number("seed", seed, 0, 2**64 - 1)], np.uint64)
+
+
 def observe_state(state: State, kind: str, reveal_hidden: bool) -> Observation:
-    out = np.empty(SHAPES[kind], np.float32)
-    (write_cards if kind == "cards" else write_grid)(state, reveal_hidden, out.reshape(-1))
+    out = np.empty(SHAPES[kind], DTYPES[kind])
+    WRITERS[kind](state, reveal_hidden, out.reshape(-1))
     return out
 
 
-def read_observation(observation: ArrayLike, rules: Rules) -> tuple[States, bool]:
-    """A state that looks like `observation`, and whether that reveals the hidden cards.
-
-    Unseen cards fill the face-down places in ascending order. Raises `ValueError` unless some
-    position gives exactly this observation.
-    """
-    try:
-        seen = np.asarray(observation, np.float32)
-    except (TypeError, ValueError):
-        raise InputError("an observation must be an array of numbers") from None
-    kind = next((kind for kind, shape in SHAPES.items() if shape == seen.shape), None)
-    if kind is None:
-        shapes = " or ".join(map(str, SHAPES.values()))
-        raise InputError(f"an observation has the shape {shapes}, not {seen.shape}")
-    if ((seen >= 0) & (seen <= _BOUNDS[kind])).all():
-        places, face_up, lifted, stock_left = (_read_cards if kind == "cards" else _read_grid)(seen)
-        revealed = len(places) > len(face_up)
-        try:
-            states = build_state(_fill(places, face_up, lifted, stock_left), rules)
-        except ValueError:
-            pass
-        else:
-            if np.array_equal(observe_state(states[0], kind, revealed), seen):
-                return states, revealed
-    raise InputError("no position gives this observation: was it scaled, or changed by a wrapper?")
+@kernel
+def _draw_order(hidden: int, generator: NDArray[np.uint64], order: NDArray[np.uint8]) -> None:
+    """Write the set `hidden` in a uniformly drawn order."""
+    places, cards, size = scratch(CARDS, np.uint8), hidden, 0
+    while cards:
+        other = draw_below(generator, size + 1) if size else 0
+        places[size] = places[other]
+        places[other] = size
+        size += 1
+        cards &= cards - 1
+    for index in range(size):
+        order[places[index]] = lowest(hidden)
+        hidden &= hidden - 1
 
 
-def _read_cards(seen: Observation) -> _Sight:
-    places, face_up, lifted = {}, set(), set()
-    for card, row in enumerate(seen.reshape(CARDS, FEATURES).tolist()):
-        if row[LIFTED]:
-            lifted.add(card)
-        elif row[COLUMN] != NO_COLUMN:
-            places[int(row[COLUMN]), int(row[DEPTH] / SCALE)] = card
-            if not row[FACE_DOWN]:
-                face_up.add(card)
-    return places, face_up, lifted, bool(seen[STOCK_LEFT])
+@kernel
+def redraw_hidden(state: State, generator: NDArray[np.uint64]) -> None:
+    """Draw the face-down cards anew, uniformly. Where they lay has no effect on the result."""
+    hidden, counts, covering = state.hidden, count_face_down(state), 0
+    for card in range(CARDS):
+        covering |= (hidden >> state.below[card] & 1) << card
+    covering &= ~hidden
+    order, tops = scratch(CARDS, np.uint8), scratch(COLUMNS, np.uint8)
+    _draw_order(hidden, generator, order)
+    heads, laid = state.heads & ~hidden, 0
+    for column in range(COLUMNS):
+        top = FLOOR + column
+        for _ in range(counts >> 8 * column & 0xFF):
+            card = wide(order[laid])
+            heads |= wide(top >= FLOOR) << card
+            state.below[card], state.column[card], top = top, column, card
+            laid += 1
+        tops[column] = top
+    state.heads = heads
+    while covering:
+        state.below[lowest(covering)] = tops[state.column[lowest(covering)]]
+        covering &= covering - 1
+    for place in range(STOCK_SIZE * state.stock_left):
+        card = state.stock[place] = order[laid + place]
+        state.below[card], state.column[card] = NOWHERE, IN_STOCK
 
 
-def _read_grid(seen: Observation) -> _Sight:
-    places, face_up = {}, set()
-    suits = seen[FIRST_SUIT_PLANE : FIRST_SUIT_PLANE + len(SUITS)]
-    for suit, column, depth in np.argwhere(suits).tolist():
-        card = len(SUITS) * (int(seen[RANK_PLANE, column, depth] / SCALE) - 1) + suit
-        if seen[FACE_UP_PLANE, column, depth]:
-            face_up.add(card)
-        on_table = seen[FACE_UP_PLANE, column, depth] or seen[FACE_DOWN_PLANE, column, depth]
-        places[(column, depth) if on_table else (IN_STOCK, column)] = card
-    lifted = {card for card in range(CARDS) if seen[LIFTED_PLANE, card % len(SUITS), 0]}
-    return places, face_up, lifted, bool(seen[STOCK_PLANE].any())
-
-
-def _fill(places: _Places, face_up: set[int], lifted: set[int], stock_left: bool) -> Layout:
-    """Put the unseen cards wherever there is a known card further up, and in the stock."""
-    unseen = iter(sorted(set(range(CARDS)) - lifted - set(places.values())))
-    sizes = {IN_STOCK: STOCK_SIZE * stock_left}
-    for column, depth in places:
-        sizes[column] = max(sizes.get(column, 0), depth + 1)
-    *columns, stock = (
-        tuple(
-            places[column, depth] if (column, depth) in places else next(unseen, CARDS)
-            for depth in range(sizes.get(column, 0))
-        )
-        for column in range(COLUMNS + 1)
-    )
-    face_down = tuple(sum(card not in face_up for card in column) for column in columns)
-    return Layout(tuple(columns), face_down, stock)
+@kernel
+def redraw_rows(states: States, kept: NDArray[np.bool_], generator: NDArray[np.uint64]) -> None:
+    for row in range(len(states)):
+        if not kept[row]:
+            redraw_hidden(states[row], generator)
 
 
 @kernel

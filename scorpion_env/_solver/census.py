@@ -2,13 +2,19 @@
 
 import numpy as np
 
-from .._game.deals import check_deal, deal_each
-from .._game.game import Game
+from .._game.deals import (
+    STANDARD_FACE_DOWN,
+    FaceDown,
+    check_deal,
+    deal_each_wide,
+    deal_halves,
+    face_down_places,
+)
 from .._game.moves import States
 from .._game.rules import Rules, new_states
 from .._support.checks import whole_number
 from .._support.threads import StopFlag, run_in_chunks
-from . import Verdicts, verdicts_of_states
+from .batch import Verdicts, verdicts_of_states
 
 _BLOCK = 1 << 17
 _CHUNK = 1 << 11
@@ -20,7 +26,12 @@ def table_nodes(rules: Rules) -> int | None:
 
 
 def census_verdicts(
-    first: int, last: int, rules: Rules, max_nodes: int | None = None, threads: int | None = None
+    first: int,
+    last: int,
+    rules: Rules,
+    max_nodes: int | None = None,
+    threads: int | None = None,
+    face_down: FaceDown = STANDARD_FACE_DOWN,
 ) -> Verdicts:
     """`WON`, `LOST` or `UNDECIDED` for each deal from `first` to `last`, both included."""
     first = check_deal(first)
@@ -28,18 +39,17 @@ def census_verdicts(
     verdicts = np.empty(last - first + 1, np.int8)
     for start in range(0, len(verdicts), _BLOCK):
         block = verdicts[start : start + _BLOCK]
-        states = _dealt(first + start, len(block), rules, threads)
+        states = _dealt(range(first + start, first + start + len(block)), rules, face_down, threads)
         block[:] = verdicts_of_states(states, max_nodes, threads)
     return verdicts
 
 
-def _dealt(first: int, size: int, rules: Rules, threads: int | None) -> States:
-    if first + size >= 2**63:
-        return np.concatenate([Game.from_deal(first + i, rules)._states for i in range(size)])
-    states, numbers = new_states(size, rules), np.arange(first, first + size, dtype=np.int64)
+def _dealt(deals: range, rules: Rules, face_down: FaceDown, threads: int | None) -> States:
+    states, places = new_states(len(deals), rules), face_down_places(face_down)
+    lows, highs = deal_halves("deals", deals).T.copy()
 
     def deal_rows(rows: slice, _: StopFlag) -> None:
-        deal_each(states[rows], numbers[rows])
+        deal_each_wide(states[rows], lows[rows], highs[rows], places)
 
-    run_in_chunks(deal_rows, size, _CHUNK, threads)
+    run_in_chunks(deal_rows, len(deals), _CHUNK, threads)
     return states

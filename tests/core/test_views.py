@@ -8,7 +8,7 @@ from positions import ALL_RULES, late_position, random_ending
 
 from scorpion_env import Game, observe, sample_game
 
-KINDS = ["cards", "grid"]
+KINDS = ["cards", "grid", "compact"]
 
 
 def visible(game):
@@ -58,7 +58,7 @@ def test_a_seed_fixes_the_draw():
 def test_an_observation_that_no_position_gives_is_refused(kind):
     seen, rng = observe(Game.from_deal(37), kind), np.random.default_rng(0)
     for value in [np.nan, -1, 1e9, *[0.3] * 50]:
-        damaged = seen.copy()
+        damaged = seen.astype(np.float32)
         damaged.flat[rng.integers(seen.size)] = value
         with pytest.raises(ValueError, match="no position gives"):
             sample_game(damaged)

@@ -1,0 +1,274 @@
+"""The class `Positions`, and the checks on what users pass to it."""
+
+import math
+import reprlib
+import threading
+from collections.abc import Iterable, Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .._game.cards import ALL_CARDS
+from .._game.deals import check_face_down, deal_halves, dealt_states
+from .._game.game import Game
+from .._game.moves import STATE, States
+from .._game.observation import DTYPES, SHAPES, Observation
+from .._game.reading import read_observations
+from .._game.rules import Rules, action_count, check_rules
+from .._game.views import Seed, new_generator, redraw_rows
+from .._solver import Verdicts, verdicts_after_actions, verdicts_of_states
+from .._support.checks import InputError, flag, one_of, whole_number
+from .rows import NO_ACTION, observer, play_rows, write_keys, write_masks, write_over
+
+_BYTES = np.dtype((np.void, STATE.itemsize))  # NumPy copies these whole, and records by the field.
+
+
+class RowError(InputError, IndexError):
+    """Bad input like any other, and also the `IndexError` that NumPy would raise."""
+
+
+class Positions:
+    """Many positions under one rule set, hidden cards included. Each is a *row*.
+
+    Make them with `from_deals`, `from_games` or `from_observations`. `p[rows]` gives new ones, for
+    a slice, indices or a mask. Only `play` changes them.
+
+    Example:
+        >>> p = Positions.from_deals([37, 38])
+        >>> p.play(p.masks().argmax(axis=1))
+        >>> p.repeat(100).redraw(seed=0).solve().shape
+        (200,)
+    """
+
+    _rules: Rules
+    _states: States  # `play` replaces the array and never writes to it, so readers need no lock.
+    _playing: threading.Lock
+
+    def __init__(self) -> None:
+        raise TypeError("make Positions with from_deals, from_games or from_observations")
+
+    @classmethod
+    def _from_states(cls, states: States, rules: Rules) -> Self:
+        positions = cls.__new__(cls)
+        positions.__setstate__({"states": states, "rules": rules})
+        return positions
+
+    @classmethod
+    def from_deals(
+        cls,
+        numbers: Sequence[int] | NDArray[np.integer],
+        rules: Rules | None = None,
+        face_down: Sequence[int] | None = None,
+    ) -> Self:
+        """The start of each deal, as `Game.from_deal` lays it out."""
+        rules, counts = check_rules(rules), check_face_down(face_down)
+        return cls._from_states(dealt_states(deal_halves("numbers", numbers), rules, counts), rules)
+
+    @classmethod
+    def from_games(cls, games: Iterable[Game]) -> Self:
+        """The position that each game is in now. All must have the same rules."""
+        if isinstance(games, str | bytes) or not isinstance(games, Iterable):
+            raise InputError(f"games must be a list of Games, not {type(games).__name__}")
+        listed = list(games)
+        for row, game in enumerate(listed):
+            if not isinstance(game, Game):
+                raise InputError(f"row {row} must be a Game, not {type(game).__name__}")
+            if game.rules != listed[0].rules:
+                raise InputError(
+                    f"the games must have the same rules: row 0 has {listed[0].rules}, "
+                    f"and row {row} has {game.rules}"
+                )
+        states = np.frombuffer(bytearray().join(game._states.tobytes() for game in listed), STATE)
+        return cls._from_states(states, listed[0].rules if listed else Rules())
+
+    @classmethod
+    def from_observations(
+        cls, observations: ArrayLike, rules: Rules | None = None, seed: Seed = 0
+    ) -> Self:
+        """Positions that look like `observations`, with the cards that they hide drawn uniformly.
+
+        Args:
+            observations: A batch of any one kind.
+            rules: The rules, which an observation does not hold.
+            seed: Fixes the draws; or a NumPy generator to draw from, or `None` for new ones.
+        """
+        rules = check_rules(rules)
+        states, revealed = read_observations(observations, rules)
+        redraw_rows(states, revealed, new_generator(seed))
+        return cls._from_states(states, rules)
+
+    @property
+    def rules(self) -> Rules:
+        """The rule set of all rows."""
+        return self._rules
+
+    @property
+    def won(self) -> NDArray[np.bool_]:
+        """Whether each row's four runs have been lifted."""
+        return self._states["lifted"] == ALL_CARDS
+
+    @property
+    def over(self) -> NDArray[np.bool_]:
+        """Whether each row's game is won or stuck."""
+        over = np.empty(len(self), np.bool_)
+        write_over(self._states, over)
+        return over
+
+    def __len__(self) -> int:
+        return len(self._states)
+
+    def __getitem__(self, rows: slice | ArrayLike) -> Self:
+        if isinstance(rows, slice):
+            return self._take(np.arange(*rows.indices(len(self))))
+        return self._take(_indices(rows, len(self)))
+
+    __iter__ = None  # Or Python would iterate by `__getitem__`, which takes no single row.
+
+    def copy(self) -> Self:
+        """The same positions, independent of these."""
+        return self._from_states(self._states, self._rules)
+
+    def repeat(self, n: int | ArrayLike) -> Self:
+        """Each row `n` times running, as `numpy.repeat` does; `n` may be a count for each row."""
+        counts = _integers("n", n)
+        if counts.shape not in ((), (1,), (len(self),)):
+            raise InputError(f"n must be one count or {len(self)}, one a row, not {counts.shape}")
+        if counts.size:
+            whole_number("n", counts.min(), 0)
+            whole_number("n", counts.max(), 0, 2**32)
+        return self._take(np.arange(len(self)).repeat(counts.astype(np.int64)))
+
+    def game(self, row: int) -> Game:
+        """A `Game` that starts at this row's position. A negative row counts from the end."""
+        row = whole_number("row", row, -len(self), len(self) - 1)
+        return Game._from_states(self._states[row, None].copy(), self._rules)
+
+    def masks(self) -> NDArray[np.bool_]:
+        """Each row's legal actions, of shape `(n, actions)`; all False where the game is over."""
+        return _masks(self._states, self._rules)
+
+    def play(self, actions: ArrayLike) -> None:
+        """Make a move in each row; -1 leaves a row alone. An illegal one changes no row at all."""
+        checked = check_actions(actions, len(self), action_count(self._rules), NO_ACTION)
+        after = np.empty(len(self), STATE)
+        with self._playing:
+            if (row := play_rows(self._states, checked, after)) >= 0:
+                try:
+                    self.game(row).play(checked[row])
+                except InputError as error:
+                    raise InputError(f"row {row}: {error}") from None
+            self._states = after
+
+    def observe(self, observation: str = "cards", reveal_hidden: bool = False) -> Observation:
+        """What the environment would show of each row: `"cards"`, `"grid"` or `"compact"`."""
+        kind = one_of("observation", observation, tuple(SHAPES))
+        out = np.empty((len(self), math.prod(SHAPES[kind])), DTYPES[kind])
+        observer(kind)(self._states, flag("reveal_hidden", reveal_hidden), out)
+        return out.reshape(len(self), *SHAPES[kind])
+
+    def keys(self, visible: bool = False) -> NDArray[np.uint64]:
+        """A 64-bit digest of each position, or with `visible` of what a player sees of it."""
+        keys = np.empty(len(self), np.uint64)
+        write_keys(self._states, flag("visible", visible), keys)
+        return keys
+
+    def redraw(self, seed: Seed) -> Self:
+        """New positions that look the same, with each row's hidden cards drawn anew, uniformly.
+
+        Each is a *determinization*. Where the hidden cards really lie has no effect on it.
+
+        Args:
+            seed: Fixes the draws; or a NumPy generator to draw from, or `None` for new ones.
+        """
+        states = self._states.view(_BYTES).copy().view(STATE)
+        redraw_rows(states, np.zeros(len(states), np.bool_), new_generator(seed))
+        return self._from_states(states, self._rules)
+
+    def solve(self, max_nodes: int | None = None, *, threads: int | None = None) -> Verdicts:
+        """The solver's verdict on each row, as int8: 1 winnable, 0 lost, -1 undecided.
+
+        Args:
+            max_nodes: The most positions to search for each.
+            threads: How many threads to use; by default one for each core.
+        """
+        return verdicts_of_states(self._states, max_nodes, threads)
+
+    def solve_actions(
+        self, max_nodes: int | None = None, *, threads: int | None = None
+    ) -> Verdicts:
+        """What `solve` gives after each action, of shape `(n, actions)`; 0 for an illegal one."""
+        states = self._states
+        return verdicts_after_actions(states, _masks(states, self._rules), max_nodes, threads)
+
+    def _take(self, indices: NDArray[np.integer]) -> Self:
+        return self._from_states(self._states.view(_BYTES).take(indices).view(STATE), self._rules)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"states": self._states, "rules": self._rules}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._states, self._rules = state["states"], state["rules"]
+        self._playing = threading.Lock()
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} Positions, {self._rules}>"
+
+
+def states_of(positions: Positions) -> States:
+    """The array that kernels read. Other `Positions` may share it: never write to it."""
+    return positions._states
+
+
+def positions_of(states: States, rules: Rules) -> Positions:
+    """`Positions` that take over `states`, which the caller must not write to again."""
+    return Positions._from_states(np.ascontiguousarray(states), rules)
+
+
+def check_actions(actions: object, rows: int, count: int, least: int = 0) -> NDArray[np.int64]:
+    """A user's actions, one a row, as a new array that kernels can trust."""
+    array = _integers("actions", actions)
+    if array.shape != (rows,):
+        raise InputError(f"actions must have the shape ({rows},), one a row, not {array.shape}")
+    if rows and not (least <= array.min() and array.max() < count):
+        row = ((array < least) | (array >= count)).argmax()
+        limits = f"from {least} to {count - 1}"
+        raise InputError(f"actions must be {limits}, not {array[row]} (row {row})")
+    return array.astype(np.int64)
+
+
+def _masks(states: States, rules: Rules) -> NDArray[np.bool_]:
+    masks = np.empty((len(states), action_count(rules)), np.int8)
+    write_masks(states, masks)
+    return masks.view(np.bool_)
+
+
+def _array(name: str, values: object) -> NDArray[Any]:
+    try:
+        return np.asarray(values)
+    except (TypeError, ValueError):
+        raise InputError(f"{name} must be an array, not {reprlib.repr(values)}") from None
+
+
+def _integers(name: str, values: object) -> NDArray[np.integer]:
+    array = _array(name, values)
+    if array.dtype.kind not in "iu" and array.size:
+        raise InputError(f"{name} must be integers, not {array.dtype}")
+    return array
+
+
+def _indices(rows: object, size: int) -> NDArray[np.integer]:
+    array = _array("rows", rows)
+    if array.ndim != 1 or isinstance(rows, tuple):
+        raise RowError(
+            f"rows must be a slice, a list of indices or a mask, not {reprlib.repr(rows)}; "
+            "for one row use p[[row]] or p.game(row)"
+        )
+    if array.dtype == np.bool_:
+        if len(array) != size:
+            raise RowError(f"a mask must have one value for each of {size} rows, not {len(array)}")
+        return array.nonzero()[0]
+    indices = _integers("rows", array)
+    if (outside := (indices < -size) | (indices >= size)).any():
+        raise RowError(f"there is no row {indices[outside][0]} among {size:,}")
+    return indices.astype(np.int64)

@@ -1,0 +1,67 @@
+"""The compiled loops of `Positions`."""
+
+import functools
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._game.compact import COMPACT_SIZE, write_compact
+from .._game.moves import States, is_legal, is_over, play, write_mask
+from .._game.observation import WRITERS, Observation
+from .._support.intrinsics import scratch
+from .._support.jit import Kernel, kernel
+from .._support.random import mix
+from .._support.variants import variant
+
+NO_ACTION = -1
+_KEY_WORDS = -(-COMPACT_SIZE // 8)
+
+
+@kernel
+def write_over(states: States, over: NDArray[np.bool_]) -> None:
+    for row in range(len(states)):
+        over[row] = is_over(states[row])
+
+
+@kernel
+def write_masks(states: States, masks: NDArray[np.int8]) -> None:
+    for row in range(len(states)):
+        write_mask(states[row], masks[row])
+
+
+@kernel
+def play_rows(states: States, actions: NDArray[np.int64], after: States) -> int:
+    """Write each state as its action leaves it. Return the first row where it is illegal, or -1."""
+    for row in range(len(states)):
+        after[row] = states[row]
+        if actions[row] != NO_ACTION:
+            if not is_legal(states[row], actions[row]):
+                return row
+            play(after[row], actions[row])
+    return -1
+
+
+@kernel
+def write_keys(states: States, visible: bool, keys: NDArray[np.uint64]) -> None:
+    """Digest each compact observation, which holds the whole position if it is revealed."""
+    words = scratch(_KEY_WORDS, np.uint64)
+    words[_KEY_WORDS - 1] = 0
+    for row in range(len(states)):
+        write_compact(states[row], not visible, words.view(np.uint8))
+        key = np.uint64(0)
+        for index in range(_KEY_WORDS):
+            key = mix(key ^ words[index])
+        keys[row] = key
+
+
+@functools.cache
+def observer(kind: str) -> Kernel:
+    """The kernel that writes each state's flat observation of this kind."""
+    write = WRITERS[kind]
+
+    @variant(kind)
+    def observe_rows(states: States, reveal_hidden: bool, out: Observation) -> None:
+        for row in range(len(states)):
+            write(states[row], reveal_hidden, out[row])
+
+    return observe_rows
