@@ -2,10 +2,12 @@
 
 from .cluster import ray_cluster
 from .folder import ShardFolder
+from .job import Job, shard_size
 from .local import checked_workers, in_processes, run_here
 from .shards import Result, Runner, run_shards
 
 __all__ = [
+    "Job",
     "Result",
     "Runner",
     "ShardFolder",
@@ -14,4 +16,5 @@ __all__ = [
     "ray_cluster",
     "run_here",
     "run_shards",
+    "shard_size",
 ]

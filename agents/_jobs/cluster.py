@@ -13,9 +13,14 @@ from urllib.parse import urlsplit
 from scorpion_env._support.checks import InputError
 
 from .._support.extras import require
+from .sending import CopyError, pack, unpack
 from .shards import Collect, Result, Runner, Work, keep_busy
 
 _CONNECT_SECONDS = 10
+_ONLY_ON_A_NODE = (
+    "HOST:PORT and auto work only on a node of the Ray cluster; from another machine, use the "
+    "address of its client server, usually ray://HOST:10001"
+)
 _RETRIES = 20  # Of a shard whose node or worker was lost. One that raises is not tried again.
 
 
@@ -31,7 +36,7 @@ def ray_cluster(address: str) -> Iterator[Runner]:
             _check_address(address)
             stack.enter_context(contextlib.redirect_stdout(sys.stderr))  # Ray prints lost nodes.
             stack.callback(ray.shutdown)
-            ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+            _connect(ray, address)
         yield functools.partial(_run_on_ray, ray)
 
 
@@ -53,10 +58,18 @@ def _check_address(address: str) -> None:
         raise InputError(f"no Ray cluster answers at {address} ({reason})") from None
 
 
+def _connect(ray: ModuleType, address: str) -> None:
+    try:
+        ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+    except (ConnectionError, RuntimeError) as error:
+        error.add_note(_ONLY_ON_A_NODE)
+        raise
+
+
 def _run_on_ray(ray: ModuleType, work: Work, indices: Iterator[int], collect: Collect) -> None:
     try:
-        shared_work = ray.put(work)
-    except TypeError as error:
+        shared_work = ray.put(pack(work))  # As bytes: Ray would make its arrays read-only.
+    except CopyError as error:
         raise InputError(f"the agent cannot be copied to the cluster: {error}") from error
     task = ray.remote(num_cpus=1, max_retries=_RETRIES)(_run)
     references = {}
@@ -76,13 +89,15 @@ def _run_on_ray(ray: ModuleType, work: Work, indices: Iterator[int], collect: Co
         keep_busy(submit, indices, finish, window)
     except ray.exceptions.RayError as error:
         cause = getattr(error, "cause", None)
-        if isinstance(cause, ValueError):
-            raise cause from None
-        raise ChildProcessError(f"a shard failed on the Ray cluster: {cause or error}") from error
+        if isinstance(cause, CopyError):
+            raise InputError(f"the agent cannot be copied to the cluster: {cause}") from error
+        if isinstance(cause, Exception):  # What the shard raised, with Ray's traceback of it.
+            raise cause from error
+        raise ChildProcessError(f"a shard failed on the Ray cluster: {error}") from error
     finally:
         for reference in references.values():
             ray.cancel(reference, force=True)
 
 
-def _run(work: Work, index: int) -> Result:
-    return work(index)
+def _run(packed_work: bytes, index: int) -> Result:
+    return unpack(packed_work)(index)

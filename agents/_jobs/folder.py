@@ -26,7 +26,7 @@ class ShardFolder:
 
     def __init__(self, path: str | os.PathLike[str], settings: dict[str, Any]) -> None:
         self.path = Path(path)
-        self._settings = settings
+        self._settings = json.loads(json.dumps(settings))  # as they read once stored
         job_file = self.path / "job.json"
         if not job_file.exists():
             self._start(job_file)
@@ -47,7 +47,7 @@ class ShardFolder:
             shard = read_document(file, _SHARD_FORMAT, _VERSION)
             if shard.get("checksum") != self._checksum(file, shard.get("result")):
                 raise InputError(f"{file} is damaged or belongs to another job")
-        except ValueError as error:
+        except InputError as error:
             raise InputError(f"{error}; delete it to have that shard run again") from None
         return shard["result"]
 

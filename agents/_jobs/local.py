@@ -11,24 +11,23 @@ import warnings
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor
 
-import cloudpickle
 import loky
 
 from scorpion_env._support.checks import whole_number
-from scorpion_env._support.threads import core_count
 
+from .sending import CopyError, pack, unpack
 from .shards import Collect, Result, Runner, Work, keep_busy
 
 _MOST_WORKERS = 256
 # There is a worker to each core, so a library's own threads would only get in each other's way.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-_pickled_work = b""  # Set in worker processes only.
+_packed_work = b""  # Set in worker processes only.
 
 
 def checked_workers(workers: int | None) -> int:
-    """`workers`, with None standing for every core that this process may use."""
+    """`workers`, with None standing for the cores that this process and its container may use."""
     if workers is None:
-        return core_count()
+        return min(loky.cpu_count(), _MOST_WORKERS)
     return whole_number("workers", workers, 1, _MOST_WORKERS)
 
 
@@ -48,22 +47,21 @@ def _run_in_processes(workers: int, work: Work, indices: Iterator[int], collect:
     indices = itertools.chain(first, indices)
     if len(first) < 2:
         return run_here(work, indices, collect)
-    with contextlib.ExitStack() as stack:
-        try:
-            pool = stack.enter_context(_pool(len(first), work))
-        except Exception as error:  # Pickling a user's object can raise anything.
-            warnings.warn(f"using one core, as the agent cannot be copied: {error}", stacklevel=2)
-            return run_here(work, indices, collect)
-        try:
+    try:
+        with _pool(len(first), work) as pool:
             keep_busy(functools.partial(pool.submit, _run), indices, collect, lambda: 4 * workers)
-        except BrokenExecutor as error:
-            raise ChildProcessError("a worker process was killed, or crashed") from error
+        return
+    except CopyError as error:  # It comes before any shard is begun.
+        warnings.warn(f"using one core, as the agent cannot be copied: {error}", stacklevel=2)
+    except BrokenExecutor as error:
+        raise ChildProcessError("a worker process was killed, or crashed") from error
+    run_here(work, indices, collect)
 
 
 @contextlib.contextmanager
 def _pool(workers: int, work: Work) -> Iterator[loky.ProcessPoolExecutor]:
     """Processes that have shown that they can load `work`."""
-    start = (cloudpickle.dumps(work), os.getpid())
+    start = (pack(work), os.getpid())
     pool = loky.ProcessPoolExecutor(workers, initializer=_start, initargs=start, env=_ONE_THREAD)
     try:
         with _ignoring_ctrl_c():  # The first task starts the workers, and they inherit that.
@@ -87,9 +85,9 @@ def _ignoring_ctrl_c() -> Iterator[None]:
         signal.signal(signal.SIGINT, handler)
 
 
-def _start(pickled_work: bytes, parent: int) -> None:
-    global _pickled_work
-    _pickled_work = pickled_work
+def _start(packed_work: bytes, parent: int) -> None:
+    global _packed_work
+    _packed_work = packed_work
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent reports Ctrl-C and ends the workers.
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
 
@@ -103,7 +101,7 @@ def _end_with(parent: int) -> None:
 
 @functools.cache
 def _work() -> Work:
-    return cloudpickle.loads(_pickled_work)
+    return unpack(_packed_work)
 
 
 def _check_work() -> None:

@@ -1,0 +1,119 @@
+"""The one way to run a job: in shards, on cores or on Ray, with a folder to resume from."""
+
+import contextlib
+import functools
+import os
+from collections.abc import Callable
+from typing import Any, Protocol, Self, TypeVar
+
+from scorpion_env._support.checks import InputError, whole_number
+
+from .._support.progress import progress_bar
+from .cluster import ray_cluster
+from .folder import ShardFolder
+from .local import checked_workers, in_processes, run_here
+from .shards import Collect, Result, Runner, run_shards
+
+_USUAL_SHARDS = 200
+
+
+class _Sliceable(Protocol):
+    def __len__(self) -> int: ...
+    def __getitem__(self, rows: slice, /) -> Self: ...
+
+
+Items = TypeVar("Items", bound=_Sliceable)
+
+
+class Job:
+    """Where work runs and where it is kept. Entering it opens the cluster and the folder.
+
+    Args:
+        workers: How many local processes work; by default one for each core.
+        shards: A folder that keeps the finished shards.
+        ray: The address of a Ray cluster, which then takes the place of the local cores.
+        progress: Show progress bars on standard error.
+        settings: All that decides the results, fit for JSON. A folder is tied to them.
+    """
+
+    def __init__(
+        self,
+        workers: int | None = None,
+        shards: str | os.PathLike[str] | None = None,
+        ray: str | None = None,
+        progress: bool = True,
+        settings: dict[str, Any] | None = None,
+    ) -> None:
+        self.workers = checked_workers(workers)
+        self._shards, self._ray, self._progress = shards, ray, progress
+        self._settings = settings or {}
+        self._cluster: Runner | None = None
+        self._folder: ShardFolder | None = None
+
+    def __enter__(self) -> Self:
+        with contextlib.ExitStack() as stack:
+            if self._ray is not None:
+                self._cluster = stack.enter_context(ray_cluster(self._ray))
+            if self._shards is not None:
+                self._folder = ShardFolder(self._shards, self._settings)
+            self._opened = stack.pop_all()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._opened.close()
+
+    def run(
+        self, work: Callable[[Items], Result], items: Items, size: int, **options: Any
+    ) -> list[Result]:
+        """The results of `work` on each `size` of the items, in order. Options are as in `each`."""
+        results: dict[int, Result] = {}
+        self.each(work, items, size, results.__setitem__, **options)
+        return [results[index] for index in sorted(results)]
+
+    def each(
+        self,
+        work: Callable[[Items], Result],
+        items: Items,
+        size: int,
+        collect: Collect,
+        *,
+        label: str,
+        unit: str,
+        name: str = "shard",
+        here: bool = False,
+    ) -> None:
+        """Hand `collect` each shard's index and result once, in no set order.
+
+        Args:
+            work: From a slice of `items` to its result, which depends on nothing else.
+            items: Anything with a length and slices.
+            size: The items in a shard.
+            collect: Called in this process.
+            label: What the progress bar is called.
+            unit: What it calls the items.
+            name: Keeps the parts of a job apart in its folder.
+            here: Start no worker processes, as for work that ends before they would help.
+        """
+        runner = self._cluster or (run_here if here else in_processes(self.workers))
+        shard, total = functools.partial(_run_slice, work, items, size), len(items)
+        with progress_bar(label, total, unit, self._progress) as bar:
+
+            def count(index: int, result: Result) -> None:
+                collect(index, result)
+                bar.update(min(size, total - index * size))
+
+            run_shards(shard, -(-total // size), count, runner, self._folder, name)
+
+
+def shard_size(wanted: int | None, total: int, multiple: int = 1) -> int:
+    """A user's shard size, checked; by default a 200th of `total`, rounded up to the multiple."""
+    if wanted is None:
+        return multiple * -(-total // (multiple * _USUAL_SHARDS))
+    size = whole_number("the shard size", wanted, 1)
+    if size % multiple:
+        raise InputError(f"the shard size must be a multiple of {multiple}, not {size}")
+    return size
+
+
+def _run_slice(work: Callable[[Items], Result], items: Items, size: int, index: int) -> Result:
+    return work(items[index * size : (index + 1) * size])
