@@ -50,7 +50,7 @@ class _Borrowed(Agent):
 
 
 class _Batched(_Borrowed):
-    def _act(self, observations: Observations, masks: Masks) -> NDArray[np.integer]:
+    def choose_actions(self, observations: Observations, masks: Masks) -> NDArray[np.integer]:
         return _actions(self.source.act(observations, masks), (len(masks),))
 
 
@@ -64,7 +64,7 @@ class _Function(_Borrowed):
         except ValueError:  # Compiled functions may have no signature to check.
             pass
 
-    def _act(self, observations: Observations, masks: Masks) -> NDArray[np.integer]:
+    def choose_actions(self, observations: Observations, masks: Masks) -> NDArray[np.integer]:
         choices = map(self.source, observations, masks)
         return np.array([_actions(choice, ()) for choice in choices])
 
@@ -99,7 +99,7 @@ class _Model(Agent):
                     "normalises the observation and then asks the model"
                 )
 
-    def _scores(self, observations: Observations, masks: Masks) -> NDArray[np.floating]:
+    def score_actions(self, observations: Observations, masks: Masks) -> NDArray[np.floating]:
         import torch
 
         with_mask = {"observation": observations, "action_mask": masks.astype(np.int8)}

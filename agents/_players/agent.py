@@ -17,17 +17,19 @@ _BOUNDS = {kind: upper_bounds(kind) for kind in SHAPES}
 class Agent:
     """A player that gets observations and masks, and nothing else.
 
-    A subclass defines `_scores`, and `_act` too unless it plays the action that scores highest.
-    Both get arrays that have been checked. Any row of any call may be any game.
+    A subclass defines `score_actions`, or `choose_actions`, or both. They get arrays that have been
+    checked, and any row of any call may be any game.
 
     Attributes:
         rules: The rules that it plays by.
         observation: The kind of observation that it reads, "cards" or "grid".
         reveal_hidden: Whether it was made for observations that show the hidden cards.
+        face_down: The layout that it was trained on, which `evaluate` then deals by default.
     """
 
     observation: str = "cards"
     reveal_hidden: bool = False
+    face_down: tuple[int, ...] | None = None
 
     def __init__(self, rules: Rules | None = None) -> None:
         self.rules = check_rules(rules)
@@ -49,12 +51,21 @@ class Agent:
     def reseed(self, seed: int) -> None:
         """Restart the stream of random numbers, in an agent that draws on one from call to call."""
 
-    def _scores(self, observations: Observations, masks: Masks) -> NDArray[np.floating]:
-        """A finite score for each legal action; the other entries are ignored."""
+    def score_actions(self, observations: Observations, masks: Masks) -> NDArray[np.floating]:
+        """For a subclass to define: a finite score for each legal action. Others are ignored."""
         raise NotImplementedError(f"{type(self).__name__} gives no scores")
 
-    def _act(self, observations: Observations, masks: Masks) -> NDArray[np.integer]:
+    def choose_actions(self, observations: Observations, masks: Masks) -> NDArray[np.integer]:
+        """For a subclass to define: an action for each row. By default, the highest in score."""
         return np.where(masks, self._scores(observations, masks), -np.inf).argmax(axis=1)
+
+    # A subclass may define these two in their place, so all calls go through them.
+
+    def _scores(self, observations: Observations, masks: Masks) -> NDArray[np.floating]:
+        return self.score_actions(observations, masks)
+
+    def _act(self, observations: Observations, masks: Masks) -> NDArray[np.integer]:
+        return self.choose_actions(observations, masks)
 
     def _checked(self, observations: ArrayLike, masks: ArrayLike) -> tuple[Observations, Masks]:
         seen = _rows(observations, SHAPES[self.observation], f"'{self.observation}' observations")

@@ -38,7 +38,7 @@ LEAVES_ITS_PARENT = -1000.0
 class GreedyAgent(Agent):
     """Turns cards up, keeps the stock for last, and does not bury a card that is needed."""
 
-    def _scores(self, observations: Observations, masks: Masks) -> NDArray[np.floating]:
+    def score_actions(self, observations: Observations, masks: Masks) -> NDArray[np.floating]:
         scores = np.zeros(masks.shape)
         for row, (observation, mask) in enumerate(zip(observations, masks, strict=True)):
             table, actions = _Table(observation), mask.nonzero()[0]

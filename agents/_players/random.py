@@ -19,10 +19,10 @@ class RandomAgent(Agent):
         """Restart the stream of random numbers."""
         self._bits = np.random.PCG64(seed)  # NumPy keeps raw streams fixed between its versions.
 
-    def _scores(self, observations: Observations, masks: Masks) -> NDArray[np.floating]:
+    def score_actions(self, observations: Observations, masks: Masks) -> NDArray[np.floating]:
         return masks / masks.sum(axis=1, keepdims=True)
 
-    def _act(self, observations: Observations, masks: Masks) -> NDArray[np.integer]:
+    def choose_actions(self, observations: Observations, masks: Masks) -> NDArray[np.integer]:
         legal_so_far = masks.cumsum(axis=1, dtype=np.uint64)
         choice = self._bits.random_raw(len(masks)) % legal_so_far[:, -1]
         return (legal_so_far > choice[:, None]).argmax(axis=1)
