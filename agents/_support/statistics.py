@@ -1,17 +1,19 @@
 """Intervals and tests for counts of wins. Every interval is at 95%."""
 
+import functools
 import math
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Interval = tuple[float, float]
 
 _Z = NormalDist().inv_cdf(0.975)
 
 
-def wilson_interval(successes: int, trials: int) -> Interval:
+def wilson_interval(successes: float, trials: int) -> Interval:
     """Wilson's score interval for a share. With no trials it is (0, 1)."""
     centre = successes + _Z**2 / 2
     reach = _Z * math.sqrt(successes * (trials - successes) / max(trials, 1) + _Z**2 / 4)
@@ -21,22 +23,50 @@ def wilson_interval(successes: int, trials: int) -> Interval:
 
 
 def paired_interval(first: NDArray[np.bool_], second: NDArray[np.bool_]) -> Interval:
-    """Newcombe's interval for `first.mean() - second.mean()`, both being results on the same deals.
+    """The interval for `first.mean() - second.mean()`, both being results on the same deals.
 
-    It combines the two Wilson intervals, and narrows as the agents' results agree.
+    It is Newcombe's, which combines the two Wilson intervals and narrows as the results agree.
+    Either may be `(seeds, deals)`. Seeds are not paired, and Welch's interval over them is added.
     """
-    deals, wins, other_wins = len(first), int(first.sum()), int(second.sum())
-    rate, other_rate = wins / deals, other_wins / deals
-    low, high = wilson_interval(wins, deals)
-    other_low, other_high = wilson_interval(other_wins, deals)
-    correlation = _correlation(deals, wins, other_wins, both=int((first & second).sum()))
+    first, second = np.atleast_2d(first, second)
+    (below, above), (other_below, other_above) = map(_reach_over_deals, (first, second))
+    correlation = _correlation(first.mean(axis=0), second.mean(axis=0))
+    difference, over_seeds = float(first.mean() - second.mean()), _reach_over_seeds(first, second)
 
     def combined(one: float, other: float) -> float:
-        return math.sqrt(max(one**2 - 2 * correlation * one * other + other**2, 0.0))
+        over_deals = max(one**2 - 2 * correlation * one * other + other**2, 0.0)
+        return math.sqrt(over_deals + over_seeds**2)
 
     return (
-        rate - other_rate - combined(rate - low, other_high - other_rate),
-        rate - other_rate + combined(high - rate, other_rate - other_low),
+        max(difference - combined(below, other_above), -1.0),
+        min(difference + combined(above, other_below), 1.0),
+    )
+
+
+def mean_interval(values: ArrayLike, axis: int = 0) -> tuple[Any, Any]:
+    """Student's interval for the mean of independent values, such as seeds' results.
+
+    One value tells nothing of the spread, so both ends are then NaN.
+    """
+    samples = np.asarray(values, float)
+    count, mean = samples.shape[axis], samples.mean(axis)
+    if count < 2:
+        return mean * np.nan, mean * np.nan
+    reach = _student(count - 1) * samples.std(axis, ddof=1) / math.sqrt(count)
+    return mean - reach, mean + reach
+
+
+def seeds_interval(won: NDArray[np.bool_]) -> Interval:
+    """The interval for the mean win rate of new seeds on new deals. `won` is `(seeds, deals)`.
+
+    Student's interval over the seeds and Wilson's over the deals add up as variances do. For one
+    seed, or seeds that all play alike, it is Wilson's.
+    """
+    rate, over_seeds = float(won.mean()), _reach_over_seeds(won)
+    below, above = _reach_over_deals(won)
+    return (
+        max(rate - math.hypot(below, over_seeds), 0.0),
+        min(rate + math.hypot(above, over_seeds), 1.0),
     )
 
 
@@ -51,12 +81,47 @@ def percent_range(interval: Interval, decimals: int = 1) -> str:
     return f"{100 * interval[0]:.{decimals}f}-{interval[1]:.{decimals}%}"
 
 
-def _correlation(deals: int, wins: int, other_wins: int, both: int) -> float:
-    """The phi coefficient, less a continuity correction where it is positive."""
-    margins = wins * (deals - wins) * other_wins * (deals - other_wins)
-    if not margins:
+def _reach_over_deals(won: NDArray[np.bool_]) -> tuple[float, float]:
+    """How far Wilson's interval reaches down and up, for as many deals as the seeds' are worth.
+
+    The mean of several seeds on a deal varies less than one win or loss does.
+    """
+    shares, rate = won.mean(axis=0), float(won.mean())
+    low, high = wilson_interval(float(shares.sum()), len(shares))
+    most = rate * (1 - rate)
+    narrowing = math.sqrt(max(shares.var() / most, 1 / len(won))) if most else 1.0
+    return (rate - low) * narrowing, (high - rate) * narrowing
+
+
+def _reach_over_seeds(*results: NDArray[np.bool_]) -> float:
+    """Half of Student's interval for one mean over seeds, or of Welch's for a difference of two."""
+    several = [won.mean(axis=1) for won in results if len(won) > 1]
+    variances = np.array([rates.var(ddof=1) / len(rates) for rates in several])
+    if not variances.any():
         return 0.0
-    excess: float = both * deals - wins * other_wins
-    if excess > 0:
-        excess = max(excess - deals / 2, 0)
-    return excess / math.sqrt(margins)
+    freedoms = [len(rates) - 1 for rates in several]
+    freedom = variances.sum() ** 2 / (variances**2 / freedoms).sum()
+    return _student(round(freedom, 1)) * math.sqrt(variances.sum())
+
+
+@functools.cache
+def _student(freedom: float) -> float:
+    """The 97.5% point of Student's t, which would otherwise be all that needs SciPy.
+
+    With t = sqrt(freedom) * tan(angle), the angle's density is cos(angle) ** (freedom - 1).
+    """
+    angles = np.linspace(0, min(math.pi / 2, 10 / math.sqrt(freedom)), 20_001)
+    middles = (angles[1:] + angles[:-1]) / 2
+    mass = np.cumsum(np.cos(middles) ** (freedom - 1))
+    return math.sqrt(freedom) * math.tan(np.interp(0.95 * mass[-1], mass, angles[1:]))
+
+
+def _correlation(first: NDArray[np.float64], second: NDArray[np.float64]) -> float:
+    """Pearson's coefficient, less a continuity correction where it is positive."""
+    spread = float(first.std() * second.std())
+    if spread < 1e-12:
+        return 0.0
+    covariance = float((first * second).mean() - first.mean() * second.mean())
+    if covariance > 0:
+        covariance = max(covariance - 1 / (2 * len(first)), 0)
+    return covariance / spread
