@@ -10,6 +10,10 @@ class InputError(ValueError):
     """The fault lies in what the user gave. Any other `ValueError` is a bug, ours or theirs."""
 
 
+class SetupError(RuntimeError):
+    """The way that the package is installed or run keeps it from working."""
+
+
 def whole_number(name: str, value: object, least: int, most: int = 2**63 - 1) -> int:
     """Return `value` as an `int`, if it is an integer from `least` to `most`."""
     if isinstance(value, np.ndarray) and value.ndim == 0:

@@ -1,10 +1,19 @@
 """Write files whole or not at all."""
 
 import contextlib
+import hashlib
 import os
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
+
+
+def checksum(*parts: bytes | str) -> str:
+    """The SHA-256 of the parts joined, in hexadecimal. Text counts as UTF-8."""
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(part.encode() if isinstance(part, str) else part)
+    return digest.hexdigest()
 
 
 @contextlib.contextmanager
