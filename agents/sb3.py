@@ -34,13 +34,14 @@ class ScorpionVecEnv(VecEnv):
 
     Args:
         num_envs: The number of games.
-        env_id: "Scorpion-v0" or "Wasp-v0".
+        env_id: Any of the environment's IDs, such as "Wasp-v0" or "scorpion_env:ScorpionEasy-v0".
         **keywords: Any keywords of the environment.
     """
 
     def __init__(self, num_envs: int, env_id: str = "Scorpion-v0", **keywords: Any) -> None:
+        env_id = env_id if ":" in env_id else f"scorpion_env:{env_id}"
         self._batch: Any = gym.make_vec(
-            f"scorpion_env:{env_id}", num_envs, autoreset_mode=AutoresetMode.SAME_STEP, **keywords
+            env_id, num_envs, autoreset_mode=AutoresetMode.SAME_STEP, **keywords
         )
         batch = self._batch
         super().__init__(num_envs, batch.single_observation_space, batch.single_action_space)

@@ -1,6 +1,5 @@
 """Safetensors files that carry the name and version of their format, and a checksum."""
 
-import hashlib
 import json
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ import safetensors
 import safetensors.numpy
 
 from scorpion_env._support.checks import InputError
-from scorpion_env._support.files import write_atomically
+from scorpion_env._support.files import checksum, write_atomically
 
 from .documents import parse_document
 
@@ -49,7 +48,8 @@ def read_arrays(
 
 
 def _checksum(arrays: dict[str, np.ndarray], document: dict[str, Any]) -> str:
-    digest = hashlib.sha256(json.dumps(document).encode())
-    for name, array in sorted(arrays.items()):
-        digest.update(f"{name} {array.dtype.name} {array.shape}".encode() + array.tobytes())
-    return digest.hexdigest()
+    parts = (
+        f"{name} {array.dtype.name} {array.shape}".encode() + array.tobytes()
+        for name, array in sorted(arrays.items())
+    )
+    return checksum(json.dumps(document), *parts)

@@ -1,7 +1,8 @@
 """The files of a run. Each is replaced whole or not at all, and none is ever executed."""
 
-import csv
-import io
+import dataclasses
+import re
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -9,11 +10,11 @@ from typing import Any, Self
 import numpy as np
 
 from scorpion_env._support.checks import InputError
-from scorpion_env._support.files import write_atomically
 
 from .array_files import read_arrays, write_arrays
+from .curve_files import Curves, Row, read_curve, write_curve
 from .documents import read_document, write_document
-from .weights import WEIGHTS_FILE, Weights, read_weights
+from .weights import WEIGHTS_FILE, Weights, check_arrays, read_weights
 
 RUN_FORMAT = "scorpion-run"
 CHECKPOINT_FORMAT = "scorpion-checkpoint"
@@ -21,11 +22,13 @@ VERSION = 1
 
 RUN_FILE = "run.json"
 CONFIG_FILE = "config.yaml"
+DEALS_FILE = "deals.txt"
 CURVE_FILE = "curve.csv"
 CHECKPOINT_FILE = "checkpoint.safetensors"
 TENSORBOARD_FOLDER = "tensorboard"
 
-Row = dict[str, float]
+# Playing needs no YAML library, and a run writes its config one setting to a line.
+_STEPS_LINE = re.compile(rb"(?m)^steps: (\d+)\s*$")
 
 
 @dataclass(frozen=True)
@@ -46,10 +49,11 @@ class RunFolder:
     @classmethod
     def open(cls, path: Path) -> Self:
         """The run at `path`, or `ValueError` if there is none that this release can read."""
-        if not (path / RUN_FILE).is_file():
-            raise InputError(f"{path} is not a run folder: it has no {RUN_FILE}")
         folder = cls(path)
-        folder.record()
+        if (path / RUN_FILE).is_file():
+            folder.record()
+        elif not folder.seed_folders():
+            raise InputError(f"{path} is not a run folder: it has no {RUN_FILE}")
         return folder
 
     def record(self) -> dict[str, Any]:
@@ -61,14 +65,31 @@ class RunFolder:
     def for_seed(self, seed: int) -> "RunFolder":
         return RunFolder(self.path / f"seed-{seed}")
 
-    def seed_folders(self) -> list["RunFolder"]:
-        """The runs in it that have begun, if it holds several seeds."""
-        paths = [file.parent for file in self.path.glob(f"seed-*/{RUN_FILE}")]
-        return [RunFolder.open(path) for path in sorted(paths, key=lambda p: (len(p.name), p.name))]
+    def seed_folders(self) -> dict[int, "RunFolder"]:
+        """The runs in it that have begun, in the order of their seeds, if it holds several."""
+        names = [file.parent.name for file in self.path.glob(f"seed-*/{RUN_FILE}")]
+        seeds = sorted(int(name[5:]) for name in names if re.fullmatch(r"seed-(0|[1-9]\d*)", name))
+        return {seed: RunFolder.open(self.for_seed(seed).path) for seed in seeds}
+
+    def study(self) -> dict[int, "RunFolder"]:
+        """As `seed_folders`, to take their mean: it warns of seeds that are not like the others."""
+        runs = self.seed_folders()
+        for seed, run in runs.items():
+            if (trained := run.record().get("seed")) != seed:
+                raise InputError(f"{run.path} was trained with seed {trained}, not {seed}")
+        named = self.record().get("seeds", []) if runs and (self.path / RUN_FILE).exists() else []
+        steps = dict.fromkeys(named, 0) | {seed: run.logged_steps() for seed, run in runs.items()}
+        if len(set(steps.values())) > 1:
+            listed = ", ".join(f"seed {seed}: {count:,}" for seed, count in steps.items())
+            warnings.warn(
+                f"the seeds in {self.path} have trained for different numbers of steps ({listed})",
+                stacklevel=2,
+            )
+        return runs
 
     def check_single(self) -> None:
-        if seeds := self.seed_folders():
-            raise InputError(f"{self.path} holds several seeds; name one, such as {seeds[0].path}")
+        for first in self.seed_folders().values():
+            raise InputError(f"{self.path} holds several seeds; name one, such as {first.path}")
 
     def has_weights(self) -> bool:
         return (self.path / WEIGHTS_FILE).exists()
@@ -79,6 +100,31 @@ class RunFolder:
             return read_weights(self.path / WEIGHTS_FILE)
         self.check_single()
         raise InputError(f"{self.path} has no {WEIGHTS_FILE}; a run writes it when it validates")
+
+    def final_weights(self) -> Weights:
+        """The weights at the end of training, as they played in the last validation."""
+        best, checkpoint = self.weights(), self.checkpoint()
+        if checkpoint is None:
+            raise InputError(f"{self.path} has no final weights: it has no {CHECKPOINT_FILE}")
+        rate = checkpoint.curve[-1].get("validation_win_rate")
+        if rate is None or not self.is_finished_at(checkpoint.steps):
+            raise InputError(
+                f"{self.path} has no final weights yet: it was last saved at step "
+                f"{checkpoint.steps:,}; go on with --resume, or take its best weights"
+            )
+        arrays = arrays_under("network/", checkpoint.state)
+        check_arrays(arrays, best.architecture)
+        wins = round(rate * best.deals)
+        return dataclasses.replace(
+            best, arrays=arrays, steps=checkpoint.steps, wins=wins
+        ).as_stored()
+
+    def is_finished_at(self, steps: int) -> bool:
+        """Whether `steps` are all that its config asks for."""
+        planned = _STEPS_LINE.search((self.path / CONFIG_FILE).read_bytes())
+        if planned is None:
+            raise InputError(f"{self.path / CONFIG_FILE} has no line 'steps: ' with plain digits")
+        return steps >= int(planned[1])
 
     def checkpoint(self) -> Checkpoint | None:
         """The latest checkpoint, if the run has got as far as one."""
@@ -95,25 +141,20 @@ class RunFolder:
         content = {"steps": checkpoint.steps, "curve": checkpoint.curve}
         write_arrays(path, CHECKPOINT_FORMAT, VERSION, checkpoint.state, content)
 
-    def curve(self) -> dict[str, np.ndarray]:
-        """The learning curve by column, with NaN where a row has no figure."""
-        path = self.path / CURVE_FILE
-        if not path.is_file():
+    def curve(self) -> Curves:
+        if not (self.path / CURVE_FILE).is_file():
             raise InputError(f"{self.path} has no {CURVE_FILE} yet")
-        try:
-            names, *rows = filter(None, csv.reader(path.read_text("utf-8-sig").splitlines()))
-            columns = zip(names, *rows, strict=True)
-            curve = {name: np.array([float(x or "nan") for x in cells]) for name, *cells in columns}
-        except (ValueError, csv.Error) as error:
-            raise InputError(f"{path} is damaged ({error})") from None
-        if "steps" not in curve:
-            raise InputError(f"{path} is damaged: it has no column 'steps'")
-        return curve
+        return read_curve(self.path / CURVE_FILE)
 
     def write_curve(self, rows: list[Row]) -> None:
-        text = io.StringIO()
-        names = dict.fromkeys(name for row in rows for name in row)
-        writer = csv.DictWriter(text, list(names), lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(rows)
-        write_atomically(self.path / CURVE_FILE, text.getvalue())
+        write_curve(self.path / CURVE_FILE, rows)
+
+    def logged_steps(self) -> int:
+        """How far the curve goes. That may be past the checkpoint."""
+        exists = (self.path / CURVE_FILE).is_file()
+        return int(self.curve()["steps"].max(initial=0)) if exists else 0
+
+
+def arrays_under(prefix: str, state: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """The part of a checkpoint's state whose names begin with `prefix`, without it."""
+    return {key.removeprefix(prefix): state[key] for key in state if key.startswith(prefix)}

@@ -8,17 +8,21 @@ from typing import Any
 import numpy as np
 
 from scorpion_env import Rules
-from scorpion_env._support.checks import InputError, whole_number
+from scorpion_env._game.deals import STANDARD_FACE_DOWN, check_face_down
+from scorpion_env._support.checks import InputError, flag, whole_number
 
 from .._networks.architecture import MAX_LAYERS, MAX_WIDTH, Architecture
 from .._networks.forward import Arrays
 from .array_files import read_arrays, write_arrays
 
 FORMAT = "scorpion-weights"
-VERSION = 1
+VERSION = 2  # 1 has neither custom networks, nor `face_down`, nor `reveal_hidden`
 WEIGHTS_FILE = "weights.safetensors"  # its name in a run folder
 
-_READS = {"graph": ("cards",), "mlp": ("cards", "grid")}
+CUSTOM = "custom"  # the kind of a user's own network, which has no width or layers
+
+_ANY = ("cards", "grid", "compact")
+_READS = {"graph": ("cards",), "mlp": _ANY, CUSTOM: _ANY}
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,8 @@ class Weights:
     Attributes:
         steps: How many steps of training they have had in their run.
         wins: How many of `deals` winnable validation deals they won.
+        face_down: The layout that they were trained on. They play any.
+        reveal_hidden: Whether they were trained on observations that show the hidden cards.
     """
 
     architecture: Architecture
@@ -36,13 +42,31 @@ class Weights:
     steps: int
     wins: int
     deals: int
+    face_down: tuple[int, ...] = STANDARD_FACE_DOWN
+    reveal_hidden: bool = False
+
+    @property
+    def is_custom(self) -> bool:
+        return self.architecture.kind == CUSTOM
+
+    def stored_arrays(self) -> dict[str, np.ndarray]:
+        """Ours play as well in half precision. A user's may not, and are kept as they are."""
+        if self.is_custom:
+            return self.arrays
+        return {name: array.astype(np.float16) for name, array in self.arrays.items()}
+
+    def as_stored(self) -> "Weights":
+        """The weights as they would be read back from a file."""
+        if self.is_custom:
+            return self
+        arrays = {name: array.astype(np.float32) for name, array in self.stored_arrays().items()}
+        return dataclasses.replace(self, arrays=arrays)
 
 
 def write_weights(path: Path, weights: Weights) -> None:
-    """Write `weights` in half precision, which plays as well at half the size."""
     content = dataclasses.asdict(weights)
-    arrays = {name: array.astype(np.float16) for name, array in content.pop("arrays").items()}
-    write_arrays(path, FORMAT, VERSION, arrays, content)
+    del content["arrays"]
+    write_arrays(path, FORMAT, VERSION, weights.stored_arrays(), content)
 
 
 def read_weights(path: Path) -> Weights:
@@ -50,13 +74,23 @@ def read_weights(path: Path) -> Weights:
     arrays, content = read_arrays(path, FORMAT, VERSION)
     try:
         architecture = _architecture(content["architecture"])
-        _check_arrays(arrays, architecture)
-        counts = [whole_number(key, content[key], 0, 2**63) for key in ("steps", "wins", "deals")]
-        floats = {name: array.astype(np.float32) for name, array in arrays.items()}
-        return Weights(architecture, floats, str(content["algorithm"]), *counts)
+        check_arrays(arrays, architecture)
+        steps, wins, deals = (
+            whole_number(key, content[key], 0) for key in ("steps", "wins", "deals")
+        )
+        return Weights(
+            architecture,
+            arrays,
+            str(content["algorithm"]),
+            steps,
+            wins,
+            deals,
+            check_face_down(content.get("face_down")),
+            flag("reveal_hidden", content.get("reveal_hidden", False)),
+        ).as_stored()
     except (KeyError, TypeError) as error:
         raise InputError(f"{path} is damaged: its description is incomplete ({error})") from None
-    except ValueError as error:
+    except InputError as error:
         raise InputError(f"{path} cannot be used: {error}") from None
 
 
@@ -64,12 +98,17 @@ def _architecture(content: dict[str, Any]) -> Architecture:
     kind, observation = content["kind"], content["observation"]
     if observation not in _READS.get(kind, ()):
         raise InputError(f"no network of the kind {kind!r} reads the observation {observation!r}")
+    if kind == CUSTOM:
+        return Architecture(kind, 0, 0, observation, Rules(**content["rules"]))
     width = whole_number("width", content["width"], 1, MAX_WIDTH)
     layers = whole_number("layers", content["layers"], 1, MAX_LAYERS)
     return Architecture(kind, width, layers, observation, Rules(**content["rules"]))
 
 
-def _check_arrays(arrays: dict[str, np.ndarray], architecture: Architecture) -> None:
+def check_arrays(arrays: dict[str, np.ndarray], architecture: Architecture) -> None:
+    """Raise `ValueError` unless they fit. A custom network checks its own as it loads them."""
+    if architecture.kind == CUSTOM:
+        return
     shapes = architecture.shapes()
     for name in sorted(shapes.keys() | arrays.keys()):
         if name not in arrays or arrays[name].shape != shapes.get(name):

@@ -1,87 +1,149 @@
-"""A run's learning curves, as arrays and as a chart. Neither needs torch."""
+"""Learning curves, as arrays and as a chart. Neither needs torch."""
 
+import os
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
 from scorpion_env._support.checks import InputError
 
-from .._storage.run_folder import RunFolder
+from .._storage.curve_files import Curves, read_curve
+from .._storage.run_folder import RUN_FILE, RunFolder
 from .._support.figures import FilePath, finish, new_figure
+from .._support.statistics import mean_interval
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-Curves = dict[str, NDArray[np.float64]]
-
+_SHIPPED = Path(__file__).parents[1] / "data" / "curves"
 _WIN_RATES = {
     "validation_win_rate": "Winnable validation deals won",
     "win_rate": "Training games won, exploring",
 }
+_BAND = ("_low", "_high")
 
 
 def read_curves(run: FilePath) -> Curves:
     """Each figure that a run has logged, by name, with a value for each entry of `"steps"`.
 
     A figure is NaN where it was not measured. `pandas.DataFrame` takes the result as it is.
+
+    Args:
+        run: A run folder, a curve's CSV file, a folder of seeds, or the name of a shipped baseline
+            such as "quickstart". For the last two, each figure is the mean at the steps at which
+            every seed measured it. `NAME_low` and `NAME_high` are then its 95% interval over the
+            seeds, and `"seeds"` is their number.
     """
-    folder = RunFolder.open(Path(run))
-    folder.check_single()
-    return folder.curve()
+    path = Path(run)
+    if path.is_file():
+        return read_curve(path)
+    if seeds := _seed_curves(run):
+        return _mean_curves(seeds)
+    if not path.exists() and (shipped := sorted(entry.name for entry in _SHIPPED.glob("*"))):
+        raise InputError(f"{run} is not a run folder, nor a baseline ({', '.join(shipped)})")
+    return RunFolder.open(path).curve()
 
 
 def plot_curves(
-    *runs: FilePath, figures: tuple[str, ...] = tuple(_WIN_RATES), path: FilePath | None = None
+    *runs: FilePath | Mapping[str, FilePath],
+    figures: tuple[str, ...] = tuple(_WIN_RATES),
+    path: FilePath | None = None,
 ) -> "Figure":
     """Chart runs against their steps. Needs the extra `plot`.
 
     Args:
-        *runs: Run folders. A folder of several seeds gives a line for each, in one colour.
+        *runs: Whatever `read_curves` takes, or a dictionary of those by the names to show. Several
+            seeds give their mean, in a band that is its 95% interval.
         figures: The names of the figures to chart, side by side. By default the win rates.
         path: Where to save the chart, if anywhere.
     """
     names = [figures] if isinstance(figures, str) else list(figures)
-    if not runs or not names:
+    entries = [(label, read_curves(run)) for label, run in _labelled(runs)]
+    if not entries or not names:
         raise InputError("plot_curves needs at least one run folder and one figure")
-    groups = {str(run): _all_seeds(Path(run)) for run in runs}
-    logged = {name: None for group in groups.values() for curves in group for name in curves}
+    logged = {name: None for _, curves in entries for name in curves if not name.endswith(_BAND)}
     for name in names:
         if name not in logged and name not in _WIN_RATES:
             raise InputError(f"no figure {name!r} was logged; there are {', '.join(logged)}")
     figure = new_figure(1 + 4 * len(names), 3.6, "")
     for axes, name in zip(figure.subplots(1, len(names), squeeze=False)[0], names, strict=True):
-        for colour, (label, group) in enumerate(
-            zip(_labels(list(groups)), groups.values(), strict=True)
-        ):
-            for seed, curves in enumerate(group):
-                steps, values = _measured(curves, name)
-                style = {"color": f"C{colour}", "marker": "." if len(steps) < 40 else None}
-                axes.plot(steps, values, label=None if seed else label, **style)
+        for colour, (_, curves) in enumerate(entries):
+            _draw(axes, curves, name, f"C{colour}")
         axes.set(xlabel="Steps", title=_WIN_RATES.get(name, name))
         axes.xaxis.set_major_formatter(_short_count)
         axes.locator_params("x", nbins=5)
         if name in _WIN_RATES:
-            axes.yaxis.set_major_formatter("{x:.0%}")
-    figure.axes[0].legend(frameon=False)
+            axes.yaxis.set_major_formatter(_percent)
+    labels = [label + _seeds_in_words(curves) for label, curves in entries]
+    for text in figure.axes[0].legend(figure.axes[0].lines, labels, frameon=False).get_texts():
+        text.set_parse_math(False)
     return finish(figure, path)
 
 
-def _all_seeds(path: Path) -> list[Curves]:
-    folder = RunFolder.open(path)
-    return [run.curve() for run in folder.seed_folders() or [folder]]
+def _seed_curves(run: FilePath) -> list[Curves]:
+    """The curve of each seed, if `run` has several: as run folders, or as files `seed-N.csv`."""
+    path = Path(run)
+    if folders := RunFolder(path).study():
+        return [folder.curve() for folder in folders.values()]
+    if (path / RUN_FILE).exists():
+        return []
+    files = sorted(path.glob("seed-*.csv"))
+    if not files and isinstance(run, str) and run == path.name:
+        files = sorted((_SHIPPED / run).glob("seed-*.csv"))
+    return [read_curve(file) for file in files]
 
 
-def _labels(paths: list[str]) -> list[str]:
-    names = [Path(path).resolve().name for path in paths]
-    return names if len(set(names)) == len(names) else paths
+def _mean_curves(seeds: list[Curves]) -> Curves:
+    steps = np.array(sorted(set.intersection(*(set(curves["steps"]) for curves in seeds))))
+    rows = [np.isin(curves["steps"], steps) for curves in seeds]
+    mean = {"steps": steps, "seeds": np.full_like(steps, len(seeds))}
+    for name in {name: None for curves in seeds for name in curves if name != "steps"}:
+        values = np.array(
+            [_figure(curves, name)[kept] for curves, kept in zip(seeds, rows, strict=True)]
+        )
+        mean[name] = values.mean(axis=0)
+        limits = (0, 1) if name in _WIN_RATES else (-np.inf, np.inf)
+        for suffix, end in zip(_BAND, mean_interval(values), strict=True):
+            mean[name + suffix] = np.clip(end, *limits)
+    return mean
 
 
-def _measured(curves: Curves, name: str) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    values = curves.get(name, np.full_like(curves["steps"], np.nan))
-    measured = ~np.isnan(values)
-    return curves["steps"][measured], values[measured]
+def _figure(curves: Curves, name: str) -> np.ndarray:
+    return curves.get(name, np.full_like(curves["steps"], np.nan))
+
+
+def _draw(axes: "Axes", curves: Curves, name: str, colour: str) -> None:
+    measured = ~np.isnan(values := _figure(curves, name))
+    steps = curves["steps"][measured]
+    axes.plot(steps, values[measured], color=colour, marker="." if len(steps) < 40 else None)
+    if "seeds" in curves:
+        low, high = (_figure(curves, name + suffix)[measured] for suffix in _BAND)
+        axes.fill_between(steps, low, high, color=colour, alpha=0.18, linewidth=0)
+
+
+def _labelled(
+    runs: tuple[FilePath | Mapping[str, FilePath], ...],
+) -> Iterator[tuple[str, FilePath]]:
+    """Each run under its folder's name or, where two are named alike, under its whole path."""
+    names = [Path(run).resolve().name for run in runs if not isinstance(run, Mapping)]
+    for run in runs:
+        if isinstance(run, Mapping):
+            yield from ((str(label), source) for label, source in run.items())
+        else:
+            distinct = len(set(names)) == len(names)
+            yield Path(run).resolve().name if distinct else os.fspath(run), run
+
+
+def _seeds_in_words(curves: Curves) -> str:
+    count = int(curves.get("seeds", np.zeros(1)).max(initial=0))
+    return f" ({count} seeds)" if count > 1 else ""
+
+
+def _percent(share: float, _: object) -> str:
+    return f"{100 * share:.3g}%"
 
 
 def _short_count(count: float, _: object) -> str:

@@ -94,7 +94,7 @@ def test_several_seeds_are_reported_with_their_spread(tiny_config, tmp_path, run
     assert same(weights(result.runs[5]), weights(run))
     assert result.spread == statistics.stdev(result.win_rates.values())
     assert "standard deviation" in str(result)
-    assert len(plot_curves(tmp_path, run).axes[0].lines) == 3
+    assert len(plot_curves(tmp_path, run).axes[0].lines) == 2
     with pytest.raises(ValueError, match=r"holds several seeds; name one, such as .*seed-4"):
         load_agent(tmp_path)
 

@@ -89,8 +89,8 @@ def test_the_checkpoint_of_another_network_is_refused(run):
 
 
 def test_later_formats_are_refused(run):
-    rewrite(run / "weights.safetensors", "scorpion-weights", lambda *_: None, version=2)
-    with pytest.raises(ValueError, match=r"weights\.safetensors has format version 2"):
+    rewrite(run / "weights.safetensors", "scorpion-weights", lambda *_: None, version=3)
+    with pytest.raises(ValueError, match=r"weights\.safetensors has format version 3"):
         load_agent(run)
     (run / "run.json").write_text(json.dumps({"format": "scorpion-run", "version": 2}))
     with pytest.raises(ValueError, match=r"run\.json has format version 2"):

@@ -1,0 +1,154 @@
+"""A user's own torch module, behind the interface of our networks."""
+
+import inspect
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from scorpion_env import Positions
+from scorpion_env._game.observation import DTYPES, upper_bounds
+from scorpion_env._support.checks import InputError
+
+from .architecture import Architecture
+from .forward import Arrays
+from .modules import Network
+
+NetworkFactory = Callable[[gym.spaces.Box, gym.spaces.Discrete], nn.Module]
+
+_USAGE = "a function or class that takes observation_space and action_space and makes a module"
+_SAMPLE_DEALS = (120_001, 120_002, 120_003)
+_SAMPLE = ".outputs"  # No name in a module's state begins with a full stop.
+_TOLERANCE = 0.02  # of the largest output: another device may compute in lower precision
+
+
+class CustomNetwork(Network):
+    """The module that `factory` makes, once it has shown that it can be trained and stored.
+
+    Its arrays are its whole state, buffers included, and its outputs for a few positions. By those
+    it notices other code that happens to have weights of the same shapes.
+    """
+
+    def __init__(self, architecture: Architecture, factory: NetworkFactory) -> None:
+        nn.Module.__init__(self)
+        self.architecture = architecture
+        kind = architecture.observation
+        positions = Positions.from_deals(_SAMPLE_DEALS, architecture.rules)
+        self._sample, self._actions = positions.observe(kind), positions.masks().shape[1]
+        space = gym.spaces.Box(0, upper_bounds(kind), dtype=DTYPES[kind])
+        self.module = _make(factory, space, gym.spaces.Discrete(self._actions))
+        for rows in (len(self._sample), 1):
+            self._check_outputs(rows)
+        self._check_state()
+
+    def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
+        logits, values = self.module(observations.reshape(-1, *self._sample.shape[1:]).float())
+        return logits.float(), values.float().reshape(-1)
+
+    def arrays(self) -> Arrays:
+        """A copy of the module's state, in its own precision."""
+        arrays = {name: as_array(tensor) for name, tensor in self.module.state_dict().items()}
+        return arrays | {_SAMPLE: self._sample_outputs()}
+
+    def load_arrays(self, arrays: Arrays) -> None:
+        state = {name: torch.tensor(array) for name, array in arrays.items() if name != _SAMPLE}
+        own = self.module.state_dict()
+        for name in own | state:
+            found, wanted = (_shape(tensors.get(name)) for tensors in (own, state))
+            if found != wanted:
+                raise InputError(
+                    f"the network is not the one that was trained: its {name!r} is {found}, "
+                    f"and the stored one is {wanted}"
+                )
+        self.module.load_state_dict(state)
+        if _SAMPLE in arrays and not self._reproduces(arrays[_SAMPLE]):
+            warnings.warn(
+                "the network takes the stored weights, but gives other outputs than in training: "
+                "its code has changed, or it has state outside its state_dict",
+                stacklevel=2,
+            )
+
+    def _reproduces(self, stored: np.ndarray) -> bool:
+        outputs, slack = self._sample_outputs(), _TOLERANCE * np.abs(stored).max()
+        return bool(np.isnan(slack)) or np.allclose(outputs, stored, rtol=0, atol=slack)
+
+    def _sample_outputs(self) -> np.ndarray:
+        """NaN, if they are random even in evaluation mode."""
+        rows = len(self._sample)
+        first, again = (
+            torch.cat([part.float().flatten() for part in self._try(rows)]).cpu() for _ in range(2)
+        )
+        return (first if first.allclose(again, atol=1e-5) else first * torch.nan).numpy()
+
+    @torch.no_grad()
+    def _try(self, rows: int) -> Any:
+        """What the module gives for the sample. Neither it nor torch's random numbers change."""
+        device = next(self.module.parameters()).device
+        training = self.module.training
+        try:
+            with torch.random.fork_rng([device] if device.type == "cuda" else []):
+                return self.module.eval()(torch.tensor(self._sample[:rows], device=device).float())
+        finally:
+            self.module.train(training)
+
+    def _check_outputs(self, rows: int) -> None:
+        given = f"observations of shape {self._sample[:rows].shape}"
+        try:
+            outputs = self._try(rows)
+        except (RuntimeError, TypeError, ValueError, IndexError) as error:
+            raise InputError(f"the network fails on float32 {given}: {error}") from error
+        parts = list(outputs) if isinstance(outputs, tuple | list) else [outputs]
+        shapes = [_shape(part) for part in parts]
+        logits, values = f"of shape {(rows, self._actions)}", f"of shape {(rows,)}"
+        if shapes not in ([logits, values], [logits, f"of shape {(rows, 1)}"]):
+            raise InputError(
+                f"for {given} the network must return logits {logits} and values {values}; "
+                f"what it returns is {' and '.join(shapes)}"
+            )
+        if not all(part.is_floating_point() and part.isfinite().all() for part in parts):
+            raise InputError(
+                "the network's logits and values must be finite floats; the masks are applied for it"
+            )
+
+    def _check_state(self) -> None:
+        for name, tensor in self.module.state_dict().items():
+            if not isinstance(tensor, Tensor) or tensor.is_complex() or tensor.is_sparse:
+                raise InputError(f"the network's {name!r} cannot be stored: it is no real tensor")
+
+
+def check_factory(architecture: Architecture, factory: NetworkFactory) -> CustomNetwork:
+    """A network from `factory`, which must make a new one each time, or seeds would share it."""
+    first, second = (CustomNetwork(architecture, factory) for _ in range(2))
+    if any(weight.requires_grad for weight in {*first.parameters()} & {*second.parameters()}):
+        raise InputError("network must make a new module at each call, and it reuses weights")
+    return first
+
+
+def _make(factory: NetworkFactory, *spaces: Any) -> nn.Module:
+    if isinstance(factory, nn.Module) or not callable(factory):
+        raise InputError(f"network must be {_USAGE}, not a {type(factory).__name__}")
+    try:
+        inspect.signature(factory).bind(*spaces)
+    except TypeError as error:
+        raise InputError(f"network must be {_USAGE}: {error}") from None
+    module = factory(*spaces)
+    if not isinstance(module, nn.Module):
+        raise InputError(f"network must return a torch.nn.Module, not {type(module).__name__}")
+    if not any(weight.requires_grad for weight in module.parameters()):
+        raise InputError("the network has no parameters to train")
+    return module
+
+
+def _shape(value: object) -> str:
+    if isinstance(value, Tensor):
+        return f"of shape {tuple(value.shape)}"
+    return "missing" if value is None else f"a {type(value).__name__}"
+
+
+def as_array(tensor: Tensor) -> np.ndarray:
+    exact = tensor.float() if tensor.dtype == torch.bfloat16 else tensor  # NumPy lacks that type.
+    return exact.detach().cpu().numpy().copy()
