@@ -10,9 +10,10 @@ from .._support.jit import kernel
 from .cards import ALL_ACTIONS
 from .deals import check_deal, check_face_down, deal_wide, face_down_places
 from .moves import States, is_legal, is_over, is_won, play, write_mask
+from .parse_move import parse_move
 from .piles import Layout, build_state, read_layout
 from .rules import Rules, action_count, check_rules, new_states
-from .text import read_text, write_text
+from .text import read_position, write_text
 from .words import describe, why_illegal
 
 
@@ -70,9 +71,12 @@ class Game:
 
     @classmethod
     def from_text(cls, text: str, rules: Rules | None = None) -> Self:
-        """Start from a position as `to_text` writes it, or as people type it."""
-        rules = check_rules(rules)
-        return cls._from_states(build_state(read_text(text), rules), rules)
+        """Start from a position as `to_text` writes it, or as people type it.
+
+        A line such as `Rules: any card fills gap` sets the rules, and `rules` must then agree.
+        """
+        layout, rules = read_position(text, rules)
+        return cls._from_states(build_state(layout, rules), rules)
 
     @property
     def rules(self) -> Rules:
@@ -142,6 +146,13 @@ class Game:
         """The action in words, such as `7D with 1 rider onto 8D (column 1 to 5)`."""
         action = whole_number("the action", action, 0, action_count(self._rules) - 1)
         return describe(self._layout(), action)
+
+    def parse_move(self, text: str) -> int:
+        """The legal action that `text` means, such as `9H` or `nine of hearts onto the ten`.
+
+        `ValueError` says why if it means none, or could mean two, or has over 10,000 characters.
+        """
+        return parse_move(self._layout(), self._rules, self.legal_actions(), text)
 
     def copy(self) -> Self:
         """An independent game with the same position and the same moves to undo."""

@@ -7,54 +7,56 @@ can thus hand a position to the solver without seeing them.
 import re
 
 from .._support.checks import InputError
-from .cards import card_name
-from .deals import check_deal, deal_wide
+from .deals import STANDARD_PLACES, check_deal, deal_wide
 from .piles import Layout, read_layout
 from .rules import Rules, new_states
+from .typed_lines import MASK, UNSEEN, Card
+from .typed_rules import write_rules
 
-_MASK = "??"
-_TITLE = re.compile(r"\bdeal[ \t:#]{1,4}([0-9]{1,40})\b", re.IGNORECASE)
-_MASKED_PILE = re.compile(r"\W*(?:stock|talon|(?P<column>[1-7]))[^\w?]+\?\?", re.IGNORECASE)
+_NUMBER = r"([0-9]{1,3}(?:[,_][0-9]{3})++|[0-9](?:-?[0-9]){19}|[0-9]{1,40})\b"
+_TITLES = [
+    re.compile(rf"{start}{_NUMBER}", re.IGNORECASE | re.MULTILINE)
+    for start in (r"\bdeal[ \t:#,;\"]{1,4}", r"(?:\b(?:game|scorpion|wasp)[ :#]{1,4}|^# ?)")
+]
 
 
-def mask(text: str, deal: int | str) -> str:
+def conceal(layout: Layout) -> Layout:
+    """What a player sees of `layout`: each hidden card is `UNSEEN`."""
+    piles = zip(layout.columns, layout.face_down, strict=True)
+    columns = tuple((UNSEEN,) * down + cards[down:] for cards, down in piles)
+    return Layout(columns, layout.face_down, (UNSEEN,) * len(layout.stock))
+
+
+def mask(text: str, deal: int | str, rules: Rules | None = None) -> str:
     """Cover the hidden cards in `text`, the clean form of a position that came from `deal`."""
     stock, columns = text.split("\n", 1)
-    stock = re.sub(r" \w\w", f" {_MASK}", stock)
-    columns = re.sub(r"<\w\w>", f"<{_MASK}>", columns)
-    return f"Deal {deal}\n{stock}\n{columns}"
+    stock = re.sub(r" \w\w", f" {MASK}", stock)
+    columns = re.sub(r"<\w\w>", f"<{MASK}>", columns)
+    return f"Deal {deal}\n{stock}\n{columns}{'' if rules is None else write_rules(rules)}"
 
 
-def unmask(text: str) -> str:
-    """Write out the cards that `mask` covered. Any other text comes back as it is."""
-    if _MASK not in text:
-        return text
-    lines = text.splitlines(keepends=True)
-    piles = [
-        (index, pile) for index, line in enumerate(lines) if (pile := _MASKED_PILE.match(line))
-    ]
-    if not piles:
-        return text
-    title = _TITLE.search(text)
+def unmask(piles: list[list[Card]], text: str) -> int | None:
+    """Name the cards written `??` in the columns and the stock. Return the deal, if it took one."""
+    masked = [card for pile in piles for card in pile if card.number == UNSEEN]
+    if not masked:
+        return None
+    title = _TITLES[0].search(text) or _TITLES[1].search(text)
     if title is None:
-        cause = f"cards written '{_MASK}' need a title that names their deal, such as 'Deal 37'"
-        raise InputError(f"line {piles[0][0] + 1}: {cause}")
-    dealt = _dealt(int(title[1]))
-    for index, pile in piles:
-        column = int(pile["column"] or 0) - 1
-        hidden = dealt.stock if column < 0 else dealt.columns[column][: dealt.face_down[column]]
-        lines[index] = _fill(lines[index], hidden)
-    return "".join(lines)
+        cause = f"cards written '{MASK}' need a title that names their deal, such as 'Deal 37'"
+        raise InputError(f"line {min(card.line for card in masked)}: {cause}")
+    deal = check_deal(int(re.sub("[^0-9]", "", title[1][:60])))
+    dealt = _dealt(deal)
+    for pile, cards in zip(piles, (*dealt.columns, dealt.stock), strict=True):
+        for depth, card in enumerate(pile):
+            if card.number == UNSEEN and depth >= len(cards):
+                raise InputError(f"line {card.line}: no card was dealt where this '{MASK}' is")
+            if card.number == UNSEEN:
+                pile[depth] = card._replace(number=cards[depth])
+    return deal
 
 
 def _dealt(number: int) -> Layout:
-    high, low = divmod(check_deal(number), 2**32)
+    high, low = divmod(number, 2**32)
     state = new_states(1, Rules())[0]
-    deal_wide(state, low, high)
+    deal_wide(state, low, high, STANDARD_PLACES)
     return read_layout(state)
-
-
-def _fill(line: str, cards: tuple[int, ...]) -> str:
-    for card in cards:
-        line = line.replace(_MASK, card_name(card), 1)
-    return line

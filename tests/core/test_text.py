@@ -1,13 +1,16 @@
+import contextlib
+import itertools
 import random
 import re
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from positions import late_position, random_ending
+from positions import ALL_RULES, late_position, random_ending
 
+from scorpion_agents._support.text_files import decode_text
 from scorpion_env import Game, Rules
-from scorpion_env._game.text import decode_text
+from scorpion_env._game.masked import mask
 
 CLEAN = """\
 Stock: 8S QD AC
@@ -21,6 +24,19 @@ Stock: 8S QD AC
 """
 STOCK, *COLUMNS = CLEAN.splitlines(keepends=True)
 UNLABELLED = re.sub(r"(?m)^\d: ", "", CLEAN)
+ROWS = [list(row) for row in zip(*(column.split()[1:] for column in COLUMNS), strict=True)]
+HEADING = [f"Column {number}" for number in range(1, 8)]
+BARE = re.sub("[<>]", "", CLEAN)
+MASKED = mask(CLEAN, 37)
+
+
+def table(rows, between=" ", edge=""):
+    return "".join(f"{edge}{between.join(row)}{edge}\n" for row in rows)
+
+
+def marked_by(sign):
+    """The face-down cards have no brackets, and `sign` follows them."""
+    return re.sub("[<>]", "", re.sub(r"> (?!<)", sign, CLEAN))
 
 
 def with_symbols(symbols):
@@ -55,6 +71,30 @@ SPELLINGS = {
     "any order": "".join(reversed(CLEAN.splitlines(keepends=True))),
     "grouped brackets": CLEAN.replace("> <", " ").replace("8S QD AC", "<8S QD AC>"),
     "no final newline": CLEAN.strip(),
+    "square brackets": CLEAN.translate(str.maketrans("<>", "[]")),
+    "round brackets": re.sub(r"(?m)^(\d):", r"\1)", CLEAN.translate(str.maketrans("<>", "()"))),
+    "piles and reserve": re.sub(r"(?m)^\d", r"Pile \g<0>", CLEAN).replace("Stock", "Reserve"),
+    "a colon for a label": re.sub(r"(?m)^\d", "", CLEAN),
+    "a bar after the face-down cards": marked_by(" | "),
+    "a bar and brackets": re.sub(r"> (?!<)", "> | ", CLEAN),
+    "bars between all cards": table(map(str.split, CLEAN.splitlines()), " | ", "|"),
+    "rows": STOCK + table(ROWS),
+    "rows, lined up": table([[cell.center(6) for cell in row] for row in ROWS]) + "\n" + STOCK,
+    "rows called rows": STOCK + table([f"Row {n}:", *row] for n, row in enumerate(ROWS, 1)),
+    "rows under numbers": table(["1234567", *ROWS], "\t") + STOCK,
+    "rows under a heading": table([HEADING, *ROWS, STOCK.split()], ","),
+    "numbered rows under a heading": STOCK
+    + table([["", *HEADING], *([str(n), *row] for n, row in enumerate(ROWS))], ";"),
+    "rows in Markdown": STOCK + table([HEADING, ["---"] * 7, *ROWS], " | ", "|"),
+    "masks": MASKED,
+    "masks without brackets": re.sub("[<>]", "", MASKED),
+    "masks and long labels": re.sub(r"(?m)^\d", r"Column \g<0>", MASKED),
+    "masks and no labels": re.sub(r"(?m)^\d: |[<>]", "", MASKED),
+    "masks in rows": "Deal 37\n" + STOCK + re.sub("<..>", "??", table(ROWS)),
+    "some masks": "Deal 37\n" + CLEAN.replace("KH", "??").replace("QD", "??"),
+    "masks under PySolFC's number": MASKED.replace("Deal 37", "Game #37"),
+    "masks under a long number": MASKED.replace("37", "00000-00000-00000-00037"),
+    "a title that asks": "Winnable ??\nRules of thumb\n" + CLEAN,
 }
 
 FAULTS = [
@@ -77,6 +117,20 @@ FAULTS = [
         "TD ends column 1, so it cannot be face down",
     ),
     ("1: KS QS JS TS 9S 8S 7S 6S 5S 4S 3S 2S AS\n2:\n3:\n4:\n5:\n6:\n7:", "finished run from KS"),
+    (STOCK + re.sub("[<>]", "", table(ROWS)), "line 2: these lines could be the table's rows or"),
+    (re.sub(r"(?m)^\d: ", "", Game.from_deal(37, None, (3, 3, 3)).to_text()), "could be the"),
+    (STOCK + table(ROWS).replace(" TH", "\nTH"), "line 8: the table is typed row by row"),
+    (STOCK + table([HEADING, *ROWS[:6], "-" * 7, ROWS[6]]), "line 10: column 1 has an empty cell in it"),
+    (marked_by("; "), "line 2: the punctuation may or may not mark face-down cards"),
+    (marked_by("\t"), "line 2: the punctuation may"),
+    (re.sub("<(..)>", lambda card: card[1].lower(), CLEAN), "line 2: the lower case may"),
+    (BARE.replace("4D ", "4D | "), "line 2: the bar may"),
+    (CLEAN.replace("4D ", "4D | "), "line 2: the bar may"),
+    (MASKED.replace("37", "38"), "is this really deal 38"),
+    (MASKED.replace("3D", "??"), r"line 3: \?\? is face down on a face-up card"),
+    (MASKED.replace("Stock:", "Stock: ??"), "line 2: no card was dealt where"),
+    ("Foundations: H-K\n" + CLEAN, "line 1: H-K is a lifted suit, but its cards are in play"),
+    (CLEAN + "Rules: Spider", "line 9: the rules are 'standard', or"),
     ("", "no position found"),
     (CLEAN + " " * 70_000, "at most 65,536 characters"),
     (CLEAN.encode(), "must be text, not bytes"),
@@ -116,12 +170,85 @@ def test_positions_read_back_with_the_same_moves():
             )
 
 
-PIECES = st.sampled_from([*"<>:\n\r #-,?0178", "??", "Deal 5\n", "Stock:", "KS", "10h", "4:", ""])
+def test_a_late_table_reads_the_same_by_rows():
+    rng = random.Random(3)
+    for _ in range(40):
+        game = late_position(rng, Rules(), rng.randrange(25))
+        stock, *lines = game.to_text().splitlines(keepends=True)
+        for between, empty in (",", ""), ("\t", ""), (" ", "-"):
+            rows = itertools.zip_longest(*(line.split()[1:] for line in lines), fillvalue=empty)
+            text = stock + table([HEADING, *rows], between)
+            assert Game.from_text(text).to_text() == game.to_text()
+
+
+def test_without_labels_a_position_is_read_rightly_or_refused():
+    rng, read = random.Random(4), 0
+    for _ in range(100):
+        game = Game.from_deal(rng.randrange(1, 999), None, rng.choice([None, (1,) * 4, (3,) * 3]))
+        while not game.over and rng.random() < 0.9:
+            game.play(rng.choice(game.legal_actions()))
+        stock, *lines = game.to_text().splitlines(keepends=True)
+        columns = [line.split()[1:] for line in lines]
+        rows = list(itertools.zip_longest(*columns, fillvalue=""))
+        lined_up = [[cell.ljust(4) for cell in row] for row in rows]
+        for text in table(columns), table(rows, ","), table(lined_up):
+            with contextlib.suppress(ValueError):
+                assert Game.from_text(stock + text).to_text() == game.to_text()
+                read += 1
+    assert read > 180
+
+
+@pytest.mark.parametrize(
+    ("text", "columns"),
+    [
+        ("Foundations: C-K D-K S-K\n{}\n\n{}\n\n\n\n\n", (1, 3)),
+        ("Foundations: C-K D-K S-K H-0\n\n{}\n{}", (2, 3)),
+        ("Foundations: C-K D-K S-K\nTalon:\n{}\n{}\n" + "\n" * 9, (1, 2)),
+        ("Stock: none\n\n\n{}\n\n\n\n{}\n", (3, 7)),
+        ("{}\n(empty)\n-\n{}\n:\n:\n:", (1, 4)),
+    ],
+)
+def test_gaps_are_read_from_blank_lines(text, columns):
+    game = Game.from_text(text.format("<2H> KH QH JH TH 9H 8H 7H", "6H 5H 4H 3H AH"))
+    assert tuple(number for number, cards in enumerate(game.columns, 1) if cards) == columns
+
+
+def test_blank_lines_that_leave_the_gaps_in_doubt_are_refused():
+    with pytest.raises(ValueError, match="found 2 of 7 columns"):
+        Game.from_text("Foundations: C-K\nTalon: 3H 2H AH\n\nKH QH JH TH 9H\n\n8H 7H 6H 5H 4H\n")
+
+
+@pytest.mark.parametrize("face_down", [(), (1, 1, 1, 1), (4, 4, 4), (6, 5, 4, 0, 2, 1, 6)])
+def test_masks_stand_for_the_cards_of_any_layout(face_down):
+    game, rng = Game.from_deal(10**19 + 7, None, face_down), random.Random(0)
+    while not game.over:
+        assert Game.from_text(mask(game.to_text(), 10**19 + 7)).to_text() == game.to_text()
+        game.play(rng.choice(game.legal_actions()))
+
+
+@pytest.mark.parametrize("rules", ALL_RULES)
+def test_a_position_carries_its_rules_and_refuses_others(rules):
+    text = mask(CLEAN, 37, rules)
+    assert Game.from_text(text).rules == Game.from_text(text, rules).rules == rules
+    for other in set(ALL_RULES) - {rules}:
+        with pytest.raises(ValueError, match="line 10: the position has its own rules"):
+            Game.from_text(text, other)
+
+
+@pytest.mark.parametrize("line", ["Rules: Wasp", "rules,any_card_fills_gap,,", '"Rules:" "wasp"'])
+def test_rules_can_be_typed(line):
+    assert Game.from_text(f"{line}\n{CLEAN}").rules == Rules(any_card_fills_gap=True)
+
+
+PIECES = st.sampled_from([*"<>[:|\n\r #-,?0178", "??", "Deal 5\n", "Stock:", "KS", "10h", "4:", ""])
 EDITS = st.tuples(st.integers(0, len(CLEAN)), st.integers(0, 30), PIECES | st.text(max_size=3))
 
 
 @settings(max_examples=600, derandomize=True, database=None, deadline=None)
-@given(st.just(CLEAN) | st.just(UNLABELLED) | st.text(), st.lists(EDITS, max_size=4))
+@given(
+    st.sampled_from([CLEAN, UNLABELLED, MASKED, STOCK + table(ROWS, ",")]) | st.text(),
+    st.lists(EDITS, max_size=4),
+)
 def test_any_text_gives_a_game_that_reads_back_or_a_value_error(text, edits):
     for start, length, piece in edits:
         text = text[:start] + piece + text[start + length :]
