@@ -24,6 +24,8 @@ __all__ = [
     "winnable_deals",
 ]
 
+for _class in (Game, Positions, Rules, Solution):  # A pickle names its class's module.
+    _class.__module__ = __name__
 Game._repr_png_ = as_png  # type: ignore[attr-defined]  # A game knows nothing of pictures.
 keep_old_names()
 register_envs()

@@ -1,21 +1,31 @@
-"""Episodes by the batch, compiled. Each kernel takes the rows from `start` to `stop`."""
+"""Episodes by the batch. Each function takes the rows from `start` to `stop`.
 
+A step is four passes over the rows: deal, play, report and observe. Each is a kernel of its own,
+so a batch compiles only the passes that its settings need, and each of them once.
+"""
+
+import functools
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._game.deals import STANDARD_PLACES, Halves, Integers, deal_each_wide, deal_wide
+from .._game.deals import Integers, deal_each_wide
 from .._game.moves import States, is_legal, is_won
-from .._game.observation import Observation
+from .._game.observation import WRITERS, Observation
 from .._game.rules import new_states
-from .._support.jit import kernel
+from .._support.jit import Kernel, kernel
 from .._support.prefetch import prefetch
+from .._support.variants import variant
 from .deal_pool import DealPool, draw_deal
-from .episode import Episodes, Mask, new_episodes, show, show_mask, start_episode, take_step
+from .episode import Episodes, Mask, new_episodes, show_mask, start_episode, step_taker
 from .settings import Settings
+from .winnable_draws import skip_lost_deals
 
 Flags = NDArray[np.bool_]
+
+EVERY_ROW = np.empty(0, np.bool_)
+"""Chooses all rows to show, however many there are."""
 
 _CACHED_BYTES = 2**23  # Observations beyond this size are unlikely to be in the processor's cache.
 
@@ -56,83 +66,141 @@ class Outcomes(NamedTuple):
     truncated: Flags
 
 
-@kernel
-def _show_row(batch: Batch, row: int, views: Views) -> None:
-    state, episode = batch.states[row], batch.episodes[row]
-    show(state, episode, views.observation[row], views.action_mask[row])
-    views.is_success[row] = is_won(state)
-    views.illegal_action[row] = episode.illegal_action
-    views.moves[row] = episode.moves
-    views.deal[row] = episode.deal
-
-
-@kernel
-def _start_drawn(start: int, stop: int, batch: Batch, pool: DealPool, chosen: Flags) -> None:
-    for row in range(start, stop):
-        low = high = 0
-        if chosen[row]:
-            low, high = draw_deal(pool, batch.episodes[row].generator)
-            start_episode(batch.episodes[row], low, high)
-        batch.lows[row], batch.highs[row] = low, high
-    deal_each_wide(
-        batch.states[start:stop], batch.lows[start:stop], batch.highs[start:stop], STANDARD_PLACES
-    )
-
-
-@kernel
 def step_rows(
     start: int,
     stop: int,
     batch: Batch,
-    pool: DealPool,
+    settings: Settings,
     step_limit: int,
     actions: Integers,
     outcomes: Outcomes,
     views: Views,
 ) -> None:
     """Step each row, or start its next episode if it is due, and show it."""
-    _start_drawn(start, stop, batch, pool, batch.restarts)
-    for row in range(start, stop):
-        state, episode = batch.states[row], batch.episodes[row]
-        if views.observation.nbytes > _CACHED_BYTES and row + 1 < stop:
-            prefetch(views.observation[row + 1])
-        restarted = batch.restarts[row]
-        outcomes.reward[row] = 0.0 if restarted else take_step(state, episode, actions[row])
-        outcomes.terminated[row] = episode.terminated
-        outcomes.truncated[row] = episode.steps >= step_limit
-        _show_row(batch, row, views)
+    states, episodes, restarts = batch[:3]
+    if restarts[start:stop].any():
+        draw_rows(start, stop, batch, settings, restarts)
+    _player(settings.reward)(
+        start, stop, states, episodes, restarts, step_limit, actions, *outcomes
+    )
+    show_rows(start, stop, batch, settings, EVERY_ROW, views)
 
 
-@kernel
-def restart_rows(
-    start: int, stop: int, batch: Batch, pool: DealPool, chosen: Flags, views: Views
+def draw_rows(start: int, stop: int, batch: Batch, settings: Settings, chosen: Flags) -> None:
+    """Start each chosen row on its generator's next deal."""
+    if settings.solves_each_deal:
+        skip_lost_deals(start, stop, batch.episodes, chosen, settings)
+    _draw(start, stop, batch.episodes, chosen, settings.pool, batch.lows, batch.highs)
+    deal_rows(start, stop, batch, settings)
+
+
+def deal_rows(start: int, stop: int, batch: Batch, settings: Settings) -> None:
+    """Lay out the deals in `batch.lows` and `batch.highs`."""
+    rows = slice(start, stop)
+    deal_each_wide(batch.states[rows], batch.lows[rows], batch.highs[rows], settings.places)
+
+
+def show_rows(
+    start: int, stop: int, batch: Batch, settings: Settings, chosen: Flags, views: Views
 ) -> None:
-    """Start each chosen row on its generator's next deal, and show it."""
-    _start_drawn(start, stop, batch, pool, chosen)
+    """Write what each chosen row shows."""
+    states, episodes = batch[:2]
+    _report(start, stop, states, episodes, chosen, *views[1:])
+    _observer(settings.observation)(start, stop, states, chosen, settings.reveal_hidden, views[0])
+
+
+@kernel
+def _draw(
+    start: int,
+    stop: int,
+    episodes: Episodes,
+    chosen: Flags,
+    pool: DealPool,
+    lows: Integers,
+    highs: Integers,
+) -> None:
     for row in range(start, stop):
+        lows[row] = highs[row] = 0
         if chosen[row]:
-            _show_row(batch, row, views)
+            lows[row], highs[row] = draw_deal(pool, episodes[row].generator)
+            start_episode(episodes[row], lows[row], highs[row])
 
 
 @kernel
-def deal_rows(start: int, stop: int, batch: Batch, deals: Halves, chosen: Flags) -> None:
-    """Start each chosen row on its own one of `deals`."""
-    for row in range(start, stop):
+def start_rows(episodes: Episodes, chosen: Flags, lows: Integers, highs: Integers) -> None:
+    for row in range(len(episodes)):
         if chosen[row]:
-            deal_wide(batch.states[row], deals[row, 0], deals[row, 1], STANDARD_PLACES)
-            start_episode(batch.episodes[row], deals[row, 0], deals[row, 1])
+            start_episode(episodes[row], lows[row], highs[row])
+
+
+@functools.cache
+def _player(reward: str) -> Kernel:
+    take_step = step_taker(reward)
+
+    @variant(reward)
+    def play_rows(
+        start: int,
+        stop: int,
+        states: States,
+        episodes: Episodes,
+        restarted: Flags,
+        step_limit: int,
+        actions: Integers,
+        rewards: NDArray[np.float64],
+        terminated: Flags,
+        truncated: Flags,
+    ) -> None:
+        for row in range(start, stop):
+            episode = episodes[row]
+            rewards[row] = 0.0 if restarted[row] else take_step(states[row], episode, actions[row])
+            terminated[row] = episode.terminated
+            truncated[row] = episode.steps >= step_limit
+
+    return play_rows
 
 
 @kernel
-def show_rows(start: int, stop: int, batch: Batch, views: Views) -> None:
+def _report(
+    start: int,
+    stop: int,
+    states: States,
+    episodes: Episodes,
+    chosen: Flags,
+    masks: Mask,
+    won: Flags,
+    illegal: Flags,
+    moves: Integers,
+    deals: Integers,
+) -> None:
     for row in range(start, stop):
-        _show_row(batch, row, views)
+        if len(chosen) == 0 or chosen[row]:
+            state, episode = states[row], episodes[row]
+            show_mask(state, episode, masks[row])
+            won[row], illegal[row] = is_won(state), episode.illegal_action
+            moves[row], deals[row] = episode.moves, episode.deal
+
+
+@functools.cache
+def _observer(kind: str) -> Kernel:
+    write = WRITERS[kind]
+
+    @variant(kind)
+    def observe_rows(
+        start: int, stop: int, states: States, chosen: Flags, reveal_hidden: bool, out: Observation
+    ) -> None:
+        for row in range(start, stop):
+            if len(chosen) == 0 or chosen[row]:
+                if out.nbytes > _CACHED_BYTES and row + 1 < stop:
+                    prefetch(out[row + 1])
+                write(states[row], reveal_hidden, out[row])
+
+    return observe_rows
 
 
 @kernel
-def show_masks(start: int, stop: int, batch: Batch, masks: Mask) -> None:
-    for row in range(start, stop):
-        show_mask(batch.states[row], batch.episodes[row], masks[row])
+def show_masks(states: States, episodes: Episodes, masks: Mask) -> None:
+    for row in range(len(states)):
+        show_mask(states[row], episodes[row], masks[row])
 
 
 @kernel

@@ -1,17 +1,21 @@
 """Which deals an environment draws from, and the compiled draw."""
 
 import functools
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._game.deals import HALF_BITS, Halves, check_deal, deal_halves
+from .._game.deals import HALF_BITS, LAST_DEAL, Halves, check_deal, deal_halves
 from .._game.rules import Rules
 from .._solver.tables import SPLITS, winnable_deals
-from .._support.checks import InputError
+from .._support.checks import InputError, whole_number
 from .._support.jit import kernel
 from .._support.random import draw_below
+
+RANGE_KEYS = ("start", "stop", "step")
+"""A range of deals is written in JSON as an object with these keys."""
 
 _LOW_HALF = 2**HALF_BITS - 1
 _INT64_END = 2**63
@@ -49,6 +53,10 @@ def split_pool(split: str, winnable_only: bool, rules: Rules) -> DealPool:
 
 def users_pool(deals: object) -> DealPool:
     """Check the keyword `deals`. A range may be of any length, as it is not listed."""
+    if isinstance(deals, Mapping) and set(deals) == set(RANGE_KEYS):
+        limit = 2 * LAST_DEAL
+        start, stop, step = (whole_number(key, deals[key], -limit, limit) for key in RANGE_KEYS)
+        deals = range(start, stop, step) if step else []
     if isinstance(deals, range) and deals:
         first, last = check_deal(deals[0]), check_deal(deals[-1])
         if max(first, last, abs(deals.step)) < _INT64_END:

@@ -5,10 +5,18 @@ from typing import Any, SupportsFloat
 import gymnasium as gym
 import numpy as np
 from gymnasium.utils import RecordConstructorArgs
+from gymnasium.vector import VectorEnv, VectorWrapper
 
-from .._solver import LOST, UNDECIDED, WON, verdicts_after_actions
+from .._game.game import Game
+from .._positions import Positions, positions_of
+from .._solver import LOST, WON, Verdicts, verdicts_after_actions
 from .._support.checks import InputError, whole_number
+from .._support.threads import thread_count
+from .batch import Flags
 from .single import ScorpionEnv
+from .vector import ScorpionVectorEnv
+
+_WINNABLE, _WINNING = "privileged_winnable", "privileged_winning_actions"
 
 
 class PrivilegedSolverLabels(gym.Wrapper, RecordConstructorArgs):
@@ -26,13 +34,16 @@ class PrivilegedSolverLabels(gym.Wrapper, RecordConstructorArgs):
         max_nodes: The most positions searched for each action; `None` for no limit.
     """
 
+    _game: Game | None = None  # the game that `_verdicts` are of, after `_actions`
+    _actions: tuple[int, ...] = ()
+
     def __init__(self, env: gym.Env, max_nodes: int | None = 1_000_000) -> None:
-        max_nodes = None if max_nodes is None else whole_number("max_nodes", max_nodes, 1)
+        max_nodes = _check_nodes(max_nodes)
         RecordConstructorArgs.__init__(self, max_nodes=max_nodes)
         if not isinstance(scorpion := getattr(env, "unwrapped", None), ScorpionEnv):
             raise InputError(
-                f"PrivilegedSolverLabels wraps a single Scorpion-v0 or Wasp-v0, not {env}; for a "
-                'batch, give it to gym.make_vec in `wrappers`, with vectorization_mode="sync"'
+                f"PrivilegedSolverLabels wraps a single Scorpion environment, not {env}; "
+                "a batch needs VectorPrivilegedSolverLabels"
             )
         gym.Wrapper.__init__(self, env)
         self._scorpion, self._max_nodes = scorpion, max_nodes
@@ -43,32 +54,92 @@ class PrivilegedSolverLabels(gym.Wrapper, RecordConstructorArgs):
     ) -> tuple[Any, dict[str, Any]]:
         """Reset the environment, and label the first position."""
         observation, info = self.env.reset(seed=seed, options=options)
-        self._solve()
-        return observation, info | self._labels(info)
+        return observation, info | self._labels(False)
 
     def step(self, action: int) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
         """Step the environment, and label the new position."""
         observation, reward, terminated, truncated, info = self.env.step(action)
-        # A lost game stays lost, and an ignored action leaves the verdicts as they were.
-        if terminated or (not info["illegal_action"] and self._last_move_lost()):
-            self._verdicts[:] = LOST
-        elif not info["illegal_action"]:
-            self._solve()
-        return observation, reward, terminated, truncated, info | self._labels(info)
+        return observation, reward, terminated, truncated, info | self._labels(terminated)
 
-    def _last_move_lost(self) -> bool:
-        return bool(self._verdicts[self._scorpion.game._history[-1]] == LOST)
+    def _labels(self, terminated: bool) -> dict[str, Any]:
+        """It goes by the game itself: a wrapper inside may reset it, or make several moves."""
+        game, known = self._scorpion.game, len(self._actions)
+        same_game = game is self._game and game.actions[:known] == self._actions
+        made = game.actions[known:] if same_game else None
+        if terminated or (made and self._verdicts[made[0]] == LOST):  # A lost game stays lost.
+            self._verdicts = np.zeros_like(self._scorpion.action_masks(), np.int8)
+        elif made != ():
+            legal = self._scorpion.action_masks()[None]
+            self._verdicts = verdicts_after_actions(game._states, legal, self._max_nodes, 1)[0]
+        self._game, self._actions = game, game.actions
+        winnable = WON if game.won else int(_best(self._verdicts))
+        return {_WINNABLE: winnable, _WINNING: self._verdicts.copy()}
 
-    def _solve(self) -> None:
-        states, legal = self._scorpion.game._states, self._scorpion.action_masks()
-        self._verdicts = verdicts_after_actions(states, legal[None], self._max_nodes, 1)[0]
 
-    def _labels(self, info: dict[str, Any]) -> dict[str, Any]:
-        if info["is_success"] or WON in self._verdicts:
-            winnable = WON
-        else:
-            winnable = UNDECIDED if UNDECIDED in self._verdicts else LOST
-        return {
-            "privileged_winnable": int(winnable),
-            "privileged_winning_actions": self._verdicts.copy(),
-        }
+class VectorPrivilegedSolverLabels(VectorWrapper):
+    """`PrivilegedSolverLabels` for a batch from `gym.make_vec`, solved on all cores.
+
+    `infos` has the same two keys, with a row for each game; so has `infos["final_info"]`.
+
+    Args:
+        env: A native batch.
+        max_nodes: The most positions searched for each action; `None` for no limit.
+        threads: How many threads to use; by default one for each core.
+    """
+
+    def __init__(
+        self, env: VectorEnv, max_nodes: int | None = 1_000_000, threads: int | None = None
+    ) -> None:
+        if not isinstance(scorpion := getattr(env, "unwrapped", None), ScorpionVectorEnv):
+            raise InputError(
+                f"VectorPrivilegedSolverLabels wraps a native batch from gym.make_vec, not {env}; "
+                "a single environment, also one of a sync batch, needs PrivilegedSolverLabels"
+            )
+        super().__init__(env)
+        self.autoreset_mode = scorpion.autoreset_mode  # TorchRL looks for it here.
+        self._scorpion, self._threads = scorpion, thread_count(threads)
+        self._max_nodes = _check_nodes(max_nodes)
+        self._lost = np.zeros(env.num_envs, np.bool_)
+
+    def reset(
+        self, *, seed: Any = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        """Reset all rows, or those of `options["reset_mask"]`, and label them."""
+        observations, infos = self.env.reset(seed=seed, options=options)
+        return observations, infos | self._labels(infos)
+
+    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+        """Step all rows, and label the new positions."""
+        observations, rewards, terminations, truncations, infos = self.env.step(actions)
+        if "final_info" in infos:
+            final, ended = infos["final_info"], infos["_final_info"]
+            open_rows = ended & ~terminations & ~self._lost
+            states = self._scorpion._final_states[open_rows[ended]]
+            final |= self._solve(positions_of(states, self._scorpion.rules), open_rows, final)
+        return observations, rewards, terminations, truncations, infos | self._labels(infos)
+
+    def _labels(self, infos: dict[str, Any]) -> dict[str, Any]:
+        """A lost game stays lost, so it is not solved again until its row starts anew."""
+        rows, episodes = infos["_moves"], self._scorpion._batch.episodes
+        self._lost &= episodes["steps"] > 0
+        open_rows = rows & ~episodes["terminated"] & ~self._lost
+        labels = self._solve(self._scorpion.positions()[open_rows], open_rows, infos)
+        self._lost |= rows & (labels[_WINNABLE] == LOST)
+        return labels
+
+    def _solve(self, positions: Positions, rows: Flags, infos: dict[str, Any]) -> dict[str, Any]:
+        """The entries to add to `infos`. `positions` are those of `rows`; no other has a way on."""
+        verdicts = np.full(infos["action_mask"].shape, LOST, np.int8)
+        verdicts[rows] = positions.solve_actions(self._max_nodes, threads=self._threads)
+        winnable = np.where(infos["is_success"], WON, _best(verdicts)).astype(np.int64)
+        labels = {_WINNABLE: winnable, _WINNING: verdicts}
+        return labels | {f"_{key}": infos["_moves"].copy() for key in labels}
+
+
+def _check_nodes(max_nodes: object) -> int | None:
+    return None if max_nodes is None else whole_number("max_nodes", max_nodes, 1)
+
+
+def _best(verdicts: Verdicts) -> Verdicts:
+    """The verdict on a position, from those after its actions, which are the last axis."""
+    return np.where(verdicts.max(axis=-1) == WON, WON, verdicts.min(axis=-1))

@@ -3,7 +3,13 @@
 import gymnasium as gym
 
 STEP_LIMIT = 300
-_KEYWORDS = {"Scorpion-v0": {}, "Wasp-v0": {"any_card_fills_gap": True}}
+_KEYWORDS: dict[str, dict[str, object]] = {
+    "Scorpion-v0": {},
+    "Wasp-v0": {"any_card_fills_gap": True},
+    "ScorpionEasy-v0": {"face_down": (1, 1, 1, 1)},
+    "ScorpionMedium-v0": {"face_down": (2, 2, 2, 2)},
+    "ScorpionII-v0": {"face_down": (3, 3, 3)},
+}
 
 
 def register_envs() -> None:

@@ -1,24 +1,31 @@
-"""The potential behind `reward="progress"`."""
+"""The rewards. Each is the points that a move gains, as a share of those of a won game."""
 
-from .._game.cards import FIRST_KING, PARENT, STOCK_SIZE
-from .._game.moves import State
+from .._game.cards import CARDS, FIRST_KING, PARENT, STOCK_SIZE
+from .._game.deals import FaceDown
+from .._game.moves import State, is_won
 from .._support.intrinsics import count
 from .._support.jit import kernel
 
-_FACE_DOWN_AT_START = 12
-_POINTS_FOR_A_WIN = 64
-
 
 @kernel
-def potential(state: State) -> float:
-    """How far the visible position has come: about 0 for a new deal, and 1 for a win.
+def _progress(state: State) -> int:
+    """How far the visible position has come.
 
-    There is a point for each of the 12 face-down table cards that has turned up, one for each card
-    on its face-up parent, and 13 for a lifted run. Dealing the stock earns nothing by itself.
+    There is a point for each card on its face-up parent, 13 for a lifted run, and one less for each
+    face-down card in the columns. Dealing the stock earns nothing by itself.
     """
     on_parent = 0
     for card in range(FIRST_KING):
         on_parent |= (state.below[card] == card + PARENT) << card
     joined = count(on_parent & ~(state.hidden >> PARENT))
     face_down = count(state.hidden) - STOCK_SIZE * state.stock_left
-    return (_FACE_DOWN_AT_START - face_down + joined + count(state.lifted)) / _POINTS_FOR_A_WIN
+    return joined + count(state.lifted) - face_down
+
+
+POINTS = {"win": is_won, "progress": _progress}
+"""For each reward, the kernel that gives a position its points."""
+
+
+def points_for_a_win(reward: str, face_down: FaceDown) -> int:
+    """What a won game has gained on a new deal that has no card on its parent."""
+    return CARDS + sum(face_down) if reward == "progress" else 1

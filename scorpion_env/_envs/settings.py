@@ -3,29 +3,32 @@
 import dataclasses
 import difflib
 import functools
+import warnings
 from collections.abc import Mapping
 from typing import Any, Self
 
-import numpy as np
 from gymnasium import spaces
 
-from .._game.observation import upper_bounds
+from .._game.deals import STANDARD_FACE_DOWN, FaceDown, check_face_down, face_down_places
+from .._game.observation import DTYPES, SHAPES, upper_bounds
 from .._game.rules import Rules, action_count
 from .._solver.tables import SPLITS
-from .._support.checks import flag, one_of
+from .._solver.winnable import check_decidable
+from .._support.checks import InputError, flag, one_of
 from .deal_pool import DealPool, split_pool, users_pool
 
 RENDER_MODES = ("ansi", "rgb_array")
 _FLAGS = ("any_card_fills_gap", "deal_only_when_stuck", "winnable_only", "reveal_hidden")
+_REPLACED_BY_DEALS = ("split", "winnable_only")
 _CHOICES = {
     "split": tuple(SPLITS),
-    "observation": ("cards", "grid"),
+    "observation": tuple(SHAPES),
     "reward": ("win", "progress"),
     "on_illegal": ("ignore", "terminate", "raise"),
 }
 
 
-class UnknownKeywordError(ValueError, TypeError):
+class UnknownKeywordError(InputError, TypeError):
     """Bad input like any other, and also the `TypeError` that Python would raise."""
 
 
@@ -35,6 +38,7 @@ class Settings:
 
     any_card_fills_gap: bool = False
     deal_only_when_stuck: bool = False
+    face_down: FaceDown = STANDARD_FACE_DOWN
     winnable_only: bool = True
     split: str = "train"
     deals: dataclasses.InitVar[object] = None
@@ -53,6 +57,9 @@ class Settings:
         if self.render_mode is not None:
             one_of("render_mode", self.render_mode, RENDER_MODES)
         object.__setattr__(self, "_chosen", None if deals is None else users_pool(deals))
+        object.__setattr__(self, "face_down", check_face_down(self.face_down))
+        if self.solves_each_deal:
+            check_decidable(self.rules, self.face_down)
 
     @classmethod
     def from_keywords(cls, keywords: Mapping[str, Any]) -> Self:
@@ -63,13 +70,16 @@ class Settings:
                 close = difflib.get_close_matches(name, known, n=1)
                 hint = f"did you mean {close[0]!r}?" if close else f"known: {', '.join(known)}"
                 raise UnknownKeywordError(f"unknown keyword {name!r} ({hint})")
-        return cls(**keywords)
+        settings = cls(**keywords)
+        if settings._chosen is not None:
+            _warn_of_unused(keywords)
+        return settings
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "pool"}
+        return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
 
     @property
     def rules(self) -> Rules:
@@ -78,10 +88,32 @@ class Settings:
     @functools.cached_property
     def pool(self) -> DealPool:
         """The deals to draw from. A split's are shared, and left out of copies and pickles."""
-        return self._chosen or split_pool(self.split, self.winnable_only, self.rules)
+        from_table = self.winnable_only and not self.solves_each_deal
+        return self._chosen or split_pool(self.split, from_table, self.rules)
+
+    @functools.cached_property
+    def solves_each_deal(self) -> bool:
+        """Whether `pool` has lost deals that must be skipped, as no table knows this layout."""
+        return self.winnable_only and self._chosen is None and self.face_down != STANDARD_FACE_DOWN
+
+    @functools.cached_property
+    def places(self) -> int:
+        """`face_down` as the dealing kernels take it."""
+        return face_down_places(self.face_down)
 
     def observation_space(self) -> spaces.Space[Any]:
-        return spaces.Box(0, upper_bounds(self.observation), dtype=np.float32)
+        return spaces.Box(0, upper_bounds(self.observation), dtype=DTYPES[self.observation])
 
     def action_space(self) -> spaces.Space[Any]:
         return spaces.Discrete(action_count(self.rules))
+
+
+def _warn_of_unused(keywords: Mapping[str, Any]) -> None:
+    unused = [f"{name}={keywords[name]!r}" for name in _REPLACED_BY_DEALS if keywords.get(name)]
+    if unused:
+        warnings.warn(
+            f"with `deals`, {' and '.join(unused)} {'has' if len(unused) == 1 else 'have'} no "
+            "effect: every listed deal is dealt, of any split, winnable or not. "
+            "scorpion_env.winnable_deals(split) lists those of a split that can be won.",
+            stacklevel=5,  # the caller of gym.make
+        )

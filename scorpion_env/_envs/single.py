@@ -1,5 +1,6 @@
 """The Gymnasium environment for one game."""
 
+import functools
 import math
 from typing import Any
 
@@ -8,40 +9,40 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
-from .._game.deals import STANDARD_PLACES, check_deal, deal_wide
+from .._game.deals import HALF_BITS, check_deal, deal_wide
 from .._game.game import Game
-from .._game.moves import States, is_won
-from .._game.observation import SHAPES, Observation
+from .._game.moves import States, copy_states, is_won
+from .._game.observation import DTYPES, SHAPES, WRITERS, Observation
 from .._game.rules import action_count, new_states
 from .._render import render_game
 from .._support.checks import whole_number
-from .._support.jit import kernel
-from .deal_pool import HALF_BITS, DealPool, draw_deal, start_generator
+from .._support.jit import Kernel, kernel
+from .._support.variants import variant
+from .deal_pool import DealPool, draw_deal, start_generator
 from .episode import (
     Episodes,
     Mask,
     new_episodes,
-    show,
+    restored_episodes,
     show_mask,
     start_episode,
-    take_step,
+    step_taker,
 )
-from .resets import check_options, check_seed, layout_states
+from .resets import GAME_OPTIONS, check_options, check_seed, given_states
 from .settings import RENDER_MODES, Settings
+from .spec import HasSpec
+from .winnable_draws import skip_lost_deals
 
 METADATA = {"render_modes": list(RENDER_MODES), "render_fps": 2}
+_ONLY_SHOW = -1
+_THE_ROW = np.ones(1, np.bool_)
 
 
 @kernel
-def _start_drawn(states: States, episodes: Episodes, pool: DealPool) -> None:
+def _start_drawn(states: States, episodes: Episodes, pool: DealPool, places: int) -> int:
     low, high = draw_deal(pool, episodes[0].generator)
-    deal_wide(states[0], low, high, STANDARD_PLACES)
+    deal_wide(states[0], low, high, places)
     start_episode(episodes[0], low, high)
-
-
-@kernel
-def _show(states: States, episodes: Episodes, observation: Observation, mask: Mask) -> int:
-    show(states[0], episodes[0], observation, mask)
     return episodes[0].deal
 
 
@@ -50,20 +51,28 @@ def _show_mask(states: States, episodes: Episodes, mask: Mask) -> None:
     show_mask(states[0], episodes[0], mask)
 
 
-@kernel
-def _step(
-    states: States, episodes: Episodes, action: int, observation: Observation, mask: Mask
-) -> tuple[float, bool, bool, bool, bool]:
-    """Return the reward, and whether a card moved, it was illegal, it is over, and it is won."""
-    state, episode = states[0], episodes[0]
-    moves = episode.moves
-    reward = take_step(state, episode, action)
-    show(state, episode, observation, mask)
-    return reward, episode.moves > moves, episode.illegal_action, episode.terminated, is_won(state)
+@functools.cache
+def _stepper(kind: str, reward: str) -> Kernel:
+    take_step, write = step_taker(reward), WRITERS[kind]
+
+    @variant(f"{kind}_{reward}")
+    def step(
+        states: States, episodes: Episodes, action: int, reveal: bool, out: Observation, mask: Mask
+    ) -> tuple[float, bool, bool, bool, bool]:
+        """Return the reward, and whether a card moved, it was illegal, it is over, it is won."""
+        state, episode = states[0], episodes[0]
+        before = episode.moves
+        earned = 0.0 if action == _ONLY_SHOW else take_step(state, episode, action)
+        write(state, reveal, out)
+        show_mask(state, episode, mask)
+        moved = episode.moves > before
+        return earned, moved, episode.illegal_action, episode.terminated, is_won(state)
+
+    return step
 
 
-class ScorpionEnv(gym.Env[Observation, int]):
-    """Scorpion solitaire. Make it with `gym.make("Scorpion-v0")` or `gym.make("Wasp-v0")`.
+class ScorpionEnv(HasSpec, gym.Env[Observation, int]):
+    """Scorpion solitaire. Make it with `gym.make("Scorpion-v0")`, or one of the other IDs.
 
     An action is one of `Discrete(77)`, or of `Discrete(413)` with `any_card_fills_gap`. An episode
     terminates when the game is won or stuck. `info` always holds `action_mask` (int8),
@@ -72,10 +81,12 @@ class ScorpionEnv(gym.Env[Observation, int]):
     Keyword Args:
         any_card_fills_gap: Any face-up card may move to an empty column. Default `False`.
         deal_only_when_stuck: The stock may be dealt only when nothing else moves. Default `False`.
+        face_down: How many cards of each column are dealt face down. Default `(3, 3, 3, 3)`.
         winnable_only: Draw only deals that the solver has won. Default `True`.
         split: `"train"`, `"validation"` or `"test"`.
         deals: The deal numbers to draw from, in place of `split` and `winnable_only`.
-        observation: `"cards"`, float32 of shape `(832,)`, or `"grid"`, of shape `(11, 7, 52)`.
+        observation: `"cards"`, float32 of shape `(832,)`; `"grid"`, of shape `(11, 7, 52)`; or
+            `"compact"`, uint8 of shape `(60,)`.
         reveal_hidden: The observation shows the face-down cards too. Default `False`.
         reward: `"win"`, 1 for the win and else 0, or `"progress"`, the change in a potential.
         on_illegal: What an illegal action does: `"ignore"`, `"terminate"` or `"raise"`.
@@ -106,6 +117,19 @@ class ScorpionEnv(gym.Env[Observation, int]):
         self._episodes = new_episodes(1, settings)
         self._game: Game | None = None
         self._seeded_from: np.random.Generator | None = None
+        self._choose_kernel()
+
+    def _choose_kernel(self) -> None:
+        self._step = _stepper(self._settings.observation, self._settings.reward)
+        self._dtype = np.dtype(DTYPES[self._settings.observation])
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_step"}
+
+    def __setstate__(self, stored: dict[str, Any]) -> None:
+        vars(self).update(stored)
+        self._episodes = restored_episodes(self._episodes, self._settings)
+        self._choose_kernel()
 
     @property
     def game(self) -> Game:
@@ -121,44 +145,49 @@ class ScorpionEnv(gym.Env[Observation, int]):
 
         Args:
             seed: Fixes the whole sequence of deals.
-            options: `{"deal": number}` or `{"layout": text}`, of any split, winnable or not.
+            options: `{"deal": number}`, `{"layout": text}` or `{"positions": p}` with one row; of
+                any split, winnable or not.
         """
-        seed, chosen = check_seed(seed), check_options(options, ("deal", "layout"))
-        if "layout" in chosen:
-            states = layout_states(chosen["layout"], self._rules)
-            start_episode(self._episodes[0], 0, 0)
-        else:
-            states = self._undealt.copy()
-        if "deal" in chosen:
-            high, low = divmod(check_deal(chosen["deal"]), 2**HALF_BITS)
-            deal_wide(states[0], low, high, STANDARD_PLACES)
-            start_episode(self._episodes[0], low, high)
+        seed, given = check_seed(seed), check_options(options, GAME_OPTIONS)
+        settings, episodes = self._settings, self._episodes
+        states, low, high = copy_states(self._undealt), 0, 0
+        if "deal" in given:
+            high, low = divmod(check_deal(given["deal"]), 2**HALF_BITS)
+            deal_wide(states[0], low, high, settings.places)
+        elif given:
+            states = given_states(given, self._rules, _THE_ROW)
         super().reset(seed=seed)
         if self._seeded_from is not self.np_random:
             self._seeded_from = self.np_random
-            self._episodes["generator"] = start_generator(self.np_random)
-        if not chosen:
-            _start_drawn(states, self._episodes, self._settings.pool)
+            episodes["generator"] = start_generator(self.np_random)
+        if given:
+            start_episode(episodes[0], low, high)
+            self._deal = int(episodes["deal"][0])
+        else:
+            if settings.solves_each_deal:
+                skip_lost_deals(0, 1, episodes, _THE_ROW, settings)
+            self._deal = _start_drawn(states, episodes, settings.pool, settings.places)
+        observation, mask = np.empty(self._size, self._dtype), np.empty(self._actions, np.int8)
+        self._step(states, episodes, _ONLY_SHOW, settings.reveal_hidden, observation, mask)
         self._game = Game._from_states(states, self._rules)
-        observation, mask = np.empty(self._size, np.float32), np.empty(self._actions, np.int8)
-        self._deal: int = _show(states, self._episodes, observation, mask)
         return observation.reshape(self._shape), self._info(mask, False, False, 0)
 
     def step(self, action: int) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         """Take an action. One outside the action space raises `ValueError`."""
-        game = self._game or self.game
+        game, settings = self._game or self.game, self._settings
         if type(action) in (int, np.int64) and 0 <= action < self._actions:
             action = int(action)
         else:
             action = whole_number("the action", action, 0, self._actions - 1)
-        if self._settings.on_illegal == "raise" and not self._episodes["terminated"][0]:
-            game.copy().play(action)
-        observation, mask = np.empty(self._size, np.float32), np.empty(self._actions, np.int8)
-        reward, moved, illegal, terminated, won = _step(
-            game._states, self._episodes, action, observation, mask
-        )
-        if moved:
-            game._history.append(action)
+        observation, mask = np.empty(self._size, self._dtype), np.empty(self._actions, np.int8)
+        with game._lock:
+            if settings.on_illegal == "raise" and not self._episodes["terminated"][0]:
+                game.copy().play(action)
+            reward, moved, illegal, terminated, won = self._step(
+                game._live, self._episodes, action, settings.reveal_hidden, observation, mask
+            )
+            if moved:
+                game._history.append(action)
         if len(self._shape) > 1:
             observation = observation.reshape(self._shape)
         info = self._info(mask, won, illegal, len(game._history))
@@ -166,8 +195,9 @@ class ScorpionEnv(gym.Env[Observation, int]):
 
     def action_masks(self) -> NDArray[np.bool_]:
         """`info["action_mask"]` as bool, under the name that MaskablePPO looks for."""
-        mask = np.empty(self._actions, np.int8)
-        _show_mask(self.game._states, self._episodes, mask)
+        game, mask = self.game, np.empty(self._actions, np.int8)
+        with game._lock:
+            _show_mask(game._live, self._episodes, mask)
         return mask.view(np.bool_)
 
     def render(self) -> Any:

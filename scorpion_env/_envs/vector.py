@@ -1,8 +1,10 @@
 """The Gymnasium vector environment: a batch of games that one compiled call steps."""
 
+import copy
 import functools
 import math
-from collections.abc import Mapping, Sequence
+import threading
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
 
 import gymnasium as gym
@@ -14,39 +16,43 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from .._game.game import Game
-from .._game.observation import SHAPES, Observation
+from .._game.moves import STATE, STATE_BYTES, States, copy_states
+from .._game.observation import DTYPES, SHAPES, Observation
 from .._game.rules import action_count
+from .._positions import Positions, positions_of
+from .._positions.checks import check_actions
 from .._render import render_game
 from .._support.checks import InputError, whole_number
-from .._support.jit import Kernel
 from .._support.recycler import Recycler
 from .._support.threads import run_in_chunks, thread_count
 from .batch import (
+    EVERY_ROW,
     Flags,
     Integers,
     Outcomes,
     Views,
     deal_rows,
+    draw_rows,
     first_illegal,
     new_batch,
-    restart_rows,
     show_masks,
     show_rows,
+    start_rows,
     step_rows,
 )
 from .batch_input import (
-    check_actions,
     check_autoreset_mode,
     check_deals,
     check_reset_mask,
     check_seeds,
 )
 from .deal_pool import start_generator
-from .episode import start_episode
+from .episode import restored_episodes
 from .register import STEP_LIMIT
-from .resets import check_options, layout_states
+from .resets import GAME_OPTIONS, check_options, given_states
 from .settings import Settings
 from .single import METADATA
+from .spec import HasSpec
 
 _LEAST_ROWS_A_THREAD = 2048  # Fewer are done before a sleeping thread has paid for its waking.
 _MOST_ROWS = 2**24
@@ -54,15 +60,29 @@ _NO_LIMIT = 2**63 - 1
 _INFO_KEYS = [prefix + name for prefix in ("", "_") for name in Views._fields[1:]]
 
 
-def make_vector_env(num_envs: int = 1, **keywords: Any) -> VectorEnv:
-    """What `gym.make_vec` calls. Unlike `gym.make`, that adds no wrapper for `"human"` itself."""
+def make_vector_env(
+    num_envs: int = 1, *, disable_env_checker: bool | None = None, **keywords: Any
+) -> VectorEnv:
+    """What `gym.make_vec` calls. It hands on the keywords that `gym.make` deals with itself.
+
+    A batch has no checker to disable, and `"human"` needs a wrapper.
+    """
     if keywords.get("render_mode") != "human":
         return ScorpionVectorEnv(num_envs, **keywords)
     keywords["render_mode"] = "rgb_array"
-    return gym.wrappers.vector.HumanRendering(ScorpionVectorEnv(num_envs, **keywords))
+    return _InWindow(ScorpionVectorEnv(num_envs, **keywords))
 
 
-class ScorpionVectorEnv(VectorEnv):
+class _InWindow(gym.wrappers.vector.HumanRendering):
+    """The user asked for no wrapper, so the batch's own methods must still be there."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("action_masks", "autoreset_mode", "game", "positions", "rules"):
+            raise AttributeError(name)
+        return getattr(self.env, name)
+
+
+class ScorpionVectorEnv(HasSpec, VectorEnv):
     """A batch of games. Make it with `gym.make_vec("Scorpion-v0", num_envs)`.
 
     From the same seed it returns what a `SyncVectorEnv` of single environments does.
@@ -82,6 +102,10 @@ class ScorpionVectorEnv(VectorEnv):
         >>> observations.shape
         (1024, 832)
     """
+
+    _final_states: (
+        States  # of the rows that the last `"SameStep"` restarted, for the solver's labels
+    )
 
     def __init__(
         self,
@@ -109,6 +133,19 @@ class ScorpionVectorEnv(VectorEnv):
         self._actions = action_count(self.rules)
         self._batch = new_batch(rows, settings)
         self._seeded_from: np.random.Generator | None = None
+        self._started = False
+        self._lock = threading.RLock()  # Kernels run without the GIL, and can hang on a race.
+
+    def __getstate__(self) -> dict[str, Any]:
+        with self._lock:
+            stored = vars(self) | {"_batch": copy.deepcopy(self._batch)}
+        return {name: value for name, value in stored.items() if name != "_lock"}
+
+    def __setstate__(self, stored: dict[str, Any]) -> None:
+        self._started = stored["_seeded_from"] is not None  # for pickles that do not say
+        vars(self).update(stored, _lock=threading.RLock())
+        episodes = restored_episodes(self._batch.episodes, self._settings)
+        self._batch = self._batch._replace(episodes=episodes)
 
     @functools.cached_property
     def observation_space(self) -> gym.Space:  # type: ignore[override]
@@ -125,22 +162,25 @@ class ScorpionVectorEnv(VectorEnv):
 
         Args:
             seed: One a row; or the first row's, from which the others count up.
-            options: `"deal"`, one number or one a row, or `"layout"`, a position as text; and
-                `"reset_mask"`, an array of bool, to start only some rows.
+            options: `"deal"`, one number or one a row, `"positions"`, likewise, or `"layout"`, a
+                position as text; and `"reset_mask"`, an array of bool, to start only some rows.
         """
         seeds = check_seeds(seed, self.num_envs)
-        given = check_options(options, ("deal", "layout", "reset_mask"))
+        given = check_options(options, (*GAME_OPTIONS, "reset_mask"))
         chosen = check_reset_mask(given.get("reset_mask", self._all_rows()), self.num_envs)
-        if not chosen.all():
-            self._check_started()
-        self._start_given(given, chosen)
-        self._seed(seeds, chosen)
-        self._batch.restarts[chosen] = False
-        views = self._new_views()
-        if "deal" in given or "layout" in given or not chosen.all():
-            self._run(show_rows, views)
-        if "deal" not in given and "layout" not in given:
-            self._run(restart_rows, self._settings.pool, chosen, views)
+        with self._lock:
+            if not chosen.all():
+                self._check_started()
+            drawn = given.keys().isdisjoint(GAME_OPTIONS)
+            if not drawn:
+                self._start_given(given, chosen)
+            self._seed(seeds, chosen)
+            if drawn:
+                self._run(draw_rows, chosen)
+            self._batch.restarts[chosen] = False
+            self._started = True
+            views = self._new_views()
+            self._run(show_rows, EVERY_ROW, views)
         return self._observations(views), _infos(views, None if chosen.all() else chosen)
 
     def step(
@@ -148,34 +188,47 @@ class ScorpionVectorEnv(VectorEnv):
     ) -> tuple[Observation, NDArray[np.float64], Flags, Flags, dict[str, Any]]:
         """Take an action a row. Bad actions raise `ValueError` before any game is changed."""
         self._check_started()
-        rows, pool = self.num_envs, self._settings.pool
+        rows = self.num_envs
         checked = check_actions(actions, rows, self._actions)
-        if self._settings.on_illegal == "raise":
-            self._refuse_illegal(checked)
-        views = self._new_views()
         outcomes = Outcomes(np.empty(rows), np.empty(rows, np.bool_), np.empty(rows, np.bool_))
-        self._run(step_rows, pool, self._step_limit, checked, outcomes, views)
-        infos, ended = _infos(views), outcomes.terminated | outcomes.truncated
-        if self.autoreset_mode is AutoresetMode.NEXT_STEP:
-            self._batch.restarts[:] = ended
-        elif self.autoreset_mode is AutoresetMode.SAME_STEP and ended.any():
-            infos |= self._final_infos(views, ended)
-            self._run(restart_rows, pool, ended, views)
+        with self._lock:
+            if self._settings.on_illegal == "raise":
+                self._refuse_illegal(checked)
+            views = self._new_views()
+            self._run(step_rows, self._step_limit, checked, outcomes, views)
+            infos, ended = _infos(views), outcomes.terminated | outcomes.truncated
+            if self.autoreset_mode is AutoresetMode.NEXT_STEP:
+                self._batch.restarts[:] = ended
+            elif self.autoreset_mode is AutoresetMode.SAME_STEP and ended.any():
+                infos |= self._final_infos(views, ended)
+                self._run(draw_rows, ended)
+                self._run(show_rows, ended, views)
         return self._observations(views), *outcomes, infos
 
     def action_masks(self) -> Flags:
         """Each row's mask, as bool."""
         self._check_started()
         masks = np.empty((self.num_envs, self._actions), np.int8)
-        show_masks(0, self.num_envs, self._batch, masks)
+        with self._lock:
+            show_masks(self._batch.states, self._batch.episodes, masks)
         return masks.view(np.bool_)
 
+    def positions(self) -> Positions:
+        """A copy of every row's position, hidden cards included."""
+        self._check_started()
+        with self._lock:
+            return positions_of(copy_states(self._batch.states), self.rules)
+
     def game(self, row: int) -> Game:
-        """A copy of one row's game, hidden cards included. Its earlier moves cannot be undone."""
+        """A copy of one row's game, hidden cards included.
+
+        Its `moves` counts the earlier moves, which are not in its `actions` and cannot be undone.
+        """
         self._check_started()
         row = whole_number("row", row, 0, self.num_envs - 1)
-        game = _RowGame._from_states(self._batch.states[row : row + 1].copy(), self.rules)
-        game._earlier_moves = int(self._batch.episodes["moves"][row])
+        with self._lock:
+            game = _RowGame._from_states(copy_states(self._batch.states[row, None]), self.rules)
+            game._earlier_moves = int(self._batch.episodes["moves"][row])
         return game
 
     def render(self) -> tuple[Any, ...]:
@@ -184,32 +237,34 @@ class ScorpionVectorEnv(VectorEnv):
         return tuple(mode and render_game(self.game(row), mode) for row in rows)
 
     def _check_started(self) -> None:
-        if self._seeded_from is None:
+        if not self._started:
             raise ResetNeeded("there are no games yet: call reset() first, for all rows")
 
     def _all_rows(self) -> Flags:
         return np.ones(self.num_envs, np.bool_)
 
-    def _run(self, kernel: Kernel, *arguments: object) -> None:
-        """Run a kernel of `_batch` on all rows. Rows share nothing, so threads change no result."""
-        rows, batch = self.num_envs, self._batch
+    def _run(self, work: Callable[..., None], *arguments: object) -> None:
+        """Run a function of `batch` on all rows. They share nothing, so threads change nothing."""
+        rows, batch, settings = self.num_envs, self._batch, self._settings
         if self._threads <= 1:
-            kernel(0, rows, batch, *arguments)
+            work(0, rows, batch, settings, *arguments)
         else:
             run_in_chunks(
-                lambda part, _: kernel(part.start, part.stop, batch, *arguments),
+                lambda part, _: work(part.start, part.stop, batch, settings, *arguments),
                 rows,
                 math.ceil(rows / self._threads),
                 self._threads,
             )
 
     def _start_given(self, options: Mapping[str, Any], chosen: Flags) -> None:
+        batch = self._batch
         if "deal" in options:
-            self._run(deal_rows, check_deals(options["deal"], self.num_envs), chosen)
-        elif "layout" in options:
-            self._batch.states[chosen] = layout_states(options["layout"], self.rules)
-            for row in chosen.nonzero()[0]:
-                start_episode(self._batch.episodes[row], 0, 0)
+            batch.lows[:], batch.highs[:] = check_deals(options["deal"], self.num_envs).T * chosen
+            self._run(deal_rows)
+        else:
+            batch.states[chosen] = given_states(options, self.rules, chosen)
+            batch.lows[:] = batch.highs[:] = 0
+        start_rows(batch.episodes, chosen, batch.lows, batch.highs)
 
     def _seed(self, seeds: list[int | None], chosen: Flags) -> None:
         """Start each row's generator as a single environment with that row's seed would."""
@@ -226,13 +281,15 @@ class ScorpionVectorEnv(VectorEnv):
         if (row := first_illegal(self._batch, actions)) >= 0:
             try:
                 self.game(row).play(int(actions[row]))
-            except ValueError as error:
+            except InputError as error:
                 raise InputError(f"row {row}: {error}") from None
 
     def _new_views(self) -> Views:
-        rows = self.num_envs
+        rows, dtype = self.num_envs, DTYPES[self._settings.observation]
+        large = dtype is np.float32
+        flat = self._recycler.take() if large else np.empty((rows, *self._shape), dtype)
         return Views(
-            observation=self._recycler.take().reshape(rows, -1),
+            observation=flat.reshape(rows, -1),
             action_mask=np.empty((rows, self._actions), np.int8),
             is_success=np.empty(rows, np.bool_),
             illegal_action=np.empty(rows, np.bool_),
@@ -245,6 +302,7 @@ class ScorpionVectorEnv(VectorEnv):
 
     def _final_infos(self, views: Views, ended: Flags) -> dict[str, Any]:
         """Copies of what the ended rows show, before their next episodes are written over it."""
+        self._final_states = self._batch.states.view(STATE_BYTES)[ended].view(STATE)
         final = np.full(self.num_envs, None, object)
         observations = self._observations(views)
         for row in ended.nonzero()[0].tolist():

@@ -1,7 +1,8 @@
 """One game of Scorpion, for people and for users' own searches."""
 
+import threading
 from collections.abc import Sequence
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from .._support.checks import InputError, whole_number
 from .._support.jit import kernel
 from .cards import ALL_ACTIONS
 from .deals import check_deal, check_face_down, deal_wide, face_down_places
-from .moves import States, is_legal, is_over, is_won, play, write_mask
+from .moves import States, copy_states, is_legal, is_over, is_won, play, write_mask
 from .parse_move import parse_move
 from .piles import Layout, build_state, read_layout
 from .rules import Rules, action_count, check_rules, new_states
@@ -37,9 +38,10 @@ class Game:
     """
 
     _rules: Rules
-    _states: States  # an array of one state: the position now
+    _live: States  # an array of one state: the position now, which moves change in place
     _start: States  # the position before the moves in `_history`; never changed in place
     _history: list[int]
+    _lock: threading.RLock  # Kernels run without the GIL, and can hang on a half-made move.
 
     def __init__(self) -> None:
         raise TypeError("make a Game with Game.from_deal(number) or Game.from_text(text)")
@@ -48,8 +50,15 @@ class Game:
     def _from_states(cls, states: States, rules: Rules) -> Self:
         """A game that starts from `states`, an array of one, and plays on it in place."""
         game = cls.__new__(cls)
-        game._rules, game._states, game._start, game._history = rules, states, states.copy(), []
+        game._rules, game._live, game._start, game._history = rules, states, copy_states(states), []
+        game._lock = threading.RLock()
         return game
+
+    @property
+    def _states(self) -> States:
+        """A copy of the position now, as an array of one."""
+        with self._lock:
+            return copy_states(self._live)
 
     @classmethod
     def from_deal(
@@ -111,36 +120,42 @@ class Game:
     @property
     def won(self) -> bool:
         """Whether all four runs have been lifted."""
-        return is_won(self._states[0])
+        with self._lock:
+            return is_won(self._live[0])
 
     @property
     def over(self) -> bool:
         """Whether the game is won or stuck."""
-        return is_over(self._states[0])
+        with self._lock:
+            return is_over(self._live[0])
 
     def legal_actions(self) -> list[int]:
         """The actions that can be played, ascending; empty once the game is over."""
         mask = np.empty(action_count(self._rules), np.int8)
-        write_mask(self._states[0], mask)
+        with self._lock:
+            write_mask(self._live[0], mask)
         return mask.nonzero()[0].tolist()
 
     def play(self, action: int) -> None:
         """Make a move. An illegal one raises `ValueError` with the reason, and changes nothing."""
         action = whole_number("the action", action, 0, ALL_ACTIONS - 1)
-        if not is_legal(self._states[0], action):
-            layout = self._layout()
-            reason = "the game is over" if self.over else why_illegal(layout, self._rules, action)
-            raise InputError(f"action {action} is illegal: {reason}")
-        play(self._states[0], action)
-        self._history.append(action)
+        with self._lock:
+            state = self._live[0]
+            if not is_legal(state, action):
+                over, layout = self.over, self._layout()
+                reason = "the game is over" if over else why_illegal(layout, self._rules, action)
+                raise InputError(f"action {action} is illegal: {reason}")
+            play(state, action)
+            self._history.append(action)
 
     def undo(self) -> None:
         """Take the last move back, turned cards and lifted runs included."""
-        if not self._history:
-            raise InputError("there is no move to undo")
-        self._history.pop()
-        self._states[0] = self._start[0]
-        _replay(self._states, np.array(self._history, np.int64))
+        with self._lock:
+            if not self._history:
+                raise InputError("there is no move to undo")
+            self._history.pop()
+            self._live[0] = self._start[0]
+            _replay(self._live, np.array(self._history, np.int64))
 
     def describe(self, action: int) -> str:
         """The action in words, such as `7D with 1 rider onto 8D (column 1 to 5)`."""
@@ -156,8 +171,9 @@ class Game:
 
     def copy(self) -> Self:
         """An independent game with the same position and the same moves to undo."""
-        game = self._from_states(self._states.copy(), self._rules)
-        game._start, game._history = self._start, self._history.copy()
+        with self._lock:
+            game = self._from_states(self._states, self._rules)
+            game._start, game._history = self._start, self._history.copy()
         return game
 
     def to_text(self) -> str:
@@ -165,7 +181,17 @@ class Game:
         return write_text(self._layout())
 
     def _layout(self) -> Layout:
-        return read_layout(self._states[0])
+        with self._lock:
+            return read_layout(self._live[0])
+
+    def __getstate__(self) -> dict[str, Any]:
+        with self._lock:
+            stored = vars(self) | {"_states": self._states, "_history": self._history.copy()}
+        return {name: value for name, value in stored.items() if name not in ("_live", "_lock")}
+
+    def __setstate__(self, stored: dict[str, Any]) -> None:
+        vars(self).update(stored, _lock=threading.RLock())
+        self._live = copy_states(vars(self).pop("_states"))
 
     __copy__ = copy
     __str__ = to_text

@@ -53,6 +53,12 @@ STATE = np.dtype(
 State = Any
 """One record of dtype `STATE`. Kernels change it in place."""
 States = NDArray[np.void]
+STATE_BYTES = np.dtype((np.void, STATE.itemsize))
+"""A view of states that NumPy moves whole. Records it moves field by field, which is far slower."""
+
+
+def copy_states(states: States) -> States:
+    return states.view(STATE_BYTES).copy().view(STATE)
 
 
 @kernel

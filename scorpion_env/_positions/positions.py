@@ -1,7 +1,6 @@
-"""The class `Positions`, and the checks on what users pass to it."""
+"""The class `Positions`."""
 
 import math
-import reprlib
 import threading
 from collections.abc import Iterable, Sequence
 from typing import Any, Self
@@ -12,20 +11,15 @@ from numpy.typing import ArrayLike, NDArray
 from .._game.cards import ALL_CARDS
 from .._game.deals import check_face_down, deal_halves, dealt_states
 from .._game.game import Game
-from .._game.moves import STATE, States
+from .._game.moves import STATE, STATE_BYTES, States, copy_states
 from .._game.observation import DTYPES, SHAPES, Observation
 from .._game.reading import read_observations
 from .._game.rules import Rules, action_count, check_rules
 from .._game.views import Seed, new_generator, redraw_rows
 from .._solver import Verdicts, verdicts_after_actions, verdicts_of_states
 from .._support.checks import InputError, flag, one_of, whole_number
+from .checks import check_actions, check_repeats, check_rows
 from .rows import NO_ACTION, observer, play_rows, write_keys, write_masks, write_over
-
-_BYTES = np.dtype((np.void, STATE.itemsize))  # NumPy copies these whole, and records by the field.
-
-
-class RowError(InputError, IndexError):
-    """Bad input like any other, and also the `IndexError` that NumPy would raise."""
 
 
 class Positions:
@@ -119,9 +113,7 @@ class Positions:
         return len(self._states)
 
     def __getitem__(self, rows: slice | ArrayLike) -> Self:
-        if isinstance(rows, slice):
-            return self._take(np.arange(*rows.indices(len(self))))
-        return self._take(_indices(rows, len(self)))
+        return self._take(check_rows(rows, len(self)))
 
     __iter__ = None  # Or Python would iterate by `__getitem__`, which takes no single row.
 
@@ -131,18 +123,12 @@ class Positions:
 
     def repeat(self, n: int | ArrayLike) -> Self:
         """Each row `n` times running, as `numpy.repeat` does; `n` may be a count for each row."""
-        counts = _integers("n", n)
-        if counts.shape not in ((), (1,), (len(self),)):
-            raise InputError(f"n must be one count or {len(self)}, one a row, not {counts.shape}")
-        if counts.size:
-            whole_number("n", counts.min(), 0)
-            whole_number("n", counts.max(), 0, 2**32)
-        return self._take(np.arange(len(self)).repeat(counts.astype(np.int64)))
+        return self._take(np.arange(len(self)).repeat(check_repeats(n, len(self))))
 
     def game(self, row: int) -> Game:
         """A `Game` that starts at this row's position. A negative row counts from the end."""
         row = whole_number("row", row, -len(self), len(self) - 1)
-        return Game._from_states(self._states[row, None].copy(), self._rules)
+        return Game._from_states(copy_states(self._states[row, None]), self._rules)
 
     def masks(self) -> NDArray[np.bool_]:
         """Each row's legal actions, of shape `(n, actions)`; all False where the game is over."""
@@ -181,7 +167,7 @@ class Positions:
         Args:
             seed: Fixes the draws; or a NumPy generator to draw from, or `None` for new ones.
         """
-        states = self._states.view(_BYTES).copy().view(STATE)
+        states = copy_states(self._states)
         redraw_rows(states, np.zeros(len(states), np.bool_), new_generator(seed))
         return self._from_states(states, self._rules)
 
@@ -202,7 +188,9 @@ class Positions:
         return verdicts_after_actions(states, _masks(states, self._rules), max_nodes, threads)
 
     def _take(self, indices: NDArray[np.integer]) -> Self:
-        return self._from_states(self._states.view(_BYTES).take(indices).view(STATE), self._rules)
+        return self._from_states(
+            self._states.view(STATE_BYTES).take(indices).view(STATE), self._rules
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         return {"states": self._states, "rules": self._rules}
@@ -225,50 +213,7 @@ def positions_of(states: States, rules: Rules) -> Positions:
     return Positions._from_states(np.ascontiguousarray(states), rules)
 
 
-def check_actions(actions: object, rows: int, count: int, least: int = 0) -> NDArray[np.int64]:
-    """A user's actions, one a row, as a new array that kernels can trust."""
-    array = _integers("actions", actions)
-    if array.shape != (rows,):
-        raise InputError(f"actions must have the shape ({rows},), one a row, not {array.shape}")
-    if rows and not (least <= array.min() and array.max() < count):
-        row = ((array < least) | (array >= count)).argmax()
-        limits = f"from {least} to {count - 1}"
-        raise InputError(f"actions must be {limits}, not {array[row]} (row {row})")
-    return array.astype(np.int64)
-
-
 def _masks(states: States, rules: Rules) -> NDArray[np.bool_]:
     masks = np.empty((len(states), action_count(rules)), np.int8)
     write_masks(states, masks)
     return masks.view(np.bool_)
-
-
-def _array(name: str, values: object) -> NDArray[Any]:
-    try:
-        return np.asarray(values)
-    except (TypeError, ValueError):
-        raise InputError(f"{name} must be an array, not {reprlib.repr(values)}") from None
-
-
-def _integers(name: str, values: object) -> NDArray[np.integer]:
-    array = _array(name, values)
-    if array.dtype.kind not in "iu" and array.size:
-        raise InputError(f"{name} must be integers, not {array.dtype}")
-    return array
-
-
-def _indices(rows: object, size: int) -> NDArray[np.integer]:
-    array = _array("rows", rows)
-    if array.ndim != 1 or isinstance(rows, tuple):
-        raise RowError(
-            f"rows must be a slice, a list of indices or a mask, not {reprlib.repr(rows)}; "
-            "for one row use p[[row]] or p.game(row)"
-        )
-    if array.dtype == np.bool_:
-        if len(array) != size:
-            raise RowError(f"a mask must have one value for each of {size} rows, not {len(array)}")
-        return array.nonzero()[0]
-    indices = _integers("rows", array)
-    if (outside := (indices < -size) | (indices >= size)).any():
-        raise RowError(f"there is no row {indices[outside][0]} among {size:,}")
-    return indices.astype(np.int64)

@@ -18,7 +18,8 @@ from env.playing import (
 )
 from gymnasium.vector import AutoresetMode
 
-from scorpion_env import Game, _vector
+from scorpion_env import Game
+from scorpion_env._envs import vector as _vector
 
 ROWS = 11
 KEYWORDS = [

@@ -1,0 +1,58 @@
+"""An environment's `spec`, which can be written as JSON in whatever form its keywords came."""
+
+import dataclasses
+import enum
+from collections.abc import Sequence, Set
+from typing import Any
+
+import numpy as np
+from gymnasium.envs.registration import EnvSpec
+
+from .deal_pool import RANGE_KEYS
+
+_PLAIN = (str, int, float, type(None))
+
+
+class _Spec(EnvSpec):
+    """A spec whose keywords stay as the user gave them, until it is written."""
+
+    def to_json(self) -> str:
+        plain = dataclasses.replace(self, kwargs=_for_json(self.kwargs))
+        return EnvSpec.to_json(plain)
+
+
+class HasSpec:
+    """Gymnasium sets `spec` after the constructor has returned, so this is where to mend it."""
+
+    @property
+    def spec(self) -> EnvSpec | None:
+        return vars(self).get("spec")
+
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        if spec is not None and not all(map(_is_plain, spec.kwargs.values())):
+            given = (field.name for field in dataclasses.fields(spec) if field.init)
+            spec = _Spec(**{name: getattr(spec, name) for name in given})
+        vars(self)["spec"] = spec
+
+
+def _is_plain(value: object) -> bool:
+    if isinstance(value, list | tuple):
+        return all(isinstance(item, _PLAIN) for item in value)
+    if isinstance(value, dict):
+        return all(map(_is_plain, value.values()))
+    return isinstance(value, _PLAIN)
+
+
+def _for_json(value: Any) -> Any:
+    if isinstance(value, range):  # It may be far too long to list.
+        return {key: getattr(value, key) for key in RANGE_KEYS}
+    if isinstance(value, enum.Enum):
+        return value.value
+    if isinstance(value, dict):
+        return {key: _for_json(item) for key, item in value.items()}
+    if hasattr(value, "__array__"):
+        return np.asarray(value).tolist()
+    if isinstance(value, Set | Sequence) and not isinstance(value, str):
+        return [_for_json(item) for item in (sorted(value) if isinstance(value, Set) else value)]
+    return value
