@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from .._support.checks import InputError, whole_number
 from .._support.intrinsics import scratch
-from .._support.jit import kernel
+from .._support.jit import Constant, kernel
 from .cards import CARDS, COLUMNS, RANKS, STOCK_SIZE, SUITS
 from .moves import IN_STOCK, NOWHERE, State, States, clear, put
 from .rules import Rules, new_states
@@ -118,12 +118,14 @@ def dealt_states(deals: Halves, rules: Rules, face_down: FaceDown) -> States:
 
 
 @kernel
-def _stir(word: int, previous: int, factor: int, addend: int) -> np.uint32:
+def _stir(word: int, previous: int, factor: Constant, addend: int) -> np.uint32:
     return np.uint32((word ^ np.uint32((previous ^ (previous >> 30)) * factor)) + addend)
 
 
 @kernel
-def _seed_twisters(words: NDArray[np.uint32], lows: Integers, highs: Integers, lanes: int) -> None:
+def _seed_twisters(
+    words: NDArray[np.uint32], lows: Integers, highs: Integers, lanes: Constant
+) -> None:
     """Seed `lanes` generators side by side: a lane's word `index` is at `index * lanes + lane`."""
     keys = scratch(_KEY_WORDS, np.uint32)
     for lane in range(lanes):

@@ -11,7 +11,7 @@ from .._game.game import Game
 from .._game.moves import States
 from .._game.rules import Rules, check_rules, new_states
 from .._support.checks import InputError
-from .batch import solve_states
+from .batch import Results, solve_one, solve_states
 from .verdicts import UNDECIDED, WON
 
 _BLOCK = 1 << 15
@@ -22,7 +22,8 @@ class Solution:
     """The solver's answer.
 
     Attributes:
-        winnable: True, False, or None if the budget ran out first.
+        winnable: True, False, or None if the search ended undecided: by its budget if `nodes` has
+            reached `max_nodes`, and else for lack of room, which no larger budget mends.
         actions: A winning line of at most 300 actions; empty if there is none.
         nodes: How many positions were searched.
     """
@@ -42,7 +43,8 @@ def solve(game: Game, max_nodes: int | None = None) -> Solution:
     """
     if not isinstance(game, Game):
         raise InputError(f"game must be a scorpion_env.Game, not {type(game).__name__}")
-    return next(_solutions(game._states.copy(), max_nodes, 1))
+    out = solve_one(game._states.copy(), game.rules.any_card_fills_gap, max_nodes)
+    return _solution(out, 0, out.verdicts.item(), out.nodes.item())
 
 
 def solve_many(
@@ -84,7 +86,11 @@ def _states_of(games: list[Game | int], rules: Rules) -> States:
 
 
 def _solutions(states: States, max_nodes: int | None, threads: int | None) -> Iterator[Solution]:
-    verdicts, nodes, lengths, lines = solve_states(states, max_nodes, threads, lines=True)
-    for row, (verdict, spent) in enumerate(zip(verdicts.tolist(), nodes.tolist(), strict=True)):
-        actions = lines[row, : lengths[row]].tolist() if verdict == WON else []
-        yield Solution(None if verdict == UNDECIDED else verdict == WON, actions, spent)
+    out = solve_states(states, max_nodes, threads, lines=True)
+    answers = zip(out.verdicts.tolist(), out.nodes.tolist(), strict=True)
+    return (_solution(out, row, *answer) for row, answer in enumerate(answers))
+
+
+def _solution(out: Results, row: int, verdict: int, nodes: int) -> Solution:
+    actions = out.lines[row, : out.lengths[row]].tolist() if verdict == WON else []
+    return Solution(None if verdict == UNDECIDED else verdict == WON, actions, nodes)

@@ -24,35 +24,46 @@ _FIRST_STORED = 1 << 9
 _MOST_SEARCHES = 1 << 36  # A search's number shares 64 bits with the rest of a key.
 
 
+class Store(NamedTuple):
+    """The positions of a search under `any_card_fills_gap`."""
+
+    nodes: Nodes
+    table: NDArray[np.int32]
+
+
 class Workspace(NamedTuple):
     losses: Losses
     searches: NDArray[np.int64]  # one number: how many have used `losses`
-    nodes: Nodes
-    table: NDArray[np.int32]
     line: NDArray[np.int16]
+    store: Store | None
 
 
-def new_workspace(max_nodes: int) -> Workspace:
-    """Room for searches with this budget. The system lends each page only when it is used."""
+def new_workspace(max_nodes: int, any_card_fills_gap: bool = True) -> Workspace:
+    """Room for searches with this budget. The system lends each page only when it is used.
+
+    A workspace that is not for `any_card_fills_gap` leaves such games undecided. In return, the
+    kernels that take it are compiled without the search for them, in half the time.
+    """
     size = 1 << (max_nodes - 1).bit_length()
     stored = min(max(size, _FIRST_STORED), MOST_STORED)
-    return Workspace(
-        losses=np.zeros(min(size, _MOST_LOSSES), LOSS),
-        searches=np.zeros(1, np.int64),
-        nodes=np.empty(stored, NODE),
-        table=np.empty(2 * stored, np.int32),
-        line=np.empty(LONGEST_LINE, np.int16),
-    )
+    store = None
+    if any_card_fills_gap:
+        store = Store(np.empty(stored, NODE), np.empty(2 * stored, np.int32))
+    losses = np.zeros(min(size, _MOST_LOSSES), LOSS)
+    return Workspace(losses, np.zeros(1, np.int64), np.empty(LONGEST_LINE, np.int16), store)
 
 
 _local = threading.local()
 
 
-def quick_workspace() -> Workspace:
+def quick_workspace(any_card_fills_gap: bool = True) -> Workspace:
     """This thread's own workspace for budgets up to `QUICK_NODES`."""
-    if not hasattr(_local, "workspace") or _local.workspace.searches[0] > _MOST_SEARCHES:
-        _local.workspace = new_workspace(QUICK_NODES)
-    return _local.workspace
+    name = "with_store" if any_card_fills_gap else "without_store"
+    work = getattr(_local, name, None)
+    if work is None or work.searches[0] > _MOST_SEARCHES:
+        work = new_workspace(QUICK_NODES, any_card_fills_gap)
+        setattr(_local, name, work)
+    return work
 
 
 @kernel
@@ -62,18 +73,19 @@ def _backjump(state: State, work: Workspace, budget: int, stop: StopFlag) -> tup
 
 
 @kernel
-def _best_first(state: State, work: Workspace, budget: int, stop: StopFlag) -> tuple[int, int, int]:
-    """Start in a small corner of the workspace, which is quick to clear, and widen it as needed."""
+def _best_first(
+    state: State, store: Store | None, budget: int, stop: StopFlag, line: NDArray[np.int16]
+) -> tuple[int, int, int]:
+    """Start in a small corner of the store, which is quick to clear, and widen it as needed."""
     size, spent = _FIRST_STORED, 0
-    while spent < budget:
-        nodes = work.nodes[: min(size, budget - spent)]
-        verdict, length, used = best_first_search(
-            state, nodes, work.table[: 2 * size], stop, work.line
-        )
-        spent += used
-        if verdict != UNDECIDED or used < size or size == len(work.nodes):
-            return verdict, length, spent
-        size = min(16 * size, len(work.nodes))
+    if store is not None:  # Numba settles this from the type, and compiles nothing for `None`.
+        while spent < budget:
+            nodes, table = store.nodes[: min(size, budget - spent)], store.table[: 2 * size]
+            verdict, length, used = best_first_search(state, nodes, table, stop, line)
+            spent += used
+            if verdict != UNDECIDED or used < size or size == len(store.nodes):
+                return verdict, length, spent
+            size = min(16 * size, len(store.nodes))
     return UNDECIDED, 0, spent
 
 
@@ -93,7 +105,7 @@ def search(state: State, work: Workspace, budget: int, stop: StopFlag) -> tuple[
         if verdict == LOST:
             return LOST, 0, spent
     if state.any_card_fills_gap:
-        verdict, length, used = _best_first(state, work, budget - spent, stop)
+        verdict, length, used = _best_first(state, work.store, budget - spent, stop, work.line)
     else:
         verdict, length, used = _backjump(state, work, budget - spent, stop)
     return verdict, length, spent + used

@@ -1,10 +1,12 @@
 """Run kernels on all cores. Unlike Numba's own threading layer, this survives a fork."""
 
+import contextlib
 import functools
 import itertools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextvars import ContextVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,13 +17,14 @@ StopFlag = NDArray[np.uint8]
 """One byte that long kernels watch with `is_raised`; they return early once it is set."""
 
 _MOST_THREADS = 256
+_check: ContextVar[Callable[[], None]] = ContextVar("check", default=lambda: None)
 
 
 def core_count() -> int:
-    """The number of cores that this process may use."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    """The number of cores that this process may use, within its container's quota."""
+    import loky  # Not at the top: it is slow to import, and many programs never ask.
+
+    return min(loky.cpu_count(), _MOST_THREADS)
 
 
 def thread_count(threads: int | None) -> int:
@@ -43,6 +46,16 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=pool.cache_clear)  # A child inherits none of the threads.
 
 
+@contextlib.contextmanager
+def interrupted_by(check: Callable[[], None]) -> Iterator[None]:
+    """Have this thread call `check` while it waits in `run_in_chunks`, to stop that by raising."""
+    token = _check.set(check)
+    try:
+        yield
+    finally:
+        _check.reset(token)
+
+
 def run_in_chunks(
     work: Callable[[slice, StopFlag], object], size: int, chunk: int, threads: int | None = None
 ) -> None:
@@ -62,12 +75,13 @@ def run_in_chunks(
             stop[0] = 1
             raise
 
-    futures = []
+    futures, check = [], _check.get()
+    check()
     try:
         for _ in range(min(thread_count(threads), -(-size // chunk))):
             futures.append(pool().submit(take_chunks))
-        while wait(futures, timeout=0.2).not_done:  # Windows interrupts only a wait that ends.
-            pass
+        while wait(futures, timeout=0.1).not_done:  # Windows interrupts only a wait that ends.
+            check()
     finally:
         stop[0] = 1
         wait(futures)
