@@ -43,7 +43,7 @@ def solve(game: Game, max_nodes: int | None = None) -> Solution:
     """
     if not isinstance(game, Game):
         raise InputError(f"game must be a scorpion_env.Game, not {type(game).__name__}")
-    out = solve_one(game._states.copy(), game.rules.any_card_fills_gap, max_nodes)
+    out = solve_one(game._states, game.rules.any_card_fills_gap, max_nodes)
     return _solution(out, 0, out.verdicts.item(), out.nodes.item())
 
 
