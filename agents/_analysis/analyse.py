@@ -1,28 +1,27 @@
 """Playing an agent's games and reviewing each."""
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Sequence
 
-from scorpion_env import Game, Rules
-from scorpion_env._game.deals import check_deal
-from scorpion_env._game.rules import check_rules
-from scorpion_env._support.checks import InputError
+from scorpion_env import Rules
 
-from .._evaluation.games import BATCH, AgentLike, Player, as_player, first_winnable
-from .._jobs import Result, checked_workers, in_processes, run_shards
-from .._support.progress import progress_bar
-from .._support.text_table import counted, rules_in_words
+from .._evaluation.deals import Deals, DealsLike
+from .._evaluation.games import BATCH, play_games
+from .._evaluation.lineup import player_and_deals
+from .._evaluation.players import AgentLike, Player
+from .._jobs import Job, Result
 from .judge import Judge
 from .report import Analysis
-from .review import DRAWS, MAX_NODES, GameReview, review
+from .review import DRAWS, MAX_NODES, review
 
 
 def analyse(
     agent: AgentLike,
-    deals: int | Iterable[int] = 200,
+    deals: DealsLike = 200,
     *,
-    split: str = "validation",
+    split: str | None = None,
     rules: Rules | None = None,
+    face_down: Sequence[int] | None = None,
     seed: int = 0,
     draws: int = DRAWS,
     max_nodes: int = MAX_NODES,
@@ -35,45 +34,28 @@ def analyse(
 
     Args:
         agent: Any one agent that `evaluate` takes.
-        deals: How many of the split's first winnable deals to play, or a list of deal numbers.
-        split: The split to play. Analysis guides tuning, so by default it leaves "test" alone.
-        rules: The rules to play by; by default the standard ones.
+        deals: The games, as for `evaluate`.
+        split: As for `evaluate`. Analysis guides tuning, so by default it is "validation".
+        rules: As for `evaluate`.
+        face_down: As for `evaluate`.
         seed: Fixes the agent's play and the layouts drawn.
         draws: The layouts of the hidden cards on which moves are compared.
         max_nodes: The solver's budget for a position of a game; a layout gets a hundredth.
         workers: How many processes work; by default one for each core. With 1, this one does.
         progress: Show a progress bar on standard error.
     """
-    rules, workers = check_rules(rules), checked_workers(workers)
-    numbers, about = _choose_deals(deals, split, rules)
-    player = as_player(agent, rules, seed)
-    work = functools.partial(_review_shard, player, numbers, Judge(draws, max_nodes, seed, 1))
-    shards: dict[int, list[GameReview]] = {}
-    with progress_bar(player.name, len(numbers), "games", progress) as bar:
-
-        def collect(index: int, result: Result) -> None:
-            shards[index] = result["reviews"]
-            bar.update(len(result["reviews"]))
-
-        run_shards(work, -(-len(numbers) // BATCH), collect, in_processes(workers))
-    games = tuple(game for index in sorted(shards) for game in shards[index])
-    return Analysis(f"{player.name} on {about} ({rules_in_words(rules)})", games)
+    player, games = player_and_deals(agent, deals, split, rules, face_down, seed, "validation")
+    work = functools.partial(_review_shard, player, Judge(draws, max_nodes, seed, 1))
+    with Job(workers, progress=progress) as job:
+        shards = job.run(work, games, BATCH, label=player.name, unit="games")
+    reviews = tuple(game for shard in shards for game in shard["reviews"])
+    return Analysis(f"{player.name} on {games.title}", reviews)
 
 
-def _choose_deals(deals: int | Iterable[int], split: str, rules: Rules) -> tuple[list[int], str]:
-    if isinstance(deals, str) or not isinstance(deals, Iterable):
-        numbers = first_winnable(deals, split, rules)
-        return numbers, f"the first {counted(len(numbers), f'winnable {split} deal')}"
-    numbers = [check_deal(number) for number in deals]
-    if not numbers:
-        raise InputError("deals must hold at least one deal number")
-    return numbers, counted(len(numbers), "chosen deal")
-
-
-def _review_shard(player: Player, deals: list[int], judge: Judge, index: int) -> Result:
+def _review_shard(player: Player, judge: Judge, deals: Deals) -> Result:
     reviews = []
-    for played in player.play(deals[index * BATCH :][:BATCH]):
-        game = Game.from_deal(played.deal, player.rules)
+    for row, played in enumerate(play_games(player, deals)):
+        game = deals.game(row)
         for action in played.actions:
             game.play(action)
         reviews.append(review(game, played.deal, judge, player.sees_hidden))

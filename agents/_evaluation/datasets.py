@@ -2,6 +2,7 @@
 
 import shutil
 import warnings
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,11 +11,17 @@ import gymnasium as gym
 import numpy as np
 
 from scorpion_env import Rules
+from scorpion_env._game.deals import STANDARD_FACE_DOWN
+from scorpion_env._solver.tables import SPLITS
 from scorpion_env._support.checks import InputError
 from scorpion_env.wrappers import ActionMaskObservation
 
+from .._players.agent import TEXT
 from .._support.extras import require
-from .games import AgentLike, PlayedGame, Player, as_player, first_winnable
+from .deals import Deals, DealsLike
+from .games import PlayedGame, play_games
+from .lineup import player_and_deals
+from .players import AgentLike, Player
 
 if TYPE_CHECKING:
     from minari import MinariDataset
@@ -27,25 +34,29 @@ def export_minari(
     agent: AgentLike,
     dataset_id: str,
     *,
-    deals: int = 1_000,
-    split: str = "train",
+    deals: DealsLike = 1_000,
+    split: str | None = None,
     rules: Rules | None = None,
+    face_down: Sequence[int] | None = None,
     reward: str = "win",
     seed: int = 0,
+    network: Callable[..., Any] | None = None,
 ) -> "MinariDataset":
-    """Play the first winnable deals of a split, and store the games as a local Minari dataset.
+    """Play games with an agent, and store them as a local Minari dataset.
 
-    Observations are `{"observation", "action_mask"}`, of the kind that the agent plays from. Needs
-    the extra `minari`.
+    Observations are `{"observation", "action_mask"}`, of the kind that the agent plays from, or
+    `cards` if that is text. Needs the extra `minari`.
 
     Args:
         agent: Anything that `evaluate` takes as an agent, or `"solver"`.
         dataset_id: Minari's name for the dataset, such as `"scorpion/solver-v0"`.
-        deals: How many deals to play, one episode each.
-        split: `"train"`, `"validation"` or `"test"`.
-        rules: The rules to play by; by default the standard ones.
+        deals: The games, as for `evaluate`; each is one episode.
+        split: As for `evaluate`, but `"train"` by default.
+        rules: As for `evaluate`.
+        face_down: As for `evaluate`.
         reward: `"win"` or `"progress"`.
-        seed: The agent's seed.
+        seed: The agent's seed, and that of fresh deals.
+        network: As for `evaluate`.
 
     Raises:
         ValueError: An argument is bad, or the dataset exists already: none is overwritten.
@@ -53,10 +64,10 @@ def export_minari(
     minari = require("minari", "minari")
     require("h5py", "minari")
     _unused_folder(dataset_id)
-    player = as_player(agent, rules, seed)
-    numbers = first_winnable(deals, split, player.rules)
-    env = _environment(player, split, reward)
-    games = player.play(numbers)
+    player, chosen = player_and_deals(agent, deals, split, rules, face_down, seed, "train", network)
+    env = _environment(player, chosen, reward)
+    starts = _reset_options(chosen)
+    games = list(zip(starts, play_games(player, chosen), strict=True))
     folder = _unused_folder(dataset_id)  # Again, as the games may have taken hours.
     sight = "saw" if player.sees_hidden else "did not see"
     try:
@@ -67,8 +78,8 @@ def export_minari(
                 (_replay(env, game) for game in games),
                 env=env,
                 algorithm_name=player.name,
-                description=f"The first {len(games):,} winnable {split} deals under {player.rules}"
-                f", played by {player.name}, which {sight} the hidden cards.",
+                description=f"Games on {chosen.title}, played by {player.name}, which {sight} the "
+                "hidden cards.",
             )
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)  # Minari would load half a dataset as a whole.
@@ -90,16 +101,31 @@ def _unused_folder(dataset_id: str) -> Path:
     return folder
 
 
-def _environment(player: Player, split: str, reward: str) -> gym.Env:
-    keywords: dict[str, Any] = asdict(player.rules)
-    keywords |= {"observation": player.observation, "reveal_hidden": player.reveal_hidden}
-    return ActionMaskObservation(gym.make("Scorpion-v0", split=split, reward=reward, **keywords))
+def _environment(player: Player, deals: Deals, reward: str) -> gym.Env:
+    """It draws from the games' split or from their numbers; after positions, as by default."""
+    keywords: dict[str, Any] = asdict(player.rules) | {"reveal_hidden": player.reveal_hidden}
+    keywords["observation"] = "cards" if player.observation == TEXT else player.observation
+    if deals.face_down not in (None, STANDARD_FACE_DOWN):
+        keywords["face_down"] = deals.face_down
+    if deals.split in SPLITS:
+        keywords["split"] = deals.split
+    elif deals.numbers:
+        keywords["deals"] = list(deals.numbers)
+    return ActionMaskObservation(gym.make("Scorpion-v0", reward=reward, **keywords))
 
 
-def _replay(env: gym.Env, game: PlayedGame) -> "EpisodeBuffer":
+def _reset_options(deals: Deals) -> list[dict[str, Any]]:
+    if deals.numbers:
+        return [{"deal": number} for number in deals.numbers]
+    if (over := deals.positions().over).any():
+        raise InputError(f"{deals.name(over.argmax())} is over, and an episode needs a move")
+    return [{"layout": deals.game(row).to_text()} for row in range(len(deals))]
+
+
+def _replay(env: gym.Env, played: tuple[dict[str, Any], PlayedGame]) -> "EpisodeBuffer":
     from minari.data_collector import EpisodeBuffer
 
-    options = {"deal": game.deal}
+    options, game = played
     first_observation, first_info = env.reset(options=options)
     steps = [env.step(action) for action in game.actions]
     observations, rewards, terminations, truncations, infos = map(list, zip(*steps, strict=True))

@@ -1,65 +1,69 @@
-"""Win rates: every agent plays the same winnable deals, in shards."""
+"""Win rates: every agent plays the same games, in shards."""
 
-import contextlib
 import os
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from scorpion_env import Rules
-from scorpion_env._game.rules import check_rules
-from scorpion_env._support.checks import InputError, whole_number
+from scorpion_env._support.checks import one_of, whole_number
 
-from .._jobs import (
-    Result,
-    Runner,
-    ShardFolder,
-    checked_workers,
-    in_processes,
-    ray_cluster,
-    run_here,
-    run_shards,
-)
-from .._support.progress import progress_bar
-from .fingerprint import fingerprint
-from .games import BATCH, SOLVER, AgentLike, Player, as_player, first_winnable, winnable_share
-from .results import AgentResult, Evaluation
+from .. import _jobs
+from .._jobs import Job, Result
+from .deals import Deals, DealsLike
+from .fingerprint import fingerprints
+from .games import BATCH, ON_ILLEGAL, play_games, warm_up
+from .lineup import Entrant, line_up
+from .outcomes import AgentResult, SeedsResult
+from .players import SOLVER, AgentLike, Player
+from .results import Evaluation
 
-_USUAL_SHARDS = 200
 _QUICK = ("random", "greedy", SOLVER)
 _FEW_DEALS = 2_000  # The quick players finish these sooner than worker processes would help.
 
 
 def evaluate(
     *agents: AgentLike,
-    deals: int = 2_000,
-    split: str = "test",
+    deals: DealsLike = 2_000,
+    split: str | None = None,
     rules: Rules | None = None,
+    face_down: Sequence[int] | None = None,
     seed: int = 0,
     solver: bool = True,
+    on_illegal: str = "raise",
+    batch: int = BATCH,
+    network: Callable[..., Any] | None = None,
     workers: int | None = None,
     shards: str | os.PathLike[str] | None = None,
     shard_size: int | None = None,
     ray: str | None = None,
     progress: bool = True,
 ) -> Evaluation:
-    """Play the first winnable deals of a split with each agent, through the environment.
+    """Play the same games with each agent, and count the wins.
 
     Which games are won does not depend on `workers`, `shard_size` or `ray`.
 
     Args:
-        *agents: Each is a name or run folder as for `load_agent`, a function of one observation
-            and mask that returns an action, an object with `act(observations, masks)`, or a
-            Stable-Baselines3 model; or a dictionary of those by the names to show.
-        deals: How many deals each plays.
-        split: "test" for figures to report, "validation" for tuning, or "train".
-        rules: The rules to play by; by default the standard ones.
-        seed: The agents' seed.
+        *agents: Each is a name or run folder as for `load_agent`, a folder of seeds, a function of
+            one observation and mask that returns an action, an object with
+            `act(observations, masks)`, or a Stable-Baselines3 model; or a dictionary of those by
+            the names to show, in which a list is the seeds of one setting.
+        deals: How many of the split's first winnable deals each plays; or deal numbers, `Game`s or
+            `Positions`, winnable or not.
+        split: "test", the default, for figures to report; "validation" for tuning; "train"; or
+            "fresh", deals that `seed` draws from numbers past all of those.
+        rules: The rules to play by. By default those of the runs or positions, or the standard.
+        face_down: The cards dealt face down in each column. By default as the runs were trained,
+            or `(3, 3, 3, 3)`.
+        seed: The agents' seed, and that of fresh deals.
         solver: Add the solver, which sees the hidden cards, as the upper bound.
+        on_illegal: At a move that cannot be made, "raise" an error or "lose" that game.
+        batch: The most games in one call of `act`.
+        network: The function that made a run's network, if that is your own.
         workers: How many processes play; by default one for each core. With 1, this one does.
         shards: A folder that keeps the finished shards, so that the same call resumes the job.
-        shard_size: The deals in a shard, a multiple of 10.
+        shard_size: The games in a shard, a multiple of `batch`.
         ray: The address of a Ray cluster to play on.
         progress: Show a progress bar on standard error.
 
@@ -67,119 +71,77 @@ def evaluate(
         ValueError: A setting or agent is bad, an agent chose an illegal action, or `shards` holds
             a job with other settings.
     """
-    rules, seed = check_rules(rules), whole_number("seed", seed, 0)
-    workers = checked_workers(workers)
-    numbers = first_winnable(deals, split, rules)
-    size = _shard_size(shard_size, len(numbers))
-    entries = _entries(agents, solver, rules, seed)
-    with ray_cluster(ray) if ray is not None else contextlib.nullcontext() as cluster:
-        folder = None
-        if shards is not None:
-            settings = _settings(entries, split, rules, seed, len(numbers), size)
-            folder = ShardFolder(shards, settings)
-        results = []
-        for place, (source, player) in enumerate(entries, start=1):
-            runner = cluster or _local_runner(source, rules, len(numbers), workers)
-            job = _Games(player, numbers, size)
-            results.append(job.run(runner, folder, f"agent{place}", progress))
-    share = winnable_share(split, rules)
-    return Evaluation(rules, split, seed, tuple(numbers), share, tuple(results))
+    batch, on_illegal = (
+        whole_number("batch", batch, 1),
+        one_of("on_illegal", on_illegal, ON_ILLEGAL),
+    )
+    workers = _jobs.checked_workers(workers)
+    entries, games = line_up(
+        agents, deals, split, rules, face_down, seed, solver=solver, network=network
+    )
+    size = _jobs.shard_size(shard_size, len(games), batch)
+    entrants = [entrant for entry in entries for entrant in entry.entrants]
+    settings = {"job": "evaluate", **games.settings(), "shard_size": size}
+    settings |= {"batch": batch} if batch != BATCH else {}
+    settings |= {"on_illegal": on_illegal} if on_illegal != "raise" else {}
+    settings["agents"] = [entrant.player.name for entrant in entrants]
+    if shards is not None:
+        settings["fingerprints"] = fingerprints(entrants, shards)
+
+    played = []
+    with Job(workers, shards, ray, progress, settings) as job:
+        for place, entrant in enumerate(entrants, start=1):
+            work, here = _Play(entrant.player, batch, on_illegal), _is_quick(entrant, games)
+            label, name = entrant.player.name, f"agent{place}"
+            parts = job.run(work, games, size, label=label, unit="games", name=name, here=here)
+            played.append(_joined(entrant, parts))
+    results: list[AgentResult | SeedsResult] = []
+    for entry in entries:
+        seeds = tuple(played.pop(0) for _ in entry.entrants)
+        results.append(SeedsResult(entry.name, seeds) if entry.of_seeds else seeds[0])
+    return Evaluation(
+        games.rules,
+        games.split,
+        games.seed,
+        games.numbers or (None,) * len(games),
+        games.winnable_share,
+        tuple(results),
+        games.face_down,
+        batch,
+        on_illegal,
+    )
 
 
 @dataclass
-class _Games:
-    """One player's part of the job. Call it with a shard's index to play that shard."""
+class _Play:
+    """One player's part of the job. Call it with a shard's games."""
 
     player: Player
-    deals: list[int]
-    shard_size: int
+    batch: int
+    on_illegal: str
     _warm: bool = False
 
-    def __call__(self, index: int) -> Result:
+    def __call__(self, deals: Deals) -> Result:
         if not self._warm:
-            self.player.warm_up()
+            warm_up(self.player, deals)
             self._warm = True
         started = time.process_time()
-        games = self.player.play(self.deals[index * self.shard_size :][: self.shard_size])
-        outcomes = "".join(str(int(game.won)) for game in games)
-        return {"outcomes": outcomes, "seconds": time.process_time() - started}
-
-    def run(
-        self, runner: Runner, folder: ShardFolder | None, name: str, progress: bool
-    ) -> AgentResult:
-        shards: dict[int, Result] = {}
-        with progress_bar(self.player.name, len(self.deals), "games", progress) as bar:
-
-            def collect(index: int, result: Result) -> None:
-                shards[index] = result
-                bar.update(len(result["outcomes"]))
-
-            run_shards(self, -(-len(self.deals) // self.shard_size), collect, runner, folder, name)
-        outcomes = "".join(shards[index]["outcomes"] for index in sorted(shards))
-        seconds = sum(shard["seconds"] for shard in shards.values()) / len(self.deals)
-        return AgentResult(self.player.name, self.player.sees_hidden, outcomes, seconds)
+        games = play_games(self.player, deals, self.batch, self.on_illegal)
+        return {
+            "outcomes": "".join(str(int(game.won)) for game in games),
+            "illegal": sum(game.illegal for game in games),
+            "seconds": time.process_time() - started,
+        }
 
 
-def _shard_size(wanted: int | None, deals: int) -> int:
-    if wanted is None:
-        return BATCH * -(-deals // (BATCH * _USUAL_SHARDS))
-    size = whole_number("the shard size", wanted, 1)
-    if size % BATCH:
-        raise InputError(f"the shard size must be a multiple of {BATCH}, not {size}")
-    return size
+def _is_quick(entrant: Entrant, games: Deals) -> bool:
+    quick = isinstance(entrant.source, str) and entrant.source in _QUICK
+    return quick and not games.rules.any_card_fills_gap and len(games) <= _FEW_DEALS
 
 
-def _entries(
-    agents: Sequence[AgentLike], solver: bool, rules: Rules, seed: int
-) -> list[tuple[AgentLike, Player]]:
-    """Each agent as it was given, and its player, under a name of its own."""
-    named = list(_flatten(agents))
-    if not named:
-        raise InputError("name at least one agent to evaluate")
-    if solver and not any(isinstance(source, str) and source == SOLVER for _, source in named):
-        named.append((None, SOLVER))
-    entries: list[tuple[AgentLike, Player]] = []
-    for label, source in named:
-        player = as_player(source, rules, seed)
-        name = player.name = label or player.name
-        copies = 1
-        while any(other.name == player.name for _, other in entries):
-            copies += 1
-            player.name = f"{name} ({copies})"
-        entries.append((source, player))
-    return entries
-
-
-def _flatten(agents: Sequence[AgentLike]) -> Iterator[tuple[str | None, AgentLike]]:
-    for agent in agents:
-        if isinstance(agent, Mapping):
-            yield from ((str(label), source) for label, source in agent.items())
-        elif isinstance(agent, list | tuple):
-            yield from _flatten(agent)
-        else:
-            yield None, agent
-
-
-def _settings(
-    entries: list[tuple[AgentLike, Player]],
-    split: str,
-    rules: Rules,
-    seed: int,
-    deals: int,
-    shard_size: int,
-) -> dict[str, Any]:
-    return {
-        "job": "evaluate",
-        **asdict(rules),
-        "split": split,
-        "deals": deals,
-        "seed": seed,
-        "shard_size": shard_size,
-        "agents": [player.name for _, player in entries],
-        "fingerprints": [fingerprint(source) for source, _ in entries],
-    }
-
-
-def _local_runner(source: AgentLike, rules: Rules, deals: int, workers: int) -> Runner:
-    quick = isinstance(source, str) and source in _QUICK and not rules.any_card_fills_gap
-    return run_here if quick and deals <= _FEW_DEALS else in_processes(workers)
+def _joined(entrant: Entrant, shards: list[Result]) -> AgentResult:
+    outcomes = "".join(shard["outcomes"] for shard in shards)
+    seconds = sum(shard["seconds"] for shard in shards) / len(outcomes)
+    illegal = sum(shard.get("illegal", 0) for shard in shards)
+    player = entrant.player
+    return AgentResult(player.name, player.sees_hidden, outcomes, seconds, illegal, entrant.seed)

@@ -1,165 +1,104 @@
-"""Playing deals through the environment, as an agent or as the solver."""
+"""The loop that plays games: for evaluation, validation, analysis and data sets alike."""
 
-import abc
-import functools
-import hashlib
-import os
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
 
-import gymnasium as gym
 import numpy as np
 
-from scorpion_env import Game, Rules, solve
-from scorpion_env._game.rules import check_rules
-from scorpion_env._solver.tables import SPLITS, table_size, winnable_deals
-from scorpion_env._support.checks import InputError, whole_number
+from scorpion_env import Positions
+from scorpion_env._envs.register import STEP_LIMIT
+from scorpion_env._support.checks import InputError
 
-from .._players.adapters import adapt
-from .._players.agent import Agent
-from .._players.load import load_agent
+from .._players.agent import Masks
+from .deals import Deals
+from .players import Player
 
-AgentLike = Any
-"""A name, a run folder, an agent, a function of observation and mask, or an SB3 model."""
-
-SOLVER = "solver"
 BATCH = 10
-"""Games are played side by side in tens, and each ten starts the agent's random numbers anew. So
+"""Games are played side by side in batches, and each starts the agent's random numbers anew. So
 no game depends on which others are played in the same process, even by a rounding error."""
 
-_Choose = Callable[[list[int], np.ndarray, np.ndarray], Sequence[int]]
-"""From the unfinished games' places in the batch, observations and masks, to their actions."""
+ON_ILLEGAL = ("raise", "lose")
+_NO_ACTION = -1
 
 
 @dataclass(frozen=True)
 class PlayedGame:
-    """The actions played in one deal, all of them legal."""
+    """One game, to its end or to the environments' limit on steps.
 
-    deal: int
+    Attributes:
+        deal: Its deal's number, unless it started from a position.
+        actions: The moves that were made, all of them legal.
+        won: Whether they won.
+        illegal: Whether it ended as the player chose a move that could not be made.
+    """
+
+    deal: int | None
     actions: tuple[int, ...]
     won: bool
+    illegal: bool
 
 
-class Player(abc.ABC):
-    """Whoever is evaluated: an agent, or the solver."""
+def play_games(
+    player: Player, deals: Deals, batch: int = BATCH, on_illegal: str = "raise"
+) -> list[PlayedGame]:
+    """Play every game, `batch` of them side by side."""
+    batches = (deals[first : first + batch] for first in range(0, len(deals), batch))
+    return [game for some in batches for game in _play_batch(player, some, on_illegal)]
 
-    observation = "cards"
-    reveal_hidden = False
 
-    def __init__(self, name: str, rules: Rules) -> None:
-        self.name, self.rules = name, rules
+def warm_up(player: Player, deals: Deals) -> None:
+    """Load the compiled code of a move, so that it does not count as the cost of a game.
 
-    @property
-    def sees_hidden(self) -> bool:
-        return self.reveal_hidden
+    A user's agent is not asked: it may keep a plan, and is shown its games alone.
+    """
+    positions = deals[:1].positions()
+    if positions.over[0]:
+        return
+    masks = positions.masks()
+    if player.is_ours:
+        player.start(deals[:1])(0, np.arange(1), positions, masks)
+    player.observe(positions, 0)
+    positions.play(masks.argmax(axis=1))
 
-    def play(self, deals: Sequence[int]) -> list[PlayedGame]:
-        """Play each deal to its end, or to the environment's limit on steps."""
-        batches = (deals[start : start + BATCH] for start in range(0, len(deals), BATCH))
-        return [game for batch in batches for game in self._play_batch(batch)]
 
-    def warm_up(self) -> None:
-        """Make one move, so that loading compiled code does not count as the cost of a game."""
-        deals = [int(winnable_deals("train", self.rules)[-1])]
-        observation, info = self._envs[0].reset(options={"deal": deals[0]})
-        self._start(deals)([0], observation[None], info["action_mask"][None] != 0)
-        self._envs[0].step(info["action_mask"].argmax())
-
-    @abc.abstractmethod
-    def _start(self, deals: Sequence[int]) -> _Choose:
-        """Get ready to play these deals side by side."""
-
-    @functools.cached_property
-    def _envs(self) -> list[gym.Env[np.ndarray, Any]]:
-        settings = asdict(self.rules)
-        settings |= {"observation": self.observation, "reveal_hidden": self.reveal_hidden}
-        return [gym.make("Scorpion-v0", disable_env_checker=True, **settings) for _ in range(BATCH)]
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key != "_envs"}
-
-    def _play_batch(self, deals: Sequence[int]) -> list[PlayedGame]:
-        choose = self._start(deals)
-        seen = [self._envs[row].reset(options={"deal": deal}) for row, deal in enumerate(deals)]
-        lines: list[list[int]] = [[] for _ in deals]
-        playing = list(range(len(deals)))
-        while playing:
-            observations = np.array([seen[row][0] for row in playing])
-            masks = np.array([seen[row][1]["action_mask"] for row in playing], np.bool_)
-            for row, action in zip(
-                playing.copy(), choose(playing, observations, masks), strict=True
-            ):
-                if action not in seen[row][1]["action_mask"].nonzero()[0]:
+def _play_batch(player: Player, deals: Deals, on_illegal: str) -> list[PlayedGame]:
+    choose = player.start(deals)
+    positions, rows = deals.positions(), np.arange(len(deals))
+    lines = np.full((len(deals), STEP_LIMIT), _NO_ACTION, np.int16)
+    won, illegal = np.zeros((2, len(deals)), np.bool_)
+    for move in range(STEP_LIMIT + 1):
+        masks = positions.masks()
+        playing = masks.any(axis=1) & ~illegal[rows] & (move < STEP_LIMIT)
+        if not playing.all():
+            won[rows] = positions.won
+            if not playing.any():
+                break
+            positions, rows, masks = positions[playing], rows[playing], masks[playing]
+        actions = []
+        for place, answer in enumerate(choose(move, rows, positions, masks.copy())):
+            try:
+                actions.append(_legal_action(answer, positions, masks, place))
+            except InputError as error:
+                if on_illegal == "raise":
+                    chose = f"said {answer!r:.80}" if isinstance(answer, str) else None
                     raise InputError(
-                        f"{self.name} chose action {action} at move {len(lines[row]) + 1} of deal "
-                        f"{deals[row]}, and the mask does not allow it"
-                    )
-                observation, _, terminated, truncated, info = self._envs[row].step(action)
-                seen[row] = observation, info
-                lines[row].append(action)
-                if terminated or truncated:
-                    playing.remove(row)
-        return [
-            PlayedGame(deal, tuple(line), bool(info["is_success"]))
-            for deal, line, (_, info) in zip(deals, lines, seen, strict=True)
-        ]
+                        f"{player.name} {chose or f'chose action {answer}'} at move {move + 1} of "
+                        f"{deals.name(rows[place])}, and {error}"
+                    ) from None
+                illegal[rows[place]] = True
+                actions.append(_NO_ACTION)
+        lines[rows, move] = actions
+        positions.play(actions)
+    numbers = deals.numbers or [None] * len(deals)
+    played = (tuple(line[line != _NO_ACTION].tolist()) for line in lines)
+    return list(map(PlayedGame, numbers, played, won.tolist(), illegal.tolist()))
 
 
-class AgentPlayer(Player):
-    """Hands an agent observations and masks, and nothing else."""
-
-    def __init__(self, name: str, agent: Agent, seed: int) -> None:
-        super().__init__(name, agent.rules)
-        self.agent, self._seed = agent, seed
-        self.observation, self.reveal_hidden = agent.observation, agent.reveal_hidden
-
-    def _start(self, deals: Sequence[int]) -> _Choose:
-        stream = hashlib.sha256(f"{self._seed} {deals[0]}".encode()).digest()
-        self.agent.reseed(int.from_bytes(stream[:4]))
-        return lambda rows, observations, masks: self.agent.act(observations, masks).tolist()
-
-
-class SolverPlayer(Player):
-    """Replays the solver's winning lines. Where there is none, it plays the first legal move."""
-
-    @property
-    def sees_hidden(self) -> bool:
-        return True
-
-    def _start(self, deals: Sequence[int]) -> _Choose:
-        lines = [iter(solve(Game.from_deal(deal, self.rules)).actions) for deal in deals]
-        return lambda rows, observations, masks: [
-            next(lines[row], int(mask.argmax())) for row, mask in zip(rows, masks, strict=True)
-        ]
-
-
-def as_player(source: AgentLike, rules: Rules | None = None, seed: int = 0) -> Player:
-    """The player for any kind of agent, or for "solver". Without `rules`, an agent's own hold."""
-    seed = whole_number("seed", seed, 0)
-    if isinstance(source, str) and source == SOLVER:
-        return SolverPlayer(SOLVER, check_rules(rules))
-    if isinstance(source, str | os.PathLike):
-        return AgentPlayer(os.fspath(source), load_agent(source, seed, rules), seed)
-    agent = adapt(source, rules)
-    name = getattr(source, "__name__", type(source).__name__).strip("<>")
-    if rules is not None and agent.rules != check_rules(rules):
-        raise InputError(f"{name} was made for {agent.rules}, not for {rules}")
-    return AgentPlayer(name, agent, seed)
-
-
-def first_winnable(count: object, split: str, rules: Rules) -> list[int]:
-    """The first `count` deals of `split` that the shipped table proves winnable."""
-    wanted = whole_number("deals", count, 1)
-    deals = winnable_deals(split, rules)
-    if wanted > len(deals):
-        raise InputError(
-            f"the {split} split has {len(deals):,} winnable deals under these rules, not {wanted:,}"
-        )
-    return deals[:wanted].tolist()
-
-
-def winnable_share(split: str, rules: Rules) -> float:
-    """The share that is proved winnable of the deals of `split` in the shipped table."""
-    in_table = min(SPLITS[split].stop, table_size(rules) + 1) - SPLITS[split].start
-    return len(winnable_deals(split, rules)) / in_table
+def _legal_action(answer: int | str, positions: Positions, masks: Masks, place: int) -> int:
+    if isinstance(answer, str):
+        try:
+            return positions.game(place).parse_move(answer)
+        except InputError as error:
+            raise InputError(f"that cannot be played: {error}") from None
+    if not (0 <= answer < masks.shape[1] and masks[place, answer]):
+        raise InputError("the mask does not allow it")
+    return answer

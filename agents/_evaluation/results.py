@@ -1,96 +1,97 @@
-"""The result of an evaluation: as figures, as a table for people, and as a file."""
+"""The result of an evaluation: as figures, as rows, and as a file."""
 
-import itertools
+import csv
+import io
 import os
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-import numpy as np
-from numpy.typing import NDArray
-
 from scorpion_env import Rules
+from scorpion_env._game.deals import STANDARD_FACE_DOWN, FaceDown, check_face_down
 from scorpion_env._support.checks import InputError
+from scorpion_env._support.files import write_atomically
 
 from .._storage.documents import read_document, write_document
-from .._support.statistics import Interval, paired_interval, percent_range, wilson_interval
-from .._support.text_table import counted, rules_in_words, text_table
+from .._support.statistics import Interval
+from . import report
+from .bracket import ShippedCeiling, best_honest, shipped_ceiling
 from .chart import plot_win_rates
+from .deals import title
+from .games import BATCH
+from .outcomes import AgentResult, EntryResult, SeedsResult
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _FORMAT = "scorpion-evaluation"
-_VERSION = 1
-
-
-@dataclass(frozen=True)
-class AgentResult:
-    """How one agent did.
-
-    Attributes:
-        name: The agent's name.
-        sees_hidden: Whether it saw the hidden cards, as the solver does.
-        outcomes: For each deal in order, "1" if it won and "0" if not.
-        seconds_per_game: Processor seconds, the environment's included.
-    """
-
-    name: str
-    sees_hidden: bool
-    outcomes: str
-    seconds_per_game: float
-
-    @property
-    def won(self) -> NDArray[np.bool_]:
-        """Whether it won each deal."""
-        return np.array(list(self.outcomes)) == "1"
-
-    @property
-    def wins(self) -> int:
-        """How many deals it won."""
-        return self.outcomes.count("1")
-
-    @property
-    def win_rate(self) -> float:
-        """The share of the winnable deals played that it won."""
-        return self.wins / len(self.outcomes)
-
-    @property
-    def interval(self) -> Interval:
-        """The 95% Wilson interval of `win_rate`."""
-        return wilson_interval(self.wins, len(self.outcomes))
+_VERSION = 2
+_IN_VERSION_1 = {"face_down": STANDARD_FACE_DOWN, "batch": BATCH, "on_illegal": "raise"}
 
 
 @dataclass(frozen=True, repr=False)
 class Evaluation:
-    """Several agents' results on the same winnable deals. Print it for a table.
+    """Several agents' results on the same games. Print it for a table.
 
-    `evaluation["greedy"]` is that agent's result, with `wins`, `win_rate`, `interval`, `won` and
-    `seconds_per_game`.
+    `evaluation["greedy"]` is that agent's result, with `wins`, `win_rate`, `interval`, `won`,
+    `illegal` and `seconds_per_game`. That of a folder of seeds has each one's own in `seeds`.
 
     Attributes:
         rules: The rules played.
-        split: The split whose first winnable deals were played.
-        seed: The agents' seed.
-        deals: The numbers of the deals.
+        split: The split whose winnable deals were played; None if the games were listed.
+        seed: The agents' seed, and that of fresh deals.
+        deals: The number of each deal; None for each game that started from a position.
         winnable_share: The share of all the split's deals that are proved winnable.
         agents: Each agent's result.
+        face_down: How the deals were laid out; None for positions.
+        batch: The most games in one call of an agent.
+        on_illegal: What an illegal move did.
     """
 
     rules: Rules
-    split: str
+    split: str | None
     seed: int
-    deals: tuple[int, ...]
-    winnable_share: float
-    agents: tuple[AgentResult, ...]
+    deals: tuple[int | None, ...]
+    winnable_share: float | None
+    agents: tuple[EntryResult, ...]
+    face_down: FaceDown | None = STANDARD_FACE_DOWN
+    batch: int = BATCH
+    on_illegal: str = "raise"
 
-    def __getitem__(self, name: str) -> AgentResult:
+    def __getitem__(self, name: str) -> EntryResult:
         return {agent.name: agent for agent in self.agents}[name]
+
+    @property
+    def ceiling(self) -> ShippedCeiling | None:
+        """The shipped ceiling of this game, with `bound` and `interval`, where there is one.
+
+        It bounds the mean over winnable deals, and so says nothing of games that were listed.
+        """
+        return shipped_ceiling(self.rules, self.face_down) if self.split else None
 
     def difference(self, first: str, second: str) -> tuple[float, Interval]:
         """The win rate of `first` less that of `second`, and its paired 95% interval."""
-        one, other = self[first], self[second]
-        return one.win_rate - other.win_rate, paired_interval(one.won, other.won)
+        return report.difference(self[first], self[second])
+
+    def rows(self) -> list[dict[str, Any]]:
+        """A dictionary for each agent and seed, as for `pandas.DataFrame`."""
+        return [
+            {
+                "agent": agent.name,
+                "seed": result.seed,
+                "split": self.split,
+                "deals": len(self.deals),
+                "wins": result.wins,
+                "win_rate": result.win_rate,
+                "low": result.interval[0],
+                "high": result.interval[1],
+                "illegal": result.illegal,
+                "sees_hidden": result.sees_hidden,
+                "seconds_per_game": result.seconds_per_game,
+            }
+            for agent in self.agents
+            for result in agent.seeds
+        ]
 
     def to_dict(self) -> dict[str, Any]:
         """All the figures, as `scorpion evaluate --json` prints them."""
@@ -98,32 +99,47 @@ class Evaluation:
             "format": _FORMAT,
             "version": _VERSION,
             "rules": asdict(self.rules),
+            "face_down": None if self.face_down is None else list(self.face_down),
             "split": self.split,
             "seed": self.seed,
             "deals": len(self.deals),
+            "batch": self.batch,
+            "on_illegal": self.on_illegal,
             "winnable_share": self.winnable_share,
+            "ceiling": self._ceiling_figures(),
             "agents": [self._agent_figures(agent) for agent in self.agents],
-            "differences": [self._pair_figures(*pair) for pair in self._pairs()],
+            "differences": [_pair_figures(*pair) for pair in report.pairs(self.agents)],
             "deal_numbers": list(self.deals),
         }
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write `to_dict()` as JSON, whole or not at all."""
-        write_document(Path(path), _FORMAT, _VERSION, self.to_dict())
+        """Write `to_dict()` as JSON, or `rows()` to a name in `.csv`; whole or not at all."""
+        if Path(path).suffix.lower() != ".csv":
+            return write_document(Path(path), _FORMAT, _VERSION, self.to_dict())
+        text, rows = io.StringIO(), self.rows()
+        writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(rows)
+        write_atomically(path, text.getvalue())
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        """Read what `save` or `scorpion evaluate --json` wrote."""
+        """Read the JSON that `save` or `scorpion evaluate --json` wrote."""
         stored = read_document(Path(path), _FORMAT, _VERSION)
+        if stored["version"] == 1:
+            stored |= _IN_VERSION_1
         try:
-            deals = tuple(map(int, stored["deal_numbers"]))
+            deals = tuple(_maybe(int, number) for number in stored["deal_numbers"])
             return cls(
                 Rules(**stored["rules"]),
-                str(stored["split"]),
+                _maybe(str, stored["split"]),
                 int(stored["seed"]),
                 deals,
-                float(stored["winnable_share"]),
-                tuple(_read_agent(agent, len(deals)) for agent in stored["agents"]),
+                _maybe(float, stored["winnable_share"]),
+                tuple(_read_entry(agent, len(deals)) for agent in stored["agents"]),
+                _maybe(check_face_down, stored["face_down"]),
+                int(stored["batch"]),
+                str(stored["on_illegal"]),
             )
         except KeyError as error:
             raise InputError(f"{path} is damaged: it has no {error}") from None
@@ -132,80 +148,82 @@ class Evaluation:
 
     def plot(self, path: str | os.PathLike[str] | None = None) -> "Figure":
         """Draw the win rates with their intervals, and save the picture if given a `path`."""
-        return plot_win_rates(self.agents, self._title(), path)
+        games = "Winnable deals" if self.split else "Games"
+        return plot_win_rates(self.agents, self.ceiling, self._title(), games, path)
 
     def __repr__(self) -> str:
-        parts = [self._title(), self._rates_table()]
-        if pairs := [pair for pair in self._pairs() if not _is_bound(pair[0])]:
-            parts.append(self._differences_table(pairs))
-        return "\n\n".join(parts)
+        parts = [
+            self._title(),
+            report.rates_table(self.agents, self.winnable_share, self.ceiling),
+            self.ceiling and report.bracket_note(self.agents, self.ceiling),
+            report.differences_table(self.agents),
+        ]
+        return "\n\n".join(filter(None, parts))
 
     def _title(self) -> str:
-        deals = counted(len(self.deals), f"winnable {self.split} deal")
-        return f"The first {deals} ({rules_in_words(self.rules)})"
+        words = title(len(self.deals), self.split, self.seed, self.rules, self.face_down)
+        return words[0].upper() + words[1:]
 
-    def _pairs(self) -> list[tuple[AgentResult, AgentResult]]:
-        return [(later, earlier) for earlier, later in itertools.combinations(self.agents, 2)]
+    def _ceiling_figures(self) -> dict[str, Any] | None:
+        if not (ceiling := self.ceiling):
+            return None
+        best = best_honest(self.agents)
+        return asdict(ceiling) | {
+            "interval": list(ceiling.interval),
+            "best_agent": best and best.name,
+            "bracket": best and [best.win_rate, ceiling.bound],
+        }
 
-    def _agent_figures(self, agent: AgentResult) -> dict[str, Any]:
-        return {
+    def _agent_figures(self, agent: EntryResult) -> dict[str, Any]:
+        share, interval = self.winnable_share, agent.interval
+        ceiling = None if agent.sees_hidden else self.ceiling
+        figures = {
             "name": agent.name,
             "sees_hidden": agent.sees_hidden,
             "wins": agent.wins,
+            "illegal": agent.illegal,
             "win_rate": agent.win_rate,
-            "interval": list(agent.interval),
-            "share_of_all_deals": agent.win_rate * self.winnable_share,
-            "share_of_all_deals_interval": [end * self.winnable_share for end in agent.interval],
-            "seconds_per_game": agent.seconds_per_game,
-            "outcomes": agent.outcomes,
-        }
-
-    def _pair_figures(self, first: AgentResult, second: AgentResult) -> dict[str, Any]:
-        difference, interval = self.difference(first.name, second.name)
-        return {
-            "first": first.name,
-            "second": second.name,
-            "difference": difference,
             "interval": list(interval),
-            "only_first_won": int((first.won & ~second.won).sum()),
-            "only_second_won": int((second.won & ~first.won).sum()),
+            "below_ceiling": ceiling and ceiling.distance(agent)[0],
+            "below_ceiling_interval": ceiling and list(ceiling.distance(agent)[1]),
+            "share_of_all_deals": share and agent.win_rate * share,
+            "share_of_all_deals_interval": share and [end * share for end in interval],
+            "seconds_per_game": agent.seconds_per_game,
         }
-
-    def _rates_table(self) -> str:
-        rows = [["agent", "wins", "of winnable", "95% interval", "of all deals", "CPU s/game"]]
-        rows += [
-            [
-                agent.name + "*" * agent.sees_hidden,
-                f"{agent.wins:,}",
-                f"{agent.win_rate:.1%}",
-                percent_range(agent.interval),
-                f"{agent.win_rate * self.winnable_share:.2%}",
-                f"{agent.seconds_per_game:.4f}",
-            ]
-            for agent in self.agents
-        ]
-        notes = [text_table(rows)]
-        if any(agent.sees_hidden for agent in self.agents):
-            bound = "; the solver is the upper bound" if any(map(_is_bound, self.agents)) else ""
-            notes.append(f"* sees the hidden cards{bound}")
-        return "\n".join(notes)
-
-    def _differences_table(self, pairs: list[tuple[AgentResult, AgentResult]]) -> str:
-        rows = [["paired difference", "points", "95% interval"]]
-        for first, second in pairs:
-            difference, (low, high) = self.difference(first.name, second.name)
-            interval = f"{100 * low:+.1f} to {100 * high:+.1f}"
-            rows.append([f"{first.name} - {second.name}", f"{100 * difference:+.1f}", interval])
-        return text_table(rows)
+        if isinstance(agent, SeedsResult):
+            return figures | {"seeds": [self._agent_figures(seed) for seed in agent.seeds]}
+        return figures | {"seed": agent.seed, "outcomes": agent.outcomes}
 
 
-def _is_bound(agent: AgentResult) -> bool:
-    return agent.name == "solver" and agent.sees_hidden
+def _pair_figures(first: EntryResult, second: EntryResult) -> dict[str, Any]:
+    difference, interval = report.difference(first, second)
+    single = isinstance(first, AgentResult) and isinstance(second, AgentResult)
+    return {
+        "first": first.name,
+        "second": second.name,
+        "difference": difference,
+        "interval": list(interval),
+        "only_first_won": int((first.won & ~second.won).sum()) if single else None,
+        "only_second_won": int((second.won & ~first.won).sum()) if single else None,
+    }
+
+
+def _maybe(read: Any, value: object) -> Any:
+    return None if value is None else read(value)
+
+
+def _read_entry(stored: dict[str, Any], deals: int) -> EntryResult:
+    if "seeds" not in stored:
+        return _read_agent(stored, deals)
+    if not stored["seeds"]:
+        raise InputError(f"{stored['name']} has no seeds")
+    return SeedsResult(str(stored["name"]), tuple(_read_agent(s, deals) for s in stored["seeds"]))
 
 
 def _read_agent(stored: dict[str, Any], deals: int) -> AgentResult:
     name, outcomes = str(stored["name"]), str(stored["outcomes"])
     if not deals or len(outcomes) != deals or outcomes.strip("01"):
         raise InputError(f"{name} does not have an outcome for each of the {deals} deals")
-    seconds = float(stored["seconds_per_game"])
-    return AgentResult(name, bool(stored["sees_hidden"]), outcomes, seconds)
+    seconds, illegal = float(stored["seconds_per_game"]), int(stored.get("illegal", 0))
+    seed = _maybe(int, stored.get("seed"))
+    return AgentResult(name, bool(stored["sees_hidden"]), outcomes, seconds, illegal, seed)

@@ -1,7 +1,7 @@
 """Long jobs, cut into shards: where the shards run, and the folder that keeps them."""
 
 from .cluster import ray_cluster
-from .folder import ShardFolder
+from .folder import ShardFolder, stored_job
 from .job import Job, shard_size
 from .local import checked_workers, in_processes, run_here
 from .shards import Result, Runner, run_shards
@@ -17,4 +17,5 @@ __all__ = [
     "run_here",
     "run_shards",
     "shard_size",
+    "stored_job",
 ]

@@ -1,6 +1,5 @@
 """The folder that keeps a job's settings, in `job.json`, and a file for each finished shard."""
 
-import hashlib
 import json
 import os
 import re
@@ -9,12 +8,25 @@ from typing import Any
 
 from scorpion_env import __version__
 from scorpion_env._support.checks import InputError
+from scorpion_env._support.files import checksum
 
 from .._storage.documents import read_document, write_document
 
 _JOB_FORMAT = "scorpion-job"
+_JOB_VERSION = 2  # In version 1, an evaluation's settings hold weaker fingerprints of the agents.
 _SHARD_FORMAT = "scorpion-shard"
-_VERSION = 1
+_SHARD_VERSION = 1
+
+
+def stored_job(folder: str | os.PathLike[str]) -> dict[str, Any] | None:
+    """The `version`, `release` and `settings` of the job in `folder`, if it holds one."""
+    file = Path(folder, "job.json")
+    if not file.exists():
+        return None
+    job = read_document(file, _JOB_FORMAT, _JOB_VERSION)
+    if not isinstance(job.get("settings"), dict):
+        raise InputError(f"{file} is damaged: it has no settings")
+    return job
 
 
 class ShardFolder:
@@ -27,11 +39,8 @@ class ShardFolder:
     def __init__(self, path: str | os.PathLike[str], settings: dict[str, Any]) -> None:
         self.path = Path(path)
         self._settings = json.loads(json.dumps(settings))  # as they read once stored
-        job_file = self.path / "job.json"
-        if not job_file.exists():
-            self._start(job_file)
-        job = read_document(job_file, _JOB_FORMAT, _VERSION)
-        self._check_settings(job.get("settings"))
+        job = stored_job(path) or self._start()
+        self._check_settings(job["settings"])
         self._release = job.get("release")
 
     def indices(self, name: str) -> set[int]:
@@ -44,7 +53,7 @@ class ShardFolder:
         """A finished shard's result."""
         file = self._file(name, index)
         try:
-            shard = read_document(file, _SHARD_FORMAT, _VERSION)
+            shard = read_document(file, _SHARD_FORMAT, _SHARD_VERSION)
             if shard.get("checksum") != self._checksum(file, shard.get("result")):
                 raise InputError(f"{file} is damaged or belongs to another job")
         except InputError as error:
@@ -55,7 +64,7 @@ class ShardFolder:
         """Store a shard's result, whole or not at all."""
         file = self._file(name, index)
         shard = {"result": result, "checksum": self._checksum(file, result)}
-        write_document(file, _SHARD_FORMAT, _VERSION, shard)
+        write_document(file, _SHARD_FORMAT, _SHARD_VERSION, shard)
 
     def check_release(self) -> None:
         """Refuse to add to the shards of another release, whose agents and solver may differ."""
@@ -65,18 +74,17 @@ class ShardFolder:
                 f"is {__version__}; finish it with that release, or choose another folder"
             )
 
-    def _start(self, job_file: Path) -> None:
+    def _start(self) -> dict[str, Any]:
         if self.path.exists() and not self.path.is_dir():
             raise InputError(f"{self.path} is a file, not a folder for shards")
         self.path.mkdir(parents=True, exist_ok=True)
         if any(not file.name.startswith(".") for file in self.path.iterdir()):
             raise InputError(f"{self.path} is not empty and has no job.json; choose another folder")
         job = {"release": __version__, "settings": self._settings}
-        write_document(job_file, _JOB_FORMAT, _VERSION, job)
+        write_document(self.path / "job.json", _JOB_FORMAT, _JOB_VERSION, job)
+        return job
 
-    def _check_settings(self, stored: object) -> None:
-        if not isinstance(stored, dict):
-            raise InputError(f"{self.path / 'job.json'} is damaged: it has no settings")
+    def _check_settings(self, stored: dict[str, Any]) -> None:
         for key in [*self._settings, *stored]:
             there, here = stored.get(key), self._settings.get(key)
             if there != here:
@@ -91,4 +99,4 @@ class ShardFolder:
     def _checksum(self, file: Path, result: object) -> str:
         """Ties a result to its job and its place in it."""
         text = json.dumps([self._settings, file.name, result], sort_keys=True)
-        return hashlib.sha256(text.encode()).hexdigest()[:16]
+        return checksum(text)[:16]

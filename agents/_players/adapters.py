@@ -4,28 +4,26 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-import gymnasium as gym
 import numpy as np
-from numpy.typing import NDArray
 
 from scorpion_env import Rules
-from scorpion_env._game.observation import SHAPES
-from scorpion_env._game.rules import action_count
 from scorpion_env._support.checks import InputError, flag, one_of
 
-from .agent import Agent, Masks, Observations
+from .agent import OBSERVATIONS, TEXT, Agent, Masks
+from .model import ModelAgent
 
 
 def adapt(source: Any, rules: Rules | None) -> Agent:
     """An agent that plays as `source` does: an object with `act`, a model, or a function."""
     if isinstance(source, Agent):
+        one_of("an agent's observation", source.observation, OBSERVATIONS)
         return source
     if inspect.isclass(source):
         raise InputError(f"{source.__name__} is a class; pass an instance of it")
     if callable(getattr(source, "act", None)):
-        return _Batched(source, rules)
+        return (_Remembering if takes_games(source.act) else _Batched)(source, rules)
     if hasattr(source, "predict") and hasattr(source, "policy"):
-        return _Model(source, rules)
+        return ModelAgent(source, rules)
     if callable(source):
         return _Function(source, rules)
     raise InputError(
@@ -34,14 +32,34 @@ def adapt(source: Any, rules: Rules | None) -> Agent:
     )
 
 
-class _Borrowed(Agent):
-    """Takes `observation`, `reveal_hidden` and `reseed` from the user's object, if it has them."""
+def takes_games(act: Callable[..., Any]) -> bool:
+    """Whether `act` asks which game each row is."""
+    try:
+        return "games" in inspect.signature(act).parameters
+    except ValueError:  # Compiled functions may have no signature.
+        return False
+
+
+def checked_answers(returned: Any, rows: int, observation: str) -> list[Any]:
+    """What `act` returned, as a whole number for each game; from a reader of text, or as words."""
+    listed = isinstance(returned, list | tuple | np.ndarray) and getattr(returned, "ndim", 1) == 1
+    if observation == TEXT and listed and len(returned) == rows:
+        return [_answer(answer, observation) for answer in returned]
+    wanted = "one move" if observation == TEXT else "one whole number"
+    return _whole(returned, (rows,), f"{wanted} for each of the {rows} games")
+
+
+class Borrowed(Agent):
+    """Takes `observation`, `reveal_hidden` and `reseed` from the user's object, if it has them.
+
+    What it is given comes from our own loop, and goes on unchecked.
+    """
 
     def __init__(self, source: Any, rules: Rules | None) -> None:
         super().__init__(rules)
         self.source = source
         kind = getattr(source, "observation", "cards")
-        self.observation = one_of("an agent's observation", kind, tuple(SHAPES))
+        self.observation = one_of("an agent's observation", kind, OBSERVATIONS)
         self.reveal_hidden = flag("reveal_hidden", getattr(source, "reveal_hidden", False))
 
     def reseed(self, seed: int) -> None:
@@ -49,13 +67,18 @@ class _Borrowed(Agent):
             self.source.reseed(seed)
 
 
-class _Batched(_Borrowed):
-    def choose_actions(self, observations: Observations, masks: Masks) -> NDArray[np.integer]:
-        return _actions(self.source.act(observations, masks), (len(masks),))
+class _Batched(Borrowed):
+    def act(self, observations: Any, masks: Any) -> Any:
+        return self.source.act(observations, masks)
 
 
-class _Function(_Borrowed):
-    def __init__(self, source: Callable[..., Any], rules: Rules | None) -> None:
+class _Remembering(Borrowed):
+    def act(self, observations: Any, masks: Any, games: Any = None) -> Any:
+        return self.source.act(observations, masks, games=games)
+
+
+class _Function(Borrowed):
+    def __init__(self, source: Callable[[Any, Masks], Any], rules: Rules | None) -> None:
         super().__init__(source, rules)
         try:
             inspect.signature(source).bind("observation", "mask")
@@ -64,61 +87,22 @@ class _Function(_Borrowed):
         except ValueError:  # Compiled functions may have no signature to check.
             pass
 
-    def choose_actions(self, observations: Observations, masks: Masks) -> NDArray[np.integer]:
-        choices = map(self.source, observations, masks)
-        return np.array([_actions(choice, ()) for choice in choices])
+    def act(self, observations: Any, masks: Any) -> Any:
+        answers = map(self.source, observations, masks)
+        return [_answer(answer, self.observation) for answer in answers]
 
 
-class _Model(Agent):
-    """Plays the legal action that a model rates highest, even if it was trained without masks."""
-
-    def __init__(self, model: Any, rules: Rules | None) -> None:
-        super().__init__(rules)
-        self.policy = model.policy  # Not the model, whose environment and logger cannot be copied.
-        space = self.policy.observation_space
-        self._wants_mask = isinstance(space, gym.spaces.Dict)
-        if self._wants_mask and set(space) != {"observation", "action_mask"}:
-            raise InputError(f"the model reads {sorted(space)}, not observation and action_mask")
-        shape = (space["observation"] if self._wants_mask else space).shape
-        kinds = [kind for kind in SHAPES if SHAPES[kind] == shape]
-        if not kinds:
-            raise InputError(f"the model reads shape {shape}, which is no observation of Scorpion")
-        self.observation = kinds[0]
-        if self.policy.action_space != gym.spaces.Discrete(action_count(self.rules)):
-            raise InputError(
-                f"the model's actions are {self.policy.action_space}, but these rules have "
-                f"{action_count(self.rules)}; pass the rules that it was trained under"
-            )
-        if hasattr(self.policy, "lstm_actor"):
-            raise InputError("a recurrent model cannot play: any row of any call may be any game")
-        if hasattr(model, "get_vec_normalize_env"):
-            normalizer = model.get_vec_normalize_env()
-            if normalizer is not None and normalizer.norm_obs:
-                raise InputError(
-                    "the model was trained on normalised observations; pass a function that "
-                    "normalises the observation and then asks the model"
-                )
-
-    def score_actions(self, observations: Observations, masks: Masks) -> NDArray[np.floating]:
-        import torch
-
-        with_mask = {"observation": observations, "action_mask": masks.astype(np.int8)}
-        tensors, _ = self.policy.obs_to_tensor(with_mask if self._wants_mask else observations)
-        self.policy.set_training_mode(False)
-        with torch.no_grad():
-            if hasattr(self.policy, "q_net"):
-                scores = self.policy.q_net(tensors)
-            elif hasattr(self.policy, "quantile_net"):
-                scores = self.policy.quantile_net(tensors).mean(dim=1)
-            else:
-                scores = self.policy.get_distribution(tensors).distribution.logits
-        return scores.cpu().numpy()
+def _answer(returned: object, observation: str) -> int | str:
+    if observation != TEXT:
+        return _whole(returned, (), "a whole number")
+    return (
+        str(returned) if isinstance(returned, str) else _whole(returned, (), "words or an action")
+    )
 
 
-def _actions(returned: object, shape: tuple[int, ...]) -> NDArray[np.integer]:
+def _whole(returned: object, shape: tuple[int, ...], wanted: str) -> Any:
     if not isinstance(returned, tuple):  # Such as the (action, state) of a model's `predict`.
         actions = np.asarray(returned)
         if actions.shape == shape and actions.dtype.kind in "iu":
-            return actions
-    wanted = f"one whole number for each of the {shape[0]} games" if shape else "a whole number"
+            return actions.tolist()
     raise InputError(f"an agent must return {wanted}, not {returned!r:.80}")

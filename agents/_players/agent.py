@@ -1,15 +1,20 @@
 """What all agents share: the interface, and the checks of what they are given."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from scorpion_env import Rules
-from scorpion_env._game.observation import SHAPES, upper_bounds
+from scorpion_env._game.observation import DTYPES, SHAPES, upper_bounds
 from scorpion_env._game.rules import action_count, check_rules
 from scorpion_env._support.checks import InputError
 
-Observations = NDArray[np.float32]
+Observations = NDArray[Any]
 Masks = NDArray[np.bool_]
+
+TEXT = "text"
+OBSERVATIONS = (*SHAPES, TEXT)
 
 _BOUNDS = {kind: upper_bounds(kind) for kind in SHAPES}
 
@@ -22,7 +27,8 @@ class Agent:
 
     Attributes:
         rules: The rules that it plays by.
-        observation: The kind of observation that it reads, "cards" or "grid".
+        observation: The kind of observation that it reads: "cards", "grid" or "compact"; or "text",
+            which comes as a list of strings and may be answered in words.
         reveal_hidden: Whether it was made for observations that show the hidden cards.
         face_down: The layout that it was trained on, which `evaluate` then deals by default.
     """
@@ -39,7 +45,7 @@ class Agent:
         seen, legal = self._checked(observations, masks)
         if not len(seen):
             return np.zeros(0, np.int64)
-        return np.asarray(self._act(seen, legal), np.int64)
+        return np.asarray(self._act(seen, legal), object if self.observation == TEXT else np.int64)
 
     def scores(self, observations: ArrayLike, masks: ArrayLike) -> NDArray[np.float32]:
         """Its preference for each action, `(n, actions)`: higher is better, illegal is `-inf`."""
@@ -67,18 +73,31 @@ class Agent:
     def _act(self, observations: Observations, masks: Masks) -> NDArray[np.integer]:
         return self.choose_actions(observations, masks)
 
-    def _checked(self, observations: ArrayLike, masks: ArrayLike) -> tuple[Observations, Masks]:
-        seen = _rows(observations, SHAPES[self.observation], f"'{self.observation}' observations")
+    def _checked(self, observations: ArrayLike, masks: ArrayLike) -> tuple[Any, Masks]:
+        kind = self.observation
+        seen = _texts(observations) if kind == TEXT else _arrays(observations, kind)
         legal = _rows(masks, (action_count(self.rules),), "under this agent's rules, masks")
         if len(seen) != len(legal):
             raise InputError(f"got {len(seen)} observations but {len(legal)} masks")
-        if not ((seen >= 0) & (seen <= _BOUNDS[self.observation])).all():
-            raise InputError("an observation lies outside the observation space: was it scaled?")
         if legal.dtype != np.bool_ and ((legal != 0) & (legal != 1)).any():
             raise InputError("a mask holds values other than 0 and 1")
         if not legal.any(axis=1).all():
             raise InputError(f"mask {legal.any(axis=1).argmin()} allows no action")
-        return np.ascontiguousarray(seen, np.float32), np.ascontiguousarray(legal, np.bool_)
+        return seen, np.ascontiguousarray(legal, np.bool_)
+
+
+def _texts(observations: Any) -> list[str]:
+    listed = isinstance(observations, list | tuple | np.ndarray)
+    if not listed or not all(isinstance(text, str) for text in observations):
+        raise InputError("'text' observations must be a list of strings, one for each game")
+    return list(observations)
+
+
+def _arrays(observations: ArrayLike, kind: str) -> Observations:
+    seen = _rows(observations, SHAPES[kind], f"'{kind}' observations")
+    if not ((seen >= 0) & (seen <= _BOUNDS[kind])).all():
+        raise InputError("an observation lies outside the observation space: was it scaled?")
+    return np.ascontiguousarray(seen, DTYPES[kind])
 
 
 def _rows(values: ArrayLike, shape: tuple[int, ...], what: str) -> np.ndarray:

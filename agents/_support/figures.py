@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 FilePath = str | os.PathLike[str]
 
 _FORMATS = (".png", ".svg", ".pdf", ".jpg")
-BLUE, GREY, INK = "#2b6cb0", "#b4bcc6", "#1a202c"
+BLUE, GREY, INK, ORANGE = "#2b6cb0", "#b4bcc6", "#1a202c", "#c05621"
 
 
 def check_plot_path(path: FilePath) -> None:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from scorpion_env._support.checks import InputError
 
-from .._evaluation.games import first_winnable
+from .._evaluation.deals import choose_deals
 from .._players.agent import Masks, Observations
 from .._players.trained import TrainedAgent
 from .._storage.weights import Weights
@@ -36,7 +36,7 @@ class _LiveAgent(TrainedAgent):
 
 def validation_deals(config: Config) -> list[int]:
     try:
-        return first_winnable(config.validation.deals, "validation", config.env.rules)
+        return list(choose_deals(config.validation.deals, "validation", config.env.rules).numbers)
     except ValueError as error:
         raise InputError(f"validation.deals is too large: {error}") from None
 

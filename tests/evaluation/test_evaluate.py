@@ -52,7 +52,7 @@ def test_the_solver_wins_every_deal_through_the_environment(rules):
 
 def test_the_solvers_row_is_played_and_not_assumed(monkeypatch):
     monkeypatch.setattr(
-        "scorpion_agents._evaluation.games.solve", lambda game: solve(game, max_nodes=1)
+        "scorpion_agents._evaluation.players.solve", lambda game: solve(game, max_nodes=1)
     )
     assert evaluate("solver", deals=20, **QUIET)["solver"].wins < 20
 
@@ -182,7 +182,7 @@ def test_stored_results_of_version_1_open():
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda text: text.replace('"version": 1', '"version": 2'), "version 2.*upgrade"),
+        (lambda text: text.replace('"version": 1', '"version": 3'), "version 3.*upgrade"),
         (lambda text: text[:100], "damaged or is not JSON"),
         (lambda text: "[" * 100_000, "damaged or is not JSON"),
         (lambda text: "{}", "not a scorpion-evaluation file"),

@@ -4,11 +4,10 @@ import numpy as np
 import pytest
 
 from scorpion_agents import evaluate, load_agent
-from scorpion_agents._evaluation.games import first_winnable
 from scorpion_agents._networks.forward import forward
 from scorpion_agents._players.trained import shipped_weights
 from scorpion_agents._training.config_file import find_config, load_config
-from scorpion_env import Game, Rules, observe, sample_game
+from scorpion_env import Game, Rules, observe, sample_game, winnable_deals
 
 WASP = Rules(any_card_fills_gap=True)
 RULE_SETS = [Rules(gap, stuck) for gap in (False, True) for stuck in (False, True)]
@@ -38,7 +37,7 @@ def test_it_wins_more_than_greedy():
 
 
 def test_its_value_of_a_new_game_is_near_its_win_rate():
-    deals, weights = first_winnable(200, "validation", Rules()), shipped_weights(Rules())
+    deals, weights = winnable_deals("validation")[:200].tolist(), shipped_weights(Rules())
     observations = np.array([observe(Game.from_deal(deal)) for deal in deals])
     chances = 1 / (1 + np.exp(-forward(weights.architecture, weights.arrays, observations)[1]))
     assert chances.mean() == pytest.approx(weights.wins / weights.deals, abs=0.1)

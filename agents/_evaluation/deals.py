@@ -1,0 +1,229 @@
+"""Which games are played: a user's `deals`, `split`, `rules`, `face_down` and `seed`, checked."""
+
+import dataclasses
+import functools
+import reprlib
+import warnings
+from collections.abc import Iterable, Sequence, Set
+from typing import Any, Self
+
+import numpy as np
+
+from scorpion_env import Game, Positions, Rules
+from scorpion_env._game.deals import STANDARD_FACE_DOWN, FaceDown, check_deal, check_face_down
+from scorpion_env._game.rules import check_rules
+from scorpion_env._solver.tables import SPLITS
+from scorpion_env._solver.winnable import check_decidable, first_winnable, winnable_share
+from scorpion_env._support.checks import InputError, one_of, whole_number
+from scorpion_env._support.files import checksum
+
+from .._support.text_table import counted, rules_in_words
+
+DealsLike = int | Iterable[int] | Game | Iterable[Game] | Positions
+
+FRESH = "fresh"
+ALL_SPLITS = ("test", "validation", "train", FRESH)
+
+_FRESH_NUMBERS = range(SPLITS["train"].stop, 2**63)
+_FRESH_STREAM = 1  # Keeps the draws apart from those of an agent with the same seed.
+_WASP_BUDGET = 300_000  # That of the shipped tables, so that fresh deals are as hard as theirs.
+_MOST_DEALS = 10_000_000
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Deals:
+    """The games of a job, in order. Make one with `choose_deals`; a slice of it is a shard's.
+
+    Attributes:
+        rules: The rules of all games.
+        face_down: How the numbers are dealt; None for positions.
+        split: The split whose first winnable deals these are; None if the user listed them.
+        seed: The seed that drew them, if they are fresh.
+        starts: The deal numbers, or the positions.
+        offset: The place of the first in the whole job.
+        distinct: Whether each game of the whole job has a deal number of its own.
+    """
+
+    rules: Rules
+    face_down: FaceDown | None
+    split: str | None
+    seed: int
+    starts: tuple[int, ...] | Positions
+    offset: int = 0
+    distinct: bool = True
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def __getitem__(self, rows: slice) -> Self:
+        offset = self.offset + rows.indices(len(self))[0]
+        return dataclasses.replace(self, starts=self.starts[rows], offset=offset)
+
+    @property
+    def numbers(self) -> tuple[int, ...] | None:
+        """The deal numbers, unless the games start from positions."""
+        return None if isinstance(self.starts, Positions) else self.starts
+
+    @functools.cached_property
+    def winnable_share(self) -> float | None:
+        """The share of all deals like these that is proved winnable, unless they were listed."""
+        if self.split is None or self.face_down is None:
+            return None
+        largest = "train" if self.split == FRESH else self.split
+        return winnable_share(largest, self.rules, self.face_down)
+
+    @property
+    def title(self) -> str:
+        """Such as `the first 200 winnable test deals (standard rules)`."""
+        return title(len(self), self.split, self.seed, self.rules, self.face_down)
+
+    def positions(self) -> Positions:
+        """The start of each game."""
+        if isinstance(self.starts, Positions):
+            return self.starts.copy()
+        return Positions.from_deals(self.starts, self.rules, self.face_down)
+
+    def game(self, row: int) -> Game:
+        """The start of one game."""
+        if isinstance(self.starts, Positions):
+            return self.starts.game(row)
+        return Game.from_deal(self.starts[row], self.rules, self.face_down)
+
+    def name(self, row: int) -> str:
+        """One game, for a message."""
+        return f"deal {self.numbers[row]}" if self.numbers else f"position {self.offset + row}"
+
+    def settings(self) -> dict[str, Any]:
+        """What ties a folder of shards to these games."""
+        settings = dataclasses.asdict(self.rules)
+        settings |= {"split": self.split, "deals": len(self), "seed": self.seed}
+        if self.face_down not in (None, STANDARD_FACE_DOWN):
+            settings["face_down"] = self.face_down
+        if self.split in (None, FRESH):
+            games = self.numbers or [self.game(row).to_text() for row in range(len(self))]
+            settings["games"] = checksum(" ".join(map(str, games)))[:16]
+        return settings
+
+
+def title(
+    count: int, split: str | None, seed: int, rules: Rules, face_down: FaceDown | None
+) -> str:
+    """The games in words."""
+    if split is None:
+        games = counted(count, "chosen position" if face_down is None else "chosen deal")
+    elif split == FRESH:
+        games = f"{counted(count, 'fresh winnable deal')} of seed {seed}"
+    else:
+        games = f"the first {counted(count, f'winnable {split} deal')}"
+    words = rules_in_words(rules)
+    if face_down not in (None, STANDARD_FACE_DOWN):
+        words += f", face down {','.join(map(str, face_down or [0]))}"
+    return f"{games} ({words})"
+
+
+def choose_deals(
+    deals: DealsLike,
+    split: str | None,
+    rules: Rules | None,
+    face_down: Sequence[int] | None = None,
+    seed: int = 0,
+    default_split: str = "test",
+) -> Deals:
+    """Check what a user passed, where None is what they did not, and find the games."""
+    starts, seed = read_deals(deals), whole_number("seed", seed, 0)
+    rules = rules_for(starts, rules) or Rules()
+    if split is not None:
+        one_of("split", split, ALL_SPLITS)
+    if isinstance(starts, int):
+        split, layout = split or default_split, check_face_down(face_down)
+        return Deals(rules, layout, split, seed, _winnable(starts, split, rules, layout, seed))
+    if split is not None:
+        warnings.warn(
+            f"split={split!r} has no effect, as the games are listed; they are played whether or "
+            "not they are winnable (winnable_deals gives a split's winnable deals)",
+            stacklevel=3,
+        )
+    if not isinstance(starts, Positions):
+        distinct = len(set(starts)) == len(starts)
+        return Deals(rules, check_face_down(face_down), None, seed, starts, distinct=distinct)
+    if face_down is not None:
+        raise InputError("face_down is for deal numbers; Games and Positions are dealt already")
+    return Deals(rules, None, None, seed, starts, distinct=False)
+
+
+def read_deals(deals: object) -> int | tuple[int, ...] | Positions:
+    """A user's `deals` as a count, as deal numbers or as positions."""
+    if isinstance(deals, np.ndarray):
+        deals = deals.tolist()
+    if isinstance(deals, Positions):
+        return _some(deals.copy())
+    if isinstance(deals, Game):
+        return Positions.from_games([deals])
+    if isinstance(deals, int | np.integer):
+        return whole_number("deals", deals, 1)
+    if isinstance(deals, str | bytes) or not isinstance(deals, Iterable):
+        raise InputError(
+            "deals must be a whole number of deals, or deal numbers, Games or Positions, "
+            f"not {reprlib.repr(deals)}"
+        )
+    listed = [item for _, item in zip(range(_MOST_DEALS + 1), deals, strict=False)]
+    if len(listed) > _MOST_DEALS:
+        raise InputError(f"deals lists more than {_MOST_DEALS:,} games")
+    games = sum(isinstance(item, Game) for item in _some(listed))
+    if games == len(listed):
+        return Positions.from_games(listed)
+    if games:
+        raise InputError("deals must be all deal numbers or all Games; see Game.from_deal")
+    numbers = [_deal_number(place, item) for place, item in enumerate(listed)]
+    return tuple(sorted(numbers) if isinstance(deals, Set) else numbers)
+
+
+def rules_for(deals: object, rules: Rules | None) -> Rules | None:
+    """The rules that the user passed or that their positions have, if either is so."""
+    rules = None if rules is None else check_rules(rules)
+    if not isinstance(deals, Positions):
+        return rules
+    if rules not in (None, deals.rules):
+        raise InputError(f"the games in deals have {deals.rules}, but rules is {rules}")
+    return deals.rules
+
+
+def _some(games: Any) -> Any:
+    if not len(games):
+        raise InputError("deals must hold at least one deal number or game")
+    return games
+
+
+def _deal_number(place: int, item: object) -> int:
+    try:
+        return check_deal(item)
+    except InputError as error:
+        raise InputError(f"deals[{place}]: {error}") from None
+
+
+def _winnable(
+    count: int, split: str, rules: Rules, face_down: FaceDown, seed: int
+) -> tuple[int, ...]:
+    if split == FRESH:
+        return _fresh(whole_number("deals", count, 1, _MOST_DEALS), rules, face_down, seed)
+    numbers = first_winnable(split, count, rules, face_down)
+    if len(numbers) < count:
+        raise InputError(
+            f"the {split} split has {len(numbers):,} winnable deals under these rules, "
+            f"not {count:,}"
+        )
+    return tuple(numbers.tolist())
+
+
+def _fresh(count: int, rules: Rules, face_down: FaceDown, seed: int) -> tuple[int, ...]:
+    """The first `count` deals that the solver wins, of those that `seed` draws."""
+    check_decidable(rules, face_down)
+    bits = np.random.PCG64([seed, _FRESH_STREAM])  # NumPy keeps raw streams fixed.
+    budget = _WASP_BUDGET if rules.any_card_fills_gap else None
+    found: list[int] = []
+    while missing := count - len(found):
+        drawn = bits.random_raw(min(missing, 100_000)) >> 1
+        numbers = drawn[drawn >= _FRESH_NUMBERS.start].astype(np.int64)
+        verdicts = Positions.from_deals(numbers, rules, face_down).solve(budget)
+        found += numbers[verdicts == 1].tolist()
+    return tuple(found)

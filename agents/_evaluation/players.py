@@ -1,0 +1,120 @@
+"""Whoever plays: an agent, which is shown observations and masks alone, or the solver."""
+
+import abc
+import hashlib
+import os
+import secrets
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scorpion_env import Positions, Rules, solve
+from scorpion_env._envs.text_view import game_text
+from scorpion_env._support.checks import InputError
+
+from .._players.adapters import Borrowed, adapt, checked_answers, takes_games
+from .._players.agent import TEXT, Agent, Masks
+from .._players.load import load_agent
+from .deals import Deals
+
+AgentLike = Any
+"""A name, a run folder, an agent, a function of observation and mask, or an SB3 model."""
+
+SOLVER = "solver"
+
+Choose = Callable[[int, NDArray[np.intp], Positions, Masks], Sequence[int | str]]
+"""From the moves made, and the unfinished games' rows, positions and masks, to their actions."""
+
+
+class Player(abc.ABC):
+    """An agent or the solver, under the name that results show."""
+
+    observation = "cards"
+    reveal_hidden = False
+
+    def __init__(self, name: str, rules: Rules) -> None:
+        self.name, self.rules = name, rules
+
+    @property
+    def sees_hidden(self) -> bool:
+        return self.reveal_hidden
+
+    @property
+    def is_ours(self) -> bool:
+        """Whether it is known to be none the worse for a move outside its games."""
+        return True
+
+    def observe(self, positions: Positions, move: int) -> Any:
+        """What it is shown after `move` moves. Text gives the rules at the start, as `TextGame`."""
+        if self.observation != TEXT:
+            return positions.observe(self.observation, self.reveal_hidden)
+        return [game_text(positions.game(row), rules=not move) for row in range(len(positions))]
+
+    @abc.abstractmethod
+    def start(self, deals: Deals) -> Choose:
+        """Get ready to play these games side by side."""
+
+
+class AgentPlayer(Player):
+    """Hands an agent observations and masks, and nothing that tells of a hidden card or a deal."""
+
+    def __init__(self, name: str, agent: Agent, seed: int) -> None:
+        super().__init__(name, agent.rules)
+        self.agent, self._seed = agent, seed
+        self.observation, self.reveal_hidden = agent.observation, agent.reveal_hidden
+        if self.observation == TEXT and self.reveal_hidden:
+            raise InputError(f"{name} reads text, which never shows the hidden cards")
+
+    @property
+    def is_ours(self) -> bool:
+        shipped = type(self.agent).__module__.startswith("scorpion_agents.")
+        return shipped and not isinstance(self.agent, Borrowed)
+
+    def start(self, deals: Deals) -> Choose:
+        first = deals.numbers[0] if deals.numbers and deals.distinct else f"row {deals.offset}"
+        stream = hashlib.sha256(f"{self._seed} {first}".encode()).digest()
+        self.agent.reseed(int.from_bytes(stream[:4]))
+        act: Callable[..., Any] = self.agent.act
+        remembers = takes_games(act)
+        # Any number that followed from the seed or the game's place would tell its deal.
+        games = np.array([secrets.randbits(63) for _ in range(len(deals) * remembers)], np.int64)
+
+        def choose(move: int, rows: NDArray[np.intp], positions: Positions, masks: Masks) -> Any:
+            keywords = {"games": games[rows]} if remembers else {}
+            answers = act(self.observe(positions, move), masks, **keywords)
+            return checked_answers(answers, len(rows), self.observation)
+
+        return choose
+
+
+class SolverPlayer(Player):
+    """Replays the solver's winning lines. Where there is none, it plays the first legal move."""
+
+    @property
+    def sees_hidden(self) -> bool:
+        return True
+
+    def start(self, deals: Deals) -> Choose:
+        lines = [iter(solve(deals.game(row)).actions) for row in range(len(deals))]
+        return lambda move, rows, positions, masks: [
+            next(lines[row], first)
+            for row, first in zip(rows.tolist(), masks.argmax(axis=1).tolist(), strict=True)
+        ]
+
+
+def as_player(
+    source: AgentLike, rules: Rules | None = None, seed: int = 0, network: Any = None
+) -> Player:
+    """The player for any kind of agent, or for "solver". Without `rules`, an agent's own hold."""
+    if isinstance(source, str) and source == SOLVER:
+        return SolverPlayer(SOLVER, rules or Rules())
+    if isinstance(source, str | os.PathLike):
+        agent = load_agent(source, seed, rules, network=network)
+        return AgentPlayer(os.fspath(source), agent, seed)
+    agent = adapt(source, rules)
+    name = getattr(source, "__name__", type(source).__name__).strip("<>")
+    if rules not in (None, agent.rules):
+        raise InputError(f"{name} was made for {agent.rules}, not for {rules}")
+    return AgentPlayer(name, agent, seed)

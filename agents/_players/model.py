@@ -1,0 +1,113 @@
+"""A Stable-Baselines3 model, behind the interface of our agents."""
+
+import copy
+import warnings
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from numpy.typing import NDArray
+
+from scorpion_env import Positions, Rules
+from scorpion_env._game.observation import SHAPES, upper_bounds
+from scorpion_env._game.rules import action_count
+from scorpion_env._support.checks import InputError
+
+from .agent import Agent, Masks, Observations
+
+_PASS_THE_SCALING = (
+    "pass a function that scales the observation and then asks the model, such as lambda "
+    "observation, mask: model.predict(normalizer.normalize_obs(observation), action_masks=mask, "
+    "deterministic=True)[0]"
+)
+
+
+class ModelAgent(Agent):
+    """Plays the legal action that a model rates highest, even if it was trained without masks."""
+
+    def __init__(self, model: Any, rules: Rules | None) -> None:
+        super().__init__(rules)
+        self.policy = model.policy  # Not the model, whose environment and logger cannot be copied.
+        space = self.policy.observation_space
+        self._wants_mask = isinstance(space, gym.spaces.Dict)
+        if self._wants_mask and set(space) != {"observation", "action_mask"}:
+            raise InputError(f"the model reads {sorted(space)}, not observation and action_mask")
+        shape = self._table(space).shape
+        kinds = [kind for kind in SHAPES if SHAPES[kind] == shape]
+        if not kinds:
+            raise InputError(f"the model reads shape {shape}, which is no observation of Scorpion")
+        self.observation = kinds[0]
+        if self.policy.action_space != gym.spaces.Discrete(action_count(self.rules)):
+            raise InputError(
+                f"the model's actions are {self.policy.action_space}, but these rules have "
+                f"{action_count(self.rules)}; pass the rules that it was trained under"
+            )
+        if hasattr(self.policy, "lstm_actor"):
+            raise InputError("a recurrent model cannot play: any row of any call may be any game")
+        self._check_training(model)
+        self.policy.set_training_mode(False)
+
+    def score_actions(self, observations: Observations, masks: Masks) -> NDArray[np.floating]:
+        import torch
+
+        with_mask = {"observation": observations, "action_mask": masks.astype(np.int8)}
+        tensors, _ = self.policy.obs_to_tensor(with_mask if self._wants_mask else observations)
+        with torch.no_grad():
+            if hasattr(self.policy, "q_net"):
+                scores = self.policy.q_net(tensors)
+            elif hasattr(self.policy, "quantile_net"):
+                scores = self.policy.quantile_net(tensors).mean(dim=1)
+            else:
+                scores = self.policy.get_distribution(tensors).distribution.logits
+        return scores.cpu().numpy()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker gets the policy on the processor, less its optimizer and its last answer."""
+        policy = copy.copy(self.policy)
+        policy.optimizer = None
+        if hasattr(policy, "action_dist"):
+            policy.action_dist = copy.copy(policy.action_dist)
+            policy.action_dist.distribution = None
+        if policy.device.type != "cpu":
+            policy = copy.deepcopy(policy).cpu()
+        return vars(self) | {"policy": policy}
+
+    def _table(self, observed: Any) -> Any:
+        return observed["observation"] if self._wants_mask else observed
+
+    def _check_training(self, model: Any) -> None:
+        """Refuse a model that learned from other observations than those it would get here.
+
+        A model keeps the last that it saw, also when saved, and that shows any wrapper's change.
+        """
+        normalizer = getattr(model, "get_vec_normalize_env", lambda: None)()
+        last, space = getattr(model, "_last_obs", None), self._table(self.policy.observation_space)
+        if normalizer is not None and normalizer.norm_obs:
+            scaled = True
+        elif last is not None:
+            scaled = not self._are_ours(self._table(last))
+        else:
+            scaled = space.low.any() or not np.allclose(space.high, upper_bounds(self.observation))
+        if scaled:
+            raise InputError(
+                f"the model was trained on normalised or scaled observations; {_PASS_THE_SCALING}"
+            )
+        if last is normalizer is None and getattr(model, "_last_original_obs", None) is not None:
+            warnings.warn(
+                "the model was trained under VecNormalize, and gets raw observations here; if that "
+                f"normalised them, {_PASS_THE_SCALING}",
+                stacklevel=2,
+            )
+
+    def _are_ours(self, observations: Observations) -> bool:
+        try:
+            positions = Positions.from_observations(observations, self.rules)
+        except InputError:
+            return False
+        if not np.array_equal(positions.observe(self.observation), observations):
+            warnings.warn(
+                "the model was trained with reveal_hidden, and does not see the hidden cards here; "
+                "to show them, pass a function with the attribute reveal_hidden = True",
+                stacklevel=2,
+            )
+        return True
