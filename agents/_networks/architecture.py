@@ -7,7 +7,7 @@ from scorpion_env import Rules
 from scorpion_env._game.observation import SHAPES
 from scorpion_env._game.rules import action_count
 
-from .graph import CARD_MOVES, FEATURE_COUNT, LINK_COUNT
+from .graph import CARD_MOVES, FEATURE_COUNT, KNOTS, LINK_COUNT
 
 MAX_WIDTH = 2048
 MAX_LAYERS = 64
@@ -26,6 +26,17 @@ class Architecture:
     layers: int
     observation: str
     rules: Rules
+    knots: bool = False  # whether a card graph reads the features of knots
+
+    @property
+    def features(self) -> int:
+        """How many features of each card it reads."""
+        return FEATURE_COUNT if self.knots else KNOTS
+
+    @property
+    def heard(self) -> int:
+        """The size of all that a card hears: itself, its links, its pools, and the mean message."""
+        return self.width + (LINK_COUNT + 1) * self.message + POOL_COUNT * self.pooled
 
     @property
     def message(self) -> int:
@@ -43,11 +54,10 @@ class Architecture:
 
     def _graph_shapes(self) -> dict[str, tuple[int, ...]]:
         width, layers = self.width, self.layers
-        heard = width + (LINK_COUNT + 1) * self.message + POOL_COUNT * self.pooled
         return {
-            "embed": (FEATURE_COUNT, width),
+            "embed": (self.features, width),
             "send": (layers, width, self.message + self.pooled),
-            "mix": (layers, heard, 2 * width),
+            "mix": (layers, self.heard, 2 * width),
             "mix_bias": (layers, 2 * width),
             "write": (layers, 2 * width, width),
             "table": (2 * width, width),

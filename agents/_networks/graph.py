@@ -12,16 +12,18 @@ from numpy.typing import NDArray
 
 from scorpion_env._game import observation as seen
 from scorpion_env._game.cards import (
+    ALL_CARDS,
     CARDS,
     DEAL,
     FIRST_KING,
     FIRST_TWO,
+    KINGS,
     PARENT,
     STOCK_SIZE,
     gap_move,
 )
 from scorpion_env._game.observation import NO_CARD, NO_COLUMN, Observation
-from scorpion_env._support.intrinsics import scratch
+from scorpion_env._support.intrinsics import count, lowest, scratch
 from scorpion_env._support.jit import kernel
 
 Graphs = NDArray[np.uint8]
@@ -42,23 +44,30 @@ COLUMN_FACE_DOWN, GAPS, GAPS_UNDER_STOCK, KINGS_WAITING = range(27, 31)
 # Larger counts. A card is loose unless it lies on its parent or is a King that heads a column.
 RANK, DEPTH, RIDERS, LOOSE_ABOVE, LOOSE_BELOW, LOOSE_IN_SUIT = range(31, 37)
 HOPS_BEFORE, HOPS_AFTER, UNSEEN = range(37, 40)
-FEATURE_COUNT = 40
+# Small counts of knots. A parent that rides on its child is a knot, and each loose card from there
+# down to the child is a cutter: the child can join only once one of those has left.
+KNOTS, RISKY_KNOTS = range(40, 42)  # that its join would tie; risky if no end leads to a cutter
+CUTTERS, NO_CUTTER, ONE_CUTTER = range(42, 45)  # of the tightest of them
+OWN_CUTTERS = 45  # of the knot that it is the child of
+TIED_BY_JOIN = 46  # a join that is legal now would make it the parent in a knot
+CUTS = 47  # risky knots of which it is a cutter, or would be after a join that is legal now
+FEATURE_COUNT = 48
 # Links, as pairs of inverses: a card's number, or NO_CARD.
-BELOW, ABOVE, PARENT_LINK, CHILD_LINK, NEXT, PREVIOUS = range(40, 46)
+BELOW, ABOVE, PARENT_LINK, CHILD_LINK, NEXT, PREVIOUS = range(48, 54)
 LINK_COUNT = 6
 # The two groups that a card is in, and its place in each.
-COLUMN, CHAIN, COLUMN_PLACE, CHAIN_PLACE = range(46, 50)
+COLUMN, CHAIN, COLUMN_PLACE, CHAIN_PLACE = range(54, 58)
 GROUP_COUNT = 2
-NODE_SIZE = 50
+NODE_SIZE = 58
 
-FEATURES = slice(0, FEATURE_COUNT)
 LINKS = slice(BELOW, BELOW + LINK_COUNT)
 GROUPS = slice(COLUMN, COLUMN_PLACE)
 PLACES = slice(COLUMN_PLACE, NODE_SIZE)
 
 FEATURE_SCALES = np.ones(FEATURE_COUNT, np.float32)
 FEATURE_SCALES[COLUMN_FACE_DOWN:RANK] = 1 / 2
-FEATURE_SCALES[RANK:] = 1 / 6
+FEATURE_SCALES[RANK:KNOTS] = 1 / 6
+FEATURE_SCALES[[KNOTS, CUTTERS, OWN_CUTTERS, CUTS]] = 1 / 2
 
 # A network scores these moves for each card. The stock is unseen, so to a player all the gaps that
 # it will land on are alike, and so are all the others.
@@ -109,6 +118,7 @@ def write_graph(observation: Observation, nodes: Graphs) -> None:
         _describe_kin(nodes, card)
         if nodes[card, PREVIOUS] == NO_CARD and not nodes[card, HOLDS_CHILD]:
             _describe_chain(nodes, card)
+    _describe_knots(nodes)
 
 
 @kernel
@@ -238,3 +248,65 @@ def _chain_goal(nodes: Graphs, last: int) -> int:
     if nodes[last - PARENT, FACE_DOWN]:
         return TO_UNSEEN
     return TO_GAP if nodes[last - PARENT, IS_HEAD] else TO_TURN
+
+
+@kernel
+def _describe_knots(nodes: Graphs) -> None:
+    under = scratch(CARDS, np.int64)  # for each card, the set of itself and all that it lies on
+    loose = near = 0
+    for card in range(CARDS):
+        under[card], below = 0, card
+        while below != NO_CARD and not under[card] >> below & 1:
+            under[card] |= 1 << below
+            below = int(nodes[below, BELOW])
+        loose |= _is_loose(nodes[card]) << card
+        near |= (card < FIRST_KING and nodes[card + PARENT, FROM_END] != 0) << card
+    for card in range(FIRST_KING):
+        node, parent = nodes[card], card + PARENT
+        if node[PARENT_ABOVE]:
+            cutters = _cutters(nodes, parent, loose & under[parent] & ~under[card])
+            node[OWN_CUTTERS] = count(cutters)
+            _mark_cutters(nodes, cutters * (not cutters & near))
+        elif node[FACE_UP] and nodes[parent, FACE_UP] and node[COLUMN] != nodes[parent, COLUMN]:
+            _describe_join(nodes, card, under, loose, near)
+
+
+@kernel
+def _describe_join(
+    nodes: Graphs, card: int, under: NDArray[np.int64], loose: int, near: int
+) -> None:
+    node, target = nodes[card], under[card + PARENT]
+    riders, fewest = (target << PARENT) & ALL_CARDS, CARDS
+    while riders:
+        rider = lowest(riders)
+        riders &= riders - 1
+        if under[rider] >> card & 1:
+            between = (under[rider] & ~under[card]) | (target & ~under[rider - PARENT])
+            cutters = _cutters(nodes, rider, loose & between)
+            fewest = min(fewest, count(cutters))
+            node[KNOTS] += 1
+            node[RISKY_KNOTS] += not cutters & near
+            if node[CAN_JOIN]:
+                nodes[rider, TIED_BY_JOIN] = 1
+                _mark_cutters(nodes, cutters * (not cutters & near))
+    if node[KNOTS]:
+        node[CUTTERS], node[NO_CUTTER], node[ONE_CUTTER] = fewest, fewest == 0, fewest == 1
+
+
+@kernel
+def _cutters(nodes: Graphs, rider: int, cards: int) -> int:
+    """Those of `cards` that do not wait for `rider`: their parents are not further on its chain."""
+    rest = cards & ~KINGS
+    while rest:
+        parent = nodes[lowest(rest) + PARENT]
+        if parent[CHAIN] == nodes[rider, CHAIN] and parent[CHAIN_PLACE] > nodes[rider, CHAIN_PLACE]:
+            cards ^= rest & -rest
+        rest &= rest - 1
+    return cards
+
+
+@kernel
+def _mark_cutters(nodes: Graphs, cards: int) -> None:
+    while cards:
+        nodes[lowest(cards), CUTS] += 1
+        cards &= cards - 1

@@ -14,7 +14,6 @@ from .graph import (
     CARD_MOVES,
     CARDS,
     FEATURE_SCALES,
-    FEATURES,
     GROUPS,
     LINKS,
     PLACES,
@@ -22,6 +21,16 @@ from .graph import (
     action_slots,
     card_graphs,
 )
+from .layers import Stack
+from .passes import Pass
+
+
+class Outputs(NamedTuple):
+    """All that a network predicts, as logits."""
+
+    policy: Tensor
+    keeps: Tensor | None  # for each action, that the game is still winnable after it
+    value: Tensor
 
 
 class Network(nn.Module):
@@ -33,6 +42,15 @@ class Network(nn.Module):
         self.weights = nn.ParameterDict(
             {name: _initial(name, shape) for name, shape in architecture.shapes().items()}
         )
+
+    def encode(self, observations: np.ndarray) -> np.ndarray:
+        """What `read` takes. A learner that shows a position several times makes this once."""
+        return observations
+
+    def read(self, inputs: Tensor) -> Outputs:
+        """The predictions for encoded positions."""
+        policy, value = self(inputs)
+        return Outputs(policy, None, value)
 
     def arrays(self) -> Arrays:
         """A copy of the weights, as the NumPy networks take them."""
@@ -66,14 +84,6 @@ class Mlp(Network):
         return outputs[:, :-1], outputs[:, -1]
 
 
-class Outputs(NamedTuple):
-    """All that the card graph predicts, as logits."""
-
-    policy: Tensor
-    keeps: Tensor  # for each action, that the game is still winnable after it
-    value: Tensor
-
-
 class CardGraph(Network):
     """Cards pass messages along their links, with weights shared by all cards.
 
@@ -87,74 +97,89 @@ class CardGraph(Network):
         super().__init__(architecture)
         slots = action_slots(action_count(architecture.rules))
         self.register_buffer("slots", torch.tensor(slots), persistent=False)
-        self.register_buffer("feature_scales", torch.tensor(FEATURE_SCALES), persistent=False)
+        self.register_buffer(
+            "feature_scales",
+            torch.tensor(FEATURE_SCALES[: architecture.features]),
+            persistent=False,
+        )
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
-        graphs = torch.from_numpy(card_graphs(observations.cpu().numpy()))
-        outputs = self.read(graphs.to(observations.device))
+        outputs = self.read(self._graphs(observations))
         return outputs.policy, outputs.value
 
-    def read(self, graphs: Tensor) -> Outputs:
-        """The predictions for positions given as `card_graphs` makes them."""
+    def features(self, observations: Tensor) -> Tensor:
+        """Each card's last state, `(n, 52, width)`."""
+        return self._states(self._graphs(observations))[0]
+
+    def encode(self, observations: np.ndarray) -> np.ndarray:
+        return card_graphs(observations)
+
+    def read(self, inputs: Tensor) -> Outputs:
         weights = self.weights
-        cards = self._pass_messages(graphs)
-        with torch.autocast(graphs.device.type, enabled=False):
-            summary = torch.cat([cards.mean(1), cards.max(1).values], 1)
-            table = (summary @ weights["table"] + weights["table_bias"]).relu()
+        cards, summary = self._states(inputs)
+        with torch.autocast(inputs.device.type, enabled=False):
+            table = torch.addmm(weights["table_bias"], summary.flatten(1), weights["table"]).relu()
             table = table @ weights["table_head"]
             moves = (cards @ weights["card_head"]).split(CARD_MOVES, 2)
-        slots = self.slots[graphs[:, 0, STOCK_LEFT].long()]
-        policy, keeps = (
-            torch.cat([moves[head].flatten(1), table[:, head, None]], 1).gather(1, slots)
-            for head in range(2)
-        )
+        slots = self.slots[inputs[:, 0, STOCK_LEFT].long()]
+        policy, keeps = (logits_of(moves[head], table[:, head], slots) for head in range(2))
         return Outputs(policy, keeps, table[:, -1])
 
-    def _pass_messages(self, graphs: Tensor) -> Tensor:
-        weights, sizes = self.weights, [self.architecture.message, self.architecture.pooled]
-        embedded = (graphs[:, :, FEATURES] * self.feature_scales) @ weights["embed"]
-        links, pools = graphs[:, :, LINKS], _pools(graphs, embedded.dtype)
-        state = embedded.float()
-        layers = [weights[name].unbind() for name in ("send", "mix", "mix_bias", "write")]
-        for send, mix, bias, write in zip(*layers, strict=True):
-            own = _normalised(state).to(embedded.dtype)
-            messages, pooled = (own @ send).split(sizes, 2)
-            neighbours = _Follow.apply(messages, links)
-            sums = (pools @ (POOL_SCALE * pooled)).view(len(graphs), CARDS, -1)
-            near, far = mix.split([len(mix) - sizes[0], sizes[0]])
-            everyone = messages.mean(1, keepdim=True) @ far + bias.to(own.dtype)
-            hidden = torch.cat([own, neighbours, sums], 2) @ near + everyone
+    def _graphs(self, observations: Tensor) -> Tensor:
+        graphs = card_graphs(observations.detach().cpu().numpy())
+        return torch.from_numpy(graphs).to(observations.device)
+
+    def _states(self, graphs: Tensor) -> tuple[Tensor, Tensor]:
+        """Each card's last state, and their mean and maximum."""
+        weights = [self.weights[name] for name in Stack._fields]
+        if not (graphs.is_cpu and weights[0].dtype == torch.float32):
+            return self._states_in_torch(graphs)
+        return _Compiled.apply(self.architecture, graphs, torch.is_grad_enabled(), *weights)
+
+    def _states_in_torch(self, graphs: Tensor) -> tuple[Tensor, Tensor]:
+        architecture, weights = self.architecture, self.weights
+        features = graphs[:, :, : len(self.feature_scales)] * self.feature_scales
+        state = (features @ weights["embed"]).to(features.dtype)
+        rows = torch.arange(len(graphs), device=graphs.device).view(-1, 1, 1)
+        links, pools = graphs[:, :, LINKS].long(), POOL_SCALE * _pools(graphs, state.dtype)
+        for send, mix, bias, write in zip(
+            *(weights[name] for name in Stack._fields[1:]), strict=True
+        ):
+            own = _normalised(state)
+            messages, pooled = (own @ send).split([architecture.message, architecture.pooled], 2)
+            neighbours = nn.functional.pad(messages, (0, 0, 0, 1))[rows, links].flatten(2)
+            sums = (pools @ pooled).view(len(graphs), CARDS, -1)
+            everyone = messages.mean(1, keepdim=True).expand_as(messages)
+            hidden = torch.cat([own, neighbours, sums, everyone], 2) @ mix + bias
             state = state + hidden.relu() @ write
-        return _normalised(state)
+        cards = _normalised(state)
+        return cards, torch.stack([cards.mean(1), cards.max(1).values], 1)
 
 
-class _Follow(torch.autograd.Function):
-    """For each card, the messages of the cards that its links lead to.
+def logits_of(moves: Tensor, stock: Tensor, slots: Tensor) -> Tensor:
+    """Put the scores of each card's moves, and the stock's, in the order of the actions."""
+    return torch.cat([moves.flatten(1), stock[:, None]], 1).gather(1, slots)
 
-    Links come in pairs, each the other's inverse. So the gradient is gathered too, where torch
-    would scatter it: that is faster, and adds in a fixed order on a GPU.
-    """
 
-    @staticmethod
-    def forward(ctx: Any, messages: Tensor, links: Tensor) -> Tensor:
-        ctx.save_for_backward(links)
-        return _rows(messages.reshape(-1, messages.shape[2]), links, 1, 0).flatten(2)
+class _Compiled(torch.autograd.Function):
+    """The layers as a processor runs them, several times as fast as torch's operations."""
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
-        (links,) = ctx.saved_tensors
-        kinds = links.shape[2]
-        inverse = torch.arange(kinds, device=links.device) ^ 1
-        flat = gradient.reshape(-1, gradient.shape[2] // kinds)
-        return _rows(flat, links, kinds, inverse).sum(2), None
+    def forward(
+        ctx: Any, architecture: Architecture, graphs: Tensor, traced: bool, *weights: Tensor
+    ) -> tuple[Tensor, ...]:
+        arrays = {n: w.detach().numpy() for n, w in zip(Stack._fields, weights, strict=True)}
+        ctx.done = Pass(architecture, arrays, graphs.contiguous().numpy(), traced)
+        outputs = tuple(map(torch.from_numpy, ctx.done.outputs))
+        ctx.save_for_backward(*outputs)
+        return outputs
 
-
-def _rows(flat: Tensor, links: Tensor, stride: int, offset: Tensor | int) -> Tensor:
-    """Rows of `flat`, which has `stride` of them a card, for each link; zeros for no link."""
-    first = CARDS * torch.arange(len(links), device=links.device).view(-1, 1, 1)
-    index = (first + links.clamp(max=CARDS - 1)) * stride + offset
-    picked = flat.index_select(0, index.flatten()).view(*links.shape, -1)
-    return picked * (links < CARDS).unsqueeze(3).to(flat.dtype)
+    @staticmethod
+    @torch.autograd.function.once_differentiable
+    def backward(ctx: Any, *of_outputs: Tensor) -> tuple[Tensor | None, ...]:
+        _ = ctx.saved_tensors  # Raises if an output has been changed in place.
+        gradients = ctx.done.gradients(*(part.numpy() for part in of_outputs))
+        return None, None, None, *map(torch.from_numpy, gradients)
 
 
 def _pools(graphs: Tensor, dtype: torch.dtype) -> Tensor:

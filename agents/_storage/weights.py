@@ -102,7 +102,8 @@ def _architecture(content: dict[str, Any]) -> Architecture:
         return Architecture(kind, 0, 0, observation, Rules(**content["rules"]))
     width = whole_number("width", content["width"], 1, MAX_WIDTH)
     layers = whole_number("layers", content["layers"], 1, MAX_LAYERS)
-    return Architecture(kind, width, layers, observation, Rules(**content["rules"]))
+    knots = flag("knots", content.get("knots", False))
+    return Architecture(kind, width, layers, observation, Rules(**content["rules"]), knots)
 
 
 def check_arrays(arrays: dict[str, np.ndarray], architecture: Architecture) -> None:

@@ -90,6 +90,7 @@ class Network(Section):
     kind: Annotated[Literal["graph", "mlp"], _ANY_CASE] = "graph"
     width: Annotated[Whole, Field(ge=6, le=MAX_WIDTH)] = 24
     layers: Annotated[Count, Field(le=MAX_LAYERS)] = 3
+    knots: bool = False
 
 
 class Validation(Section):
@@ -174,6 +175,7 @@ class Config(Section):
             layers=self.network.layers,
             observation=self.env.observation,
             rules=self.env.rules,
+            knots=self.network.knots,
         )
 
     def resolved(self) -> dict[str, Any]:

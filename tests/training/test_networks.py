@@ -5,7 +5,7 @@ import torch
 from scorpion_agents._networks import graph
 from scorpion_agents._networks.architecture import Architecture
 from scorpion_agents._networks.forward import forward
-from scorpion_agents._networks.modules import CardGraph, Mlp, _Follow
+from scorpion_agents._networks.modules import CardGraph, Mlp
 from scorpion_env import Game, Rules, observe
 from scorpion_env._game.cards import card_name
 from scorpion_env._game.observation import upper_bounds
@@ -14,9 +14,9 @@ WASP = Rules(any_card_fills_gap=True)
 CARD = {card_name(card): card for card in range(52)}
 
 
-def random_network(kind="graph", observation="cards", rules=None):
+def random_network(kind="graph", observation="cards", rules=None, width=12):
     torch.manual_seed(0)
-    architecture = Architecture(kind, 12, 3, observation, rules or Rules())
+    architecture = Architecture(kind, width, 3, observation, rules or Rules(), knots=True)
     if kind == "mlp":
         network = Mlp(architecture, upper_bounds(observation))
     else:
@@ -45,11 +45,17 @@ def test_numpy_computes_what_torch_does(positions, kind, observation, rules):
         np.testing.assert_allclose(ours, theirs.detach(), atol=1e-4)
 
 
-def test_the_gathered_gradient_is_the_true_one(positions):
-    _, observations, _ = positions(Rules())
-    links = torch.tensor(graph.card_graphs(observations[::40])[:, :, graph.LINKS])
-    messages = torch.randn(len(links), 52, 2, dtype=torch.double, requires_grad=True)
-    assert torch.autograd.gradcheck(_Follow.apply, (messages, links), fast_mode=True)
+@pytest.mark.parametrize("width", [6, 17, 24, 50])
+def test_the_compiled_layers_and_their_gradient_are_those_of_torch(positions, width):
+    observations = torch.tensor(positions(WASP)[1][:70])
+    found = []
+    for dtype in torch.float32, torch.float64:  # Only the first is compiled.
+        network = random_network(rules=WASP, width=width).to(dtype)
+        logits, values = network(observations)
+        (logits.sin().mean() + values.square().mean()).backward()
+        found.append([logits, values, *(weight.grad for weight in network.parameters())])
+    for compiled, exact in zip(*found, strict=True):
+        assert (compiled - exact).abs().max() < 1e-3 * exact.abs().max()
 
 
 def test_renaming_the_suits_only_renames_the_moves(positions):
