@@ -1,9 +1,9 @@
 # The second stage of the shipped `network`: reinforcement. Train `teacher` first.
 algorithm: reinforce
 start_from: runs/teacher
-steps: 1_400_000
+steps: 2_000_000
 seed: 1
-learning_rate: 5e-3
+learning_rate: 4e-3
 
 env:
   games: 256
@@ -11,18 +11,19 @@ env:
 network:
   kind: graph
   width: 36
-  layers: 4
+  layers: 6
+  knots: true
 
 coach:
-  bfloat16: true  # Turn this off on a processor that lacks it.
   rollout: 8
   max_nodes: 2_000
   draws: 8
+  easy_share: 0.25
   gae_lambda: 0.85
-  entropy: 0.005
-  final_entropy: 0.001
+  entropy: 0.004
+  final_entropy: 0.0005
   max_grad_norm: 1
 
 validation:
-  every: 200_000
+  every: 500_000
   deals: 2_500

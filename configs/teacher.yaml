@@ -14,7 +14,6 @@ network:
   layers: 4
 
 coach:
-  bfloat16: true  # Turn this off on a processor that lacks it.
   rollout: 8
   max_nodes: 2_000
   entropy: 0.01

@@ -16,7 +16,6 @@ network:
   layers: 4
 
 coach:
-  bfloat16: true  # Turn this off on a processor that lacks it.
   rollout: 8
   max_nodes: 0  # No labels: with dozens of moves to a gap, they are too slow to get.
   label_weight: 0

@@ -52,6 +52,16 @@ class Architecture:
         """The shape of each array by name. A matrix is (inputs, outputs), stacked by layer."""
         return self._graph_shapes() if self.kind == "graph" else self._mlp_shapes()
 
+    def can_start_from(self, other: "Architecture") -> bool:
+        """Whether the arrays of `other` fit. A card graph can gain layers, and the knots."""
+        if self.kind == other.kind == "graph":
+            return (
+                self.width == other.width
+                and self.layers >= other.layers
+                and self.knots >= other.knots
+            )
+        return self.shapes() == other.shapes()
+
     def _graph_shapes(self) -> dict[str, tuple[int, ...]]:
         width, layers = self.width, self.layers
         return {

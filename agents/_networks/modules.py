@@ -111,6 +111,14 @@ class CardGraph(Network):
         """Each card's last state, `(n, 52, width)`."""
         return self._states(self._graphs(observations))[0]
 
+    def load_arrays(self, arrays: Arrays) -> None:
+        """Those of a smaller card graph will do: what this one has more starts with no effect."""
+        grown = self.arrays()
+        grown["embed"][:] = grown["write"][:] = 0
+        for name, array in grown.items():
+            array[: len(arrays[name])] = arrays[name]
+        super().load_arrays(grown)
+
     def encode(self, observations: np.ndarray) -> np.ndarray:
         return card_graphs(observations)
 

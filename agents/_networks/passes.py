@@ -122,4 +122,5 @@ _recycler = functools.lru_cache(maxsize=6)(Recycler)
 def _recycled(shape: tuple[int, ...]) -> Floats:
     if shape[0] <= _LEAST_PART:
         return np.empty(shape, np.float32)
-    return _recycler(math.prod(shape)).take().reshape(shape)
+    size = math.prod(shape)  # Batches of about the same size share their memory.
+    return _recycler(1 << size.bit_length()).take()[:size].reshape(shape)

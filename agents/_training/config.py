@@ -141,6 +141,7 @@ class Coach(PolicyGradient):
     max_nodes: Annotated[Whole, Field(ge=0, le=16_000)] = 5000
     draws: Annotated[Count, Field(le=1000)] = 1
     label_weight: Weight = 1.0
+    easy_share: Annotated[Share, Field(gt=0)] = 1.0
     bfloat16: bool = False
 
 

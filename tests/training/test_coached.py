@@ -3,7 +3,6 @@ import pytest
 import torch
 
 from scorpion_agents import read_curves, train
-from scorpion_agents._networks.graph import card_graphs
 from scorpion_agents._training.algorithms.coached_games import CoachedGames
 from scorpion_agents._training.algorithms.coached_loss import coached_returns
 from scorpion_agents._training.algorithms.muon import _orthogonalised
@@ -29,7 +28,7 @@ def test_labels_are_the_solvers_and_a_fatal_move_ends_the_game():
         for row, action in enumerate(actions):
             game = Game._from_states(table.states[row : row + 1].copy(), Rules())
             assert solve(game).winnable
-            assert (table.graphs[row] == card_graphs(observe(game)[None])[0]).all()
+            assert (games.observe()[row] == observe(game)).all()
             for offered in np.flatnonzero(table.masks[row]):
                 assert table.keeps[row, offered] == solve(after(game, offered)).winnable
             kept, won = table.keeps[row, action], after(game, action).won

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..._networks.modules import CardGraph, Network, Outputs
+from ..._networks.modules import Network, Outputs
 from ..config import Config
 from .coached_games import CoachedGames
 from .coached_loss import FIGURES, Batch, coached_loss, coached_returns, masked_log_policy
@@ -21,7 +21,7 @@ from .muon import make_optimisers
 class _Played(NamedTuple):
     """What the network saw and did in each game at one step or, stacked, over a rollout."""
 
-    graphs: Tensor
+    inputs: Tensor
     masks: Tensor
     labels: Tensor
     actions: Tensor
@@ -33,61 +33,69 @@ class _Played(NamedTuple):
 class CoachedLearner(Learner):
     """A round plays one rollout and learns from the one before."""
 
-    network: CardGraph
-
     def __init__(self, config: Config, network: Network, steps: int) -> None:
         super().__init__(config, network, steps)
         torch.manual_seed(self.seed)
         self.optimisers = make_optimisers(network)
         self._games = CoachedGames(config, self.seed)
-        self._last_rollout: Batch | None = None
+        self._batches: list[Batch] = []  # of the last rollout
 
     def advance(self) -> Figures:
         rollout, games = self.config.coach.rollout, self.config.env.games
-        order = torch.randperm(rollout * games, device=self.device)
         played, outcomes, figures = [], [], []
-        for rows in order.view(rollout, games):
+        for step in range(rollout):
             played.append(self._choose())
             actions = played[-1].actions.cpu().numpy()
-            if self._last_rollout:
-                figures.append(self._update(Batch(*(part[rows] for part in self._last_rollout))))
+            if step < len(self._batches):
+                figures.append(self._update(self._batches[step]))
             outcomes.append(self._games.step(actions))
         kept, won, ended = np.stack(outcomes, 1)
-        self._last_rollout = self._batch(played, kept, won, ended)
-        self.steps += len(order)
+        self._batches = self._batches_of(played, kept, won, ended)
+        self.steps += rollout * games
         logged = {"win_rate": won.sum() / ended.sum()} if ended.any() else {}
         if figures:
             logged |= zip(FIGURES, torch.stack(figures).mean(0).tolist(), strict=True)
         return logged
 
-    def _outputs(self, graphs: Tensor) -> Outputs:
-        with torch.autocast(self.device.type, torch.bfloat16, self.config.coach.bfloat16):
-            return self.network.read(graphs)
+    def _outputs(self, inputs: Tensor) -> Outputs:
+        half = self.config.coach.bfloat16 and inputs.is_cuda  # A processor is quicker without.
+        with torch.autocast(self.device.type, torch.bfloat16, half):
+            policy, keeps, value = self.network.read(inputs)
+        return Outputs(policy.float(), keeps, value.float())
 
     @torch.no_grad()
     def _choose(self) -> _Played:
         table = self._games.table
-        position = table.graphs, table.masks, table.labels
-        graphs, masks, labels = (torch.tensor(part, device=self.device) for part in position)
-        outputs = self._outputs(graphs)
+        position = self.network.encode(self._games.observe()), table.masks, table.labels
+        inputs, masks, labels = (torch.tensor(part, device=self.device) for part in position)
+        self.network.eval()
+        outputs = self._outputs(inputs)
         log_policy = masked_log_policy(outputs.policy, masks)
         noise = torch.empty_like(log_policy).exponential_().clamp(min=1e-20)
         actions = (log_policy - noise.log()).argmax(1)
         log_chances = log_policy.gather(1, actions[:, None])[:, 0]
         safe = (log_policy.exp() * labels).sum(1)
-        return _Played(graphs, masks, labels, actions, log_chances, outputs.value.sigmoid(), safe)
+        return _Played(inputs, masks, labels, actions, log_chances, outputs.value.sigmoid(), safe)
 
-    def _batch(self, steps: list[_Played], *outcomes: np.ndarray) -> Batch:
+    def _batches_of(self, steps: list[_Played], *outcomes: np.ndarray) -> list[Batch]:
         played = _Played(*(torch.stack(parts) for parts in zip(*steps, strict=True)))
         values = torch.cat([played.values, self._choose().values[None]]).cpu().numpy()
         targets = coached_returns(self.config.coach, values, played.safe.cpu().numpy(), *outcomes)
         columns = [*played[:-1], *(torch.tensor(part, device=self.device) for part in targets)]
-        return Batch(*(column.flatten(0, 1) for column in columns))
+        # Where no move could lose there is little to learn, so a few positions stand for the rest.
+        easy = ((played.labels == played.masks).all(2) | (played.masks.sum(2) == 1)).flatten()
+        chances = torch.where(easy, self.config.coach.easy_share, 1.0)
+        rows = [*(column.flatten(0, 1) for column in columns), 1 / chances]
+        order = torch.randperm(len(easy), device=self.device)
+        order = order[torch.rand_like(chances) < chances[order]]
+        parts = order.tensor_split(len(steps))
+        return [Batch(*(column[part] for column in rows)) for part in parts if len(part) > 1]
 
     def _update(self, batch: Batch) -> Tensor:
         coach = self.config.coach
         entropy = self.between(coach.entropy, coach.final_entropy)
-        loss, figures = coached_loss(self.config, self._outputs(batch.graphs), batch, entropy)
+        self.network.train()
+        loss, figures = coached_loss(self.config, self._outputs(batch.inputs), batch, entropy)
         self.network.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), coach.max_grad_norm)

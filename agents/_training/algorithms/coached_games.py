@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from scorpion_env import Positions
 from scorpion_env._envs.batch_input import check_actions
 from scorpion_env._envs.register import STEP_LIMIT
-from scorpion_env._game.cards import CARDS, DEAL, STOCK_SIZE
-from scorpion_env._game.deals import deal
+from scorpion_env._game.cards import DEAL, STOCK_SIZE
+from scorpion_env._game.deals import check_face_down, deal, face_down_places
 from scorpion_env._game.moves import (
     MOST_MOVES,
     STATE,
@@ -20,9 +21,9 @@ from scorpion_env._game.moves import (
     list_actions,
     play,
 )
-from scorpion_env._game.observation import FEATURES, write_cards
 from scorpion_env._game.rules import action_count, new_states
 from scorpion_env._game.views import shuffle_hidden
+from scorpion_env._positions import positions_of, states_of
 from scorpion_env._solver.tables import SPLITS
 from scorpion_env._solver.verdicts import LOST, WON
 from scorpion_env._solver.workspace import QUICK_NODES, Workspace, quick_workspace, search
@@ -31,13 +32,11 @@ from scorpion_env._support.jit import kernel
 from scorpion_env._support.random import draw_below
 from scorpion_env._support.threads import StopFlag, core_count, run_in_chunks
 
-from ..._networks.graph import NODE_SIZE, Graphs, write_graph
 from ..config import Config
 
 Flags = NDArray[np.bool_]
 
 _FIRST_DEAL, _DEALS = SPLITS["train"].start, len(SPLITS["train"])
-_OBSERVATION_SIZE = CARDS * FEATURES
 _CHUNKS_A_CORE = 4
 _TRIES_A_DRAW = 6
 
@@ -48,13 +47,14 @@ class _Table(NamedTuple):
     max_nodes: int
     draws: int
     winnable_only: bool
+    places: int  # those that are dealt face down
+    listed: States  # the deals to draw from; none for the whole train split
     states: States
     generators: NDArray[np.uint64]
     moves: NDArray[np.int64]
     kept: Flags
     won: Flags
     ended: Flags
-    graphs: Graphs
     masks: Flags
     keeps: Flags  # which moves keep this very game winnable
     labels: NDArray[np.float32]  # the same, as a mean over draws of the hidden cards
@@ -71,22 +71,31 @@ class CoachedGames:
     def __init__(self, config: Config, seed: int) -> None:
         size, rules = config.env.games, config.env.rules
         each_action = size, action_count(rules)
+        keywords = config.env.keywords
+        face_down, deals = check_face_down(keywords.get("face_down")), keywords.get("deals", [])
+        self._rules = rules
+        self._view = keywords["observation"], keywords.get("reveal_hidden", False)
         self.table = _Table(
             max_nodes=config.coach.max_nodes,
-            draws=config.coach.draws,
+            draws=1 if keywords.get("reveal_hidden") else config.coach.draws,
             winnable_only=config.env.winnable_only,
+            places=face_down_places(face_down),
+            listed=states_of(Positions.from_deals(deals, rules, face_down)),
             states=new_states(size, rules),
             generators=np.random.PCG64(seed).random_raw(size),
             moves=np.zeros(size, np.int64),
             kept=np.zeros(size, np.bool_),
             won=np.zeros(size, np.bool_),
             ended=np.zeros(size, np.bool_),
-            graphs=np.zeros((size, CARDS, NODE_SIZE), np.uint8),
             masks=np.zeros(each_action, np.bool_),
             keeps=np.zeros(each_action, np.bool_),
             labels=np.zeros(each_action, np.float32),
         )
         self.step(np.full(size, DEAL))  # No move is labelled safe yet, so all games restart.
+
+    def observe(self) -> np.ndarray:
+        """What the network is shown of each game."""
+        return positions_of(self.table.states, self._rules).observe(*self._view)
 
     def step(self, actions: NDArray[np.int64]) -> Flags:
         """Take an action in each game. Returns rows of which stayed winnable, won, and ended."""
@@ -103,7 +112,6 @@ class CoachedGames:
 def _step_rows(
     table: _Table, start: int, end: int, actions: NDArray[np.int64], work: Workspace, stop: StopFlag
 ) -> None:
-    observation = scratch(_OBSERVATION_SIZE, np.float32)
     for row in range(start, end):
         state, kept = table.states[row], table.keeps[row, actions[row]]
         if kept:
@@ -113,16 +121,17 @@ def _step_rows(
         table.ended[row] = not kept or is_over(state) or table.moves[row] == STEP_LIMIT
         if table.ended[row]:
             _restart(table, row, work, stop)
-        write_cards(state, False, observation)
-        write_graph(observation, table.graphs[row])
         _label(table, row, work, stop)
 
 
 @kernel
 def _restart(table: _Table, row: int, work: Workspace, stop: StopFlag) -> None:
     state, table.moves[row] = table.states[row], 0
+    if len(table.listed):
+        table.states[row] = table.listed[draw_below(table.generators[row:], len(table.listed))]
+        return
     while True:
-        deal(state, _FIRST_DEAL + draw_below(table.generators[row:], _DEALS))
+        deal(state, _FIRST_DEAL + draw_below(table.generators[row:], _DEALS), table.places)
         if not table.winnable_only or stop[0] or search(state, work, QUICK_NODES, stop)[0] == WON:
             return
 

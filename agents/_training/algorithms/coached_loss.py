@@ -22,7 +22,7 @@ _NEVER = -1e4  # the logit of an action that is not offered
 class Batch(NamedTuple):
     """Positions that were played, a row each."""
 
-    graphs: Tensor
+    inputs: Tensor
     masks: Tensor
     labels: Tensor
     actions: Tensor
@@ -30,6 +30,7 @@ class Batch(NamedTuple):
     values: Tensor  # as they were predicted then
     returns: Tensor
     surprises: Tensor
+    weights: Tensor  # how many positions each stands for
 
 
 def masked_log_policy(logits: Tensor, masks: Tensor) -> Tensor:
@@ -66,28 +67,30 @@ def coached_loss(
     config: Config, outputs: Outputs, batch: Batch, entropy_weight: float
 ) -> tuple[Tensor, Tensor]:
     """The loss, and the values of `FIGURES`."""
-    coach = config.coach
+    coach, shares = config.coach, batch.weights / batch.weights.sum()
     log_policy = masked_log_policy(outputs.policy, batch.masks)
     log_ratio = log_policy.gather(1, batch.actions[:, None])[:, 0] - batch.log_chances
     if config.algorithm == "teacher":
         policy_loss = _imitation(log_policy, batch)
     else:
         policy_loss = _reinforcement(log_policy, log_ratio.exp(), batch, coach.clip_range)
-    entropy = -(log_policy.exp() * log_policy).sum(1).mean()
-    errors = cross_entropy(outputs.keeps, batch.labels, reduction="none")
-    label_loss = (errors * batch.masks).sum() / batch.masks.sum()
-    value_loss = cross_entropy(outputs.value, batch.returns)
+    entropy = -(log_policy.exp() * log_policy).sum(1)
+    value_loss = cross_entropy(outputs.value, batch.returns, reduction="none")
+    label_loss = torch.zeros_like(value_loss)
+    if outputs.keeps is not None:
+        errors = cross_entropy(outputs.keeps, batch.labels, reduction="none")
+        label_loss = (errors * batch.masks).sum(1) / (shares @ batch.masks.sum(1).to(shares.dtype))
     loss = policy_loss - entropy_weight * entropy
     loss = loss + coach.label_weight * label_loss + coach.value_weight * value_loss
-    approx_kl = (log_ratio.expm1() - log_ratio).mean()
-    clip_fraction = (log_ratio.expm1().abs() > coach.clip_range).float().mean()
-    figures = torch.stack([loss, label_loss, value_loss, entropy, approx_kl, clip_fraction])
-    return loss, figures.detach()
+    approx_kl = log_ratio.expm1() - log_ratio
+    clipped = (log_ratio.expm1().abs() > coach.clip_range).float()
+    figures = torch.stack([loss, label_loss, value_loss, entropy, approx_kl, clipped]) @ shares
+    return loss @ shares, figures.detach()
 
 
 def _imitation(log_policy: Tensor, batch: Batch) -> Tensor:
     """Choose any one of the moves that keep the game winnable."""
-    return -((log_policy.exp() * batch.labels).sum(1) + _LEAST_CHANCE).log().mean()
+    return -((log_policy.exp() * batch.labels).sum(1) + _LEAST_CHANCE).log()
 
 
 def _reinforcement(log_policy: Tensor, ratio: Tensor, batch: Batch, clip_range: float) -> Tensor:
@@ -99,4 +102,4 @@ def _reinforcement(log_policy: Tensor, ratio: Tensor, batch: Batch, clip_range: 
     """
     foretold = batch.values * (log_policy.exp() * batch.labels).sum(1)
     clipped = ratio.clamp(1 - clip_range, 1 + clip_range)
-    return -(foretold + torch.minimum(ratio * batch.surprises, clipped * batch.surprises)).mean()
+    return -(foretold + torch.minimum(ratio * batch.surprises, clipped * batch.surprises))

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from ..._networks.modules import Network
+from ..._networks.modules import CardGraph, Network
 
 MOMENTUM = 0.95
 WEIGHT_DECAY = 0.03
@@ -36,9 +36,15 @@ class Muon(torch.optim.Optimizer):
 
 def make_optimisers(network: Network) -> list[torch.optim.Optimizer]:
     """Optimisers for all of `network`. The caller sets their learning rate, the same for both."""
-    stacks: list[Tensor] = [weight for weight in network.parameters() if weight.ndim == 3]
-    rest = [weight for weight in network.parameters() if weight.ndim < 3]
-    return [Muon(stacks), torch.optim.AdamW(rest, 0, (0.9, 0.99), weight_decay=WEIGHT_DECAY)]
+    weights: list[Tensor] = [weight for weight in network.parameters() if weight.requires_grad]
+    if not isinstance(network, CardGraph):
+        return [_adam(weights)]
+    stacks = [weight for weight in weights if weight.ndim == 3]
+    return [Muon(stacks), _adam([weight for weight in weights if weight.ndim < 3])]
+
+
+def _adam(weights: list[Tensor]) -> torch.optim.Optimizer:
+    return torch.optim.AdamW(weights, 0, (0.9, 0.99), weight_decay=WEIGHT_DECAY)
 
 
 def _orthogonalised(stack: Tensor) -> Tensor:
