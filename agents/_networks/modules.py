@@ -24,6 +24,8 @@ from .graph import (
 from .layers import Stack
 from .passes import Pass
 
+_NEVER = -1e8  # the logit of an action that is not offered
+
 
 class Outputs(NamedTuple):
     """All that a network predicts, as logits."""
@@ -47,8 +49,8 @@ class Network(nn.Module):
         """What `read` takes. A learner that shows a position several times makes this once."""
         return observations
 
-    def read(self, inputs: Tensor) -> Outputs:
-        """The predictions for encoded positions."""
+    def read(self, inputs: Tensor, labels: bool = False) -> Outputs:
+        """The predictions for encoded positions; of the `labels` too, if wanted and it has any."""
         policy, value = self(inputs)
         return Outputs(policy, None, value)
 
@@ -122,16 +124,16 @@ class CardGraph(Network):
     def encode(self, observations: np.ndarray) -> np.ndarray:
         return card_graphs(observations)
 
-    def read(self, inputs: Tensor) -> Outputs:
-        weights = self.weights
+    def read(self, inputs: Tensor, labels: bool = False) -> Outputs:
+        weights, inputs = self.weights, inputs.byte()
         cards, summary = self._states(inputs)
         with torch.autocast(inputs.device.type, enabled=False):
             table = torch.addmm(weights["table_bias"], summary.flatten(1), weights["table"]).relu()
             table = table @ weights["table_head"]
-            moves = (cards @ weights["card_head"]).split(CARD_MOVES, 2)
-        slots = self.slots[inputs[:, 0, STOCK_LEFT].long()]
-        policy, keeps = (logits_of(moves[head], table[:, head], slots) for head in range(2))
-        return Outputs(policy, keeps, table[:, -1])
+            heads = weights["card_head"].split(CARD_MOVES, 1)[: 1 + labels]
+            slots = self.slots[inputs[:, 0, STOCK_LEFT].long()]
+            logits = [logits_of(cards @ head, table[:, n], slots) for n, head in enumerate(heads)]
+        return Outputs(logits[0], logits[1] if labels else None, table[:, -1])
 
     def _graphs(self, observations: Tensor) -> Tensor:
         graphs = card_graphs(observations.detach().cpu().numpy())
@@ -167,6 +169,17 @@ class CardGraph(Network):
 def logits_of(moves: Tensor, stock: Tensor, slots: Tensor) -> Tensor:
     """Put the scores of each card's moves, and the stock's, in the order of the actions."""
     return torch.cat([moves.flatten(1), stock[:, None]], 1).gather(1, slots)
+
+
+def masked_log_policy(logits: Tensor, masks: Tensor) -> Tensor:
+    return logits.masked_fill(~masks, _NEVER).log_softmax(1)
+
+
+def sample(log_policy: Tensor) -> Tensor:
+    """An action for each row, by its chance. Rounding cannot choose one that has none."""
+    chances = log_policy.exp().cumsum(1)
+    draws = torch.rand_like(chances[:, :1]) * chances[:, -1:]
+    return ((chances >= draws) & (chances > 0)).byte().argmax(1)
 
 
 class _Compiled(torch.autograd.Function):

@@ -6,7 +6,7 @@ from scorpion_agents._networks import graph
 from scorpion_agents._networks.architecture import Architecture
 from scorpion_agents._networks.forward import forward
 from scorpion_agents._networks.modules import CardGraph, Mlp
-from scorpion_env import Game, Rules, observe
+from scorpion_env import Game, Rules, observe, solve
 from scorpion_env._game.cards import card_name
 from scorpion_env._game.observation import upper_bounds
 
@@ -93,3 +93,41 @@ def test_any_numbers_give_a_graph_with_links_in_range():
     values = np.array([-1e30, -1, 0, 1, 3, 7, 20, 51, 52, 255, 1e30, np.nan, np.inf])
     graphs = graph.card_graphs(random.choice(values, (500, 832)))
     assert graphs[:, :, graph.LINKS].max() == 52
+
+
+def test_knots_are_counted_before_and_after_the_join_that_ties_them(positions):
+    games, observations, _ = positions(Rules(), deals=range(120_001, 120_030))
+    tied = 0
+    for game, nodes in zip(games, graph.card_graphs(observations), strict=True):
+        for card in (action for action in game.legal_actions() if action < 48):
+            after = game.copy()
+            after.play(card)
+            seen = graph.card_graphs(observe(after)[None])[0]
+            new = (seen[:, graph.PARENT_ABOVE] > nodes[:, graph.PARENT_ABOVE]).nonzero()[0]
+            assert nodes[card, graph.KNOTS] == len(new)
+            assert nodes[new + 4, graph.TIED_BY_JOIN].all()
+            if nodes[card, graph.NO_CUTTER]:
+                assert not solve(after).winnable
+            tied += len(new)
+    assert tied > 50
+
+
+def test_a_network_that_gains_layers_and_knots_starts_as_it_was(positions):
+    small = CardGraph(Architecture("graph", 12, 2, "cards", Rules()))
+    large = random_network()
+    assert large.architecture.can_start_from(small.architecture)
+    assert not small.architecture.can_start_from(large.architecture)
+    large.load_arrays(small.arrays())
+    observations = torch.tensor(positions(Rules())[1])
+    torch.testing.assert_close(large(observations), small(observations))
+
+
+def test_the_gradient_is_the_same_on_any_number_of_cores(positions, monkeypatch):
+    observations, found = torch.tensor(positions(Rules())[1][:150]), []
+    assert len(observations) > 64
+    for cores in 1, 3:
+        monkeypatch.setattr("scorpion_env._support.threads.core_count", lambda n=cores: n)
+        network = random_network()
+        network(observations)[0].square().sum().backward()
+        found.append(network.weights["mix"].grad)
+    assert torch.equal(*found)

@@ -10,10 +10,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..._networks.modules import Network, Outputs
+from ..._networks.modules import Network, Outputs, masked_log_policy, sample
 from ..config import Config
 from .coached_games import CoachedGames
-from .coached_loss import FIGURES, Batch, coached_loss, coached_returns, masked_log_policy
+from .coached_loss import FIGURES, Batch, coached_loss, coached_returns
 from .learner import Figures, Learner
 from .muon import make_optimisers
 
@@ -60,7 +60,7 @@ class CoachedLearner(Learner):
     def _outputs(self, inputs: Tensor) -> Outputs:
         half = self.config.coach.bfloat16 and inputs.is_cuda  # A processor is quicker without.
         with torch.autocast(self.device.type, torch.bfloat16, half):
-            policy, keeps, value = self.network.read(inputs)
+            policy, keeps, value = self.network.read(inputs, labels=self.network.training)
         return Outputs(policy.float(), keeps, value.float())
 
     @torch.no_grad()
@@ -71,8 +71,7 @@ class CoachedLearner(Learner):
         self.network.eval()
         outputs = self._outputs(inputs)
         log_policy = masked_log_policy(outputs.policy, masks)
-        noise = torch.empty_like(log_policy).exponential_().clamp(min=1e-20)
-        actions = (log_policy - noise.log()).argmax(1)
+        actions = sample(log_policy)
         log_chances = log_policy.gather(1, actions[:, None])[:, 0]
         safe = (log_policy.exp() * labels).sum(1)
         return _Played(inputs, masks, labels, actions, log_chances, outputs.value.sigmoid(), safe)

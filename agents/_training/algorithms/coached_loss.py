@@ -11,12 +11,11 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
-from ..._networks.modules import Outputs
+from ..._networks.modules import Outputs, masked_log_policy
 from ..config import Coach, Config
 
 FIGURES = ("loss", "label_loss", "value_loss", "entropy", "approx_kl", "clip_fraction")
 _LEAST_CHANCE = 1e-6
-_NEVER = -1e4  # the logit of an action that is not offered
 
 
 class Batch(NamedTuple):
@@ -31,10 +30,6 @@ class Batch(NamedTuple):
     returns: Tensor
     surprises: Tensor
     weights: Tensor  # how many positions each stands for
-
-
-def masked_log_policy(logits: Tensor, masks: Tensor) -> Tensor:
-    return logits.masked_fill(~masks, _NEVER).log_softmax(1)
 
 
 def coached_returns(

@@ -2,46 +2,56 @@
 
 from typing import Any
 
-import torch
+import numpy as np
+from gymnasium import spaces
 from sb3_contrib import MaskablePPO
-from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
-from stable_baselines3.common.type_aliases import Schedule
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn, VecEnvWrapper
 from torch import Tensor, nn
 
 from ..._networks.modules import Network
+from ..._networks.policy import NetworkPolicy
 from ...sb3 import ScorpionVecEnv
 from ..config import Config
 from .learner import Figures
 from .sb3_learner import Sb3Learner
 
 
-class _Policy(MaskableActorCriticPolicy):
-    """The network gives logits and values itself, so the usual heads pass them through."""
+class _Encoded(VecEnvWrapper):
+    """Observes what the network reads, so that no epoch has to work that out again."""
 
-    def __init__(self, *args: Any, network: Network, **kwargs: Any) -> None:
-        self.__dict__["_given"] = network  # A module takes no submodule before it is initialised.
-        super().__init__(*args, **kwargs)
+    def __init__(self, venv: ScorpionVecEnv, network: Network) -> None:
+        self._encode = network.encode
+        space: Any = venv.observation_space
+        like = network.encode(space.low[None])[0]
+        super().__init__(venv, spaces.Box(0, 255, like.shape, like.dtype))
 
-    def _build(self, lr_schedule: Schedule) -> None:
-        self.mlp_extractor: Any = _ActorCritic(self.__dict__.pop("_given"))
-        self.action_net = self.value_net = nn.Identity()  # type: ignore[assignment]
-        self.optimizer = torch.optim.Adam(self.parameters(), lr_schedule(1), eps=1e-5)
+    def reset(self) -> np.ndarray:
+        return self._encode(np.asarray(self.venv.reset()))
+
+    def step_wait(self) -> VecEnvStepReturn:
+        observations, rewards, ended, infos = self.venv.step_wait()
+        for info in (infos[row] for row in np.flatnonzero(ended)):
+            info["terminal_observation"] = self._encode(info["terminal_observation"][None])[0]
+        return self._encode(np.asarray(observations)), rewards, ended, infos
 
 
-class _ActorCritic(nn.Module):
+class _Reader(nn.Module):
     def __init__(self, network: Network) -> None:
         super().__init__()
         self.network = network
 
-    def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
-        logits, values = self.network(observations)
-        return logits, values[:, None]
+    def forward(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
+        outputs = self.network.read(inputs)
+        return outputs.policy, outputs.value
 
-    def forward_actor(self, observations: Tensor) -> Tensor:
-        return self(observations)[0]
 
-    def forward_critic(self, observations: Tensor) -> Tensor:
-        return self(observations)[1]
+class _Policy(NetworkPolicy):
+    def __init__(self, *args: Any, network: Network, **kwargs: Any) -> None:
+        self.__dict__["_given"] = network  # A module takes no submodule before it is initialised.
+        super().__init__(*args, **kwargs)
+
+    def make_network(self) -> nn.Module:
+        return _Reader(self.__dict__.pop("_given"))
 
 
 class PpoLearner(Sb3Learner):
@@ -53,7 +63,7 @@ class PpoLearner(Sb3Learner):
         self._round = ppo.rollout * config.env.games
         model = MaskablePPO(
             _Policy,
-            ScorpionVecEnv(config.env.games, **config.env.keywords),
+            _Encoded(ScorpionVecEnv(config.env.games, **config.env.keywords), network),
             learning_rate=lambda _: self.learning_rate(),
             n_steps=ppo.rollout,
             batch_size=ppo.batch_size,
@@ -64,7 +74,7 @@ class PpoLearner(Sb3Learner):
             vf_coef=ppo.value_weight,
             max_grad_norm=ppo.max_grad_norm,
             stats_window_size=self._round,
-            policy_kwargs={"network": network},
+            policy_kwargs={"network": network, "optimizer_kwargs": {"eps": 1e-5, "foreach": True}},
             seed=self.seed,
             device=self.device,
         )

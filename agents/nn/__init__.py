@@ -1,0 +1,23 @@
+"""The card-graph network as a plain torch module, to build on. Needs the extra `train`."""
+
+from typing import TYPE_CHECKING, Any
+
+from .._support.extras import require
+
+require("torch", "train")
+
+from ._card_graph import CardGraph, action_logits  # noqa: E402
+
+if TYPE_CHECKING:
+    from ._policy import CardGraphPolicy
+
+__all__ = ["CardGraph", "CardGraphPolicy", "action_logits"]
+
+
+def __getattr__(name: str) -> Any:
+    if name != "CardGraphPolicy":  # Only that needs Stable-Baselines3.
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    require("sb3_contrib", "train")
+    from ._policy import CardGraphPolicy
+
+    return CardGraphPolicy

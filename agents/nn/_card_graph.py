@@ -1,0 +1,115 @@
+"""The card graph for users: made from spaces, and with its input checked."""
+
+from typing import Self
+
+import gymnasium as gym
+import torch
+from torch import Tensor
+
+from scorpion_env import Rules
+from scorpion_env._game.cards import CARDS
+from scorpion_env._game.observation import RANK, SHAPES, STOCK_LEFT, upper_bounds
+from scorpion_env._game.rules import action_count, check_rules
+from scorpion_env._support.checks import InputError, flag, whole_number
+
+from .._networks import modules
+from .._networks.architecture import LEAST_WIDTH, MAX_LAYERS, MAX_WIDTH, Architecture
+from .._networks.graph import CARD_MOVES, action_slots
+from .._players.trained import shipped_weights
+
+_BOUNDS = upper_bounds("cards")
+
+
+class CardGraph(modules.CardGraph):
+    """Cards pass messages to their neighbours, with weights that all cards share.
+
+    `forward(observations)` takes `(n, 832)` and gives logits `(n, actions)`, not masked, and values
+    `(n,)`. `features(observations)` gives `(n, 52, width)`, for heads of your own.
+
+    Args:
+        observation_space: The environment's, for `observation="cards"`, unscaled.
+        action_space: The environment's.
+        width: The numbers for each card.
+        layers: The rounds of messages.
+        knots: Also read which parents a join would bury their children under.
+    """
+
+    __module__ = "scorpion_agents.nn"
+
+    def __init__(
+        self,
+        observation_space: gym.Space,
+        action_space: gym.Space,
+        width: int = 24,
+        layers: int = 3,
+        knots: bool = True,
+    ) -> None:
+        if observation_space != _observation_space():
+            raise InputError(
+                f"a card graph reads the observation 'cards', unscaled, not {observation_space!r:.80}"
+            )
+        width = whole_number("width", width, LEAST_WIDTH, MAX_WIDTH)
+        layers = whole_number("layers", layers, 1, MAX_LAYERS)
+        rules = _rules_of(action_space)
+        super().__init__(Architecture("graph", width, layers, "cards", rules, flag("knots", knots)))
+
+    @classmethod
+    def pretrained(cls, rules: Rules | None = None) -> Self:
+        """The agent `network`. The sigmoid of its value is its chance to win a winnable game."""
+        weights = shipped_weights(check_rules(rules))
+        shape = weights.architecture
+        actions = gym.spaces.Discrete(action_count(shape.rules))
+        network = cls(_observation_space(), actions, shape.width, shape.layers, shape.knots)
+        network.load_arrays(weights.arrays)
+        return network
+
+    def _graphs(self, observations: Tensor) -> Tensor:
+        _check_observations(observations)
+        return super()._graphs(observations)
+
+
+def action_logits(
+    card_scores: Tensor, stock_scores: Tensor, observations: Tensor, action_space: gym.Space
+) -> Tensor:
+    """Logits `(n, actions)`, not masked, from a network that scores each card's moves.
+
+    Args:
+        card_scores: `(n, 52, 3)`: for joining its parent, for a gap that the stock will not land
+            on, and for a gap that it will land on. To a player the gaps of each kind are alike.
+        stock_scores: `(n,)`, for dealing the stock.
+        observations: `(n, 832)`, which say whether the stock is left.
+        action_space: The environment's.
+    """
+    _check_observations(observations)
+    rows = len(observations)
+    if (card_scores.shape, stock_scores.shape) != ((rows, CARDS, CARD_MOVES), (rows,)):
+        raise InputError(
+            f"the scores must have the shapes ({rows}, {CARDS}, {CARD_MOVES}) and ({rows},), "
+            f"not {tuple(card_scores.shape)} and {tuple(stock_scores.shape)}"
+        )
+    slots = action_slots(action_count(_rules_of(action_space)))
+    slots_of_rows = torch.tensor(slots, device=card_scores.device)[
+        observations[:, STOCK_LEFT].long()
+    ]
+    return modules.logits_of(card_scores, stock_scores, slots_of_rows)
+
+
+def _observation_space() -> gym.Space:
+    return gym.spaces.Box(0, _BOUNDS)
+
+
+def _rules_of(action_space: gym.Space) -> Rules:
+    for rules in Rules(), Rules(any_card_fills_gap=True):
+        if action_space == gym.spaces.Discrete(action_count(rules)):
+            return rules
+    raise InputError(f"{action_space} is not the action space of a single Scorpion game")
+
+
+def _check_observations(observations: Tensor) -> None:
+    """The links are card numbers, so scaled ones would give another position without a word."""
+    if not isinstance(observations, Tensor) or observations.shape[1:] != SHAPES["cards"]:
+        found = f"{type(observations).__name__} {tuple(getattr(observations, 'shape', ()))}"
+        raise InputError(f"observations must be a tensor of shape (n, {len(_BOUNDS)}), not {found}")
+    ranks = observations.reshape(len(observations), CARDS, len(_BOUNDS) // CARDS)[:, -1, RANK]
+    if (ranks != _BOUNDS[RANK]).any():
+        raise InputError("these are not observations of the kind 'cards': were they scaled?")
