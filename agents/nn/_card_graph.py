@@ -45,8 +45,9 @@ class CardGraph(modules.CardGraph):
         knots: bool = True,
     ) -> None:
         if observation_space != _observation_space():
+            space = repr(observation_space)
             raise InputError(
-                f"a card graph reads the observation 'cards', unscaled, not {observation_space!r:.80}"
+                f"a card graph reads the observation 'cards' as it is, not {space:.80}"
             )
         width = whole_number("width", width, LEAST_WIDTH, MAX_WIDTH)
         layers = whole_number("layers", layers, 1, MAX_LAYERS)
