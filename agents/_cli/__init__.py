@@ -1,14 +1,17 @@
 """The `scorpion` command."""
 
 import importlib
+import io
+import pkgutil
+import sys
 from typing import Any
 
 import click
 
-from ._errors import plain_errors
+from ._errors import plain_errors, plain_warnings
 
 # Each is the click command of that name in the module of that name, imported when it is asked for.
-_COMMANDS = ("census", "evaluate", "play", "solve", "train")
+_COMMANDS = sorted(each.name for each in pkgutil.iter_modules(__path__) if each.name[0] != "_")
 
 
 class _Commands(click.Group):
@@ -27,7 +30,9 @@ class _Commands(click.Group):
             return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
-        with plain_errors():
+        if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+            sys.stdout.reconfigure(errors="backslashreplace")  # Users' names may not be ASCII.
+        with plain_errors(), plain_warnings():
             return super().invoke(ctx)
 
 

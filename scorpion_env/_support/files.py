@@ -8,6 +8,8 @@ import uuid
 from collections.abc import Iterator
 from pathlib import Path
 
+from .checks import SetupError
+
 _PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0)
 
 
@@ -17,6 +19,18 @@ def checksum(*parts: bytes | str) -> str:
     for part in parts:
         digest.update(part.encode() if isinstance(part, str) else part)
     return digest.hexdigest()
+
+
+def shipped(path: Path) -> Path:
+    """Return `path`, a file or folder that comes with the package, if it is there to be opened."""
+    if path.exists():
+        return path
+    if archive := next((parent for parent in path.parents if parent.is_file()), None):
+        raise SetupError(
+            f"{path.name} cannot be read, as scorpion-env is imported from the zip archive "
+            f"{archive}: install it with pip, or unpack the archive"
+        )
+    raise SetupError(f"{path} is missing: reinstall scorpion-env")
 
 
 @contextlib.contextmanager
