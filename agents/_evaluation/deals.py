@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import itertools
 import reprlib
 import warnings
 from collections.abc import Iterable, Sequence, Set
@@ -166,8 +167,8 @@ def read_deals(deals: object) -> int | tuple[int, ...] | Positions:
             "deals must be a whole number of deals, or deal numbers, Games or Positions, "
             f"not {reprlib.repr(deals)}"
         )
-    listed = [item for _, item in zip(range(_MOST_DEALS + 1), deals, strict=False)]
-    if len(listed) > _MOST_DEALS:
+    too_long = isinstance(deals, range) and deals[_MOST_DEALS:]
+    if too_long or len(listed := list(itertools.islice(deals, _MOST_DEALS + 1))) > _MOST_DEALS:
         raise InputError(f"deals lists more than {_MOST_DEALS:,} games")
     games = sum(isinstance(item, Game) for item in _some(listed))
     if games == len(listed):

@@ -96,11 +96,12 @@ def _parts(value: Any, seen: dict[int, tuple[int, object]]) -> list[Any]:
 
 def _function_parts(function: types.FunctionType) -> list[Any]:
     cells = [cell.cell_contents for cell in function.__closure__ or () if cell != types.CellType()]
-    held = [function.__defaults__, function.__kwdefaults__, cells, vars(function)]
+    held = [function.__defaults__, function.__kwdefaults__, cells]
     module, code = function.__globals__.get("__name__", ""), function.__code__
     if library := _library(module):
-        return [code.co_qualname, library, *held]
-    return [code, *held, *_used(code, function.__globals__)]
+        made_for_the_user = "<locals>" in code.co_qualname  # such as a decorator's wrapper
+        return [code.co_qualname, library, *held, vars(function) if made_for_the_user else None]
+    return [code, *held, vars(function), *_used(code, function.__globals__)]
 
 
 def _used(code: types.CodeType, scope: dict[str, Any]) -> Iterator[Any]:

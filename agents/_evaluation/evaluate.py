@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from scorpion_env import Rules
@@ -12,7 +13,7 @@ from scorpion_env._support.checks import one_of, whole_number
 from .. import _jobs
 from .._jobs import Job, Result
 from .deals import Deals, DealsLike
-from .fingerprint import fingerprints
+from .fingerprint import fingerprints, part_name
 from .games import BATCH, ON_ILLEGAL, play_games, warm_up
 from .lineup import Entrant, line_up
 from .outcomes import AgentResult, SeedsResult
@@ -86,13 +87,13 @@ def evaluate(
     settings |= {"on_illegal": on_illegal} if on_illegal != "raise" else {}
     settings["agents"] = [entrant.player.name for entrant in entrants]
     if shards is not None:
-        settings["fingerprints"] = fingerprints(entrants, shards)
+        settings["fingerprints"] = fingerprints(entrants, Path(shards))
 
     played = []
     with Job(workers, shards, ray, progress, settings) as job:
-        for place, entrant in enumerate(entrants, start=1):
+        for place, entrant in enumerate(entrants):
             work, here = _Play(entrant.player, batch, on_illegal), _is_quick(entrant, games)
-            label, name = entrant.player.name, f"agent{place}"
+            label, name = entrant.player.name, part_name(place)
             parts = job.run(work, games, size, label=label, unit="games", name=name, here=here)
             played.append(_joined(entrant, parts))
     results: list[AgentResult | SeedsResult] = []

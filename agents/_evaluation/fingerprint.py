@@ -17,7 +17,7 @@ from .._players.load import is_built_in
 from .._storage.weights import WEIGHTS_FILE
 from .digest import OpaqueError, digest
 from .lineup import Entrant
-from .players import SOLVER, AgentPlayer
+from .players import SOLVER, AgentLike, AgentPlayer
 
 _UNCHANGING = ("random", "greedy", SOLVER)
 """These win the same games in every release, so that a name says it all."""
@@ -25,7 +25,7 @@ _UNCHANGING = ("random", "greedy", SOLVER)
 _OPAQUE = "opaque"
 
 
-def fingerprints(entrants: Sequence[Entrant], folder: str | os.PathLike[str]) -> list[str]:
+def fingerprints(entrants: Sequence[Entrant], folder: Path) -> list[str]:
     """What stands for each player in the settings of the job in `folder`.
 
     Raises:
@@ -35,14 +35,28 @@ def fingerprints(entrants: Sequence[Entrant], folder: str | os.PathLike[str]) ->
     stored = job["settings"].get("fingerprints") if job else None
     if not job or not isinstance(stored, list) or len(stored) != len(entrants):
         return [_fingerprint(entrant, folder, resuming=False) for entrant in entrants]
-    if job["version"] == 1 or job.get("release") != __version__:
-        pairs = zip(entrants, stored, strict=True)
-        return [_of_another_release(*pair, job["version"], folder) for pair in pairs]
-    return [_fingerprint(entrant, folder, resuming=True) for entrant in entrants]
+    if job["version"] > 1 and job.get("release") == __version__:
+        return [_fingerprint(entrant, folder, resuming=True) for entrant in entrants]
+    found = []
+    for place, (entrant, there) in enumerate(zip(entrants, stored, strict=True)):
+        here, is_sure = _in_another_release(entrant.source, there, job["version"])
+        if here == there and not is_sure:
+            _accept_on_trust(entrant.player.name, place, job["settings"], folder)
+        found.append(here)
+    return found
 
 
-def _fingerprint(entrant: Entrant, folder: object, resuming: bool) -> str:
-    if isinstance(entrant.source, str) and entrant.source in _UNCHANGING:
+def part_name(place: int) -> str:
+    """What a player's shards are called."""
+    return f"agent{place + 1}"
+
+
+def _is_unchanging(source: AgentLike) -> bool:
+    return isinstance(source, str) and source in _UNCHANGING
+
+
+def _fingerprint(entrant: Entrant, folder: Path, resuming: bool) -> str:
+    if _is_unchanging(entrant.source):
         return entrant.source
     assert isinstance(entrant.player, AgentPlayer)
     entrant.player.agent.reseed(0)  # What it drew in earlier games is no part of it.
@@ -59,24 +73,29 @@ def _fingerprint(entrant: Entrant, folder: object, resuming: bool) -> str:
         return _OPAQUE
 
 
-def _of_another_release(entrant: Entrant, stored: str, version: int, folder: object) -> str:
-    """The stored fingerprint, unless the agent is known to be another. Digests do not compare."""
-    source = entrant.source
-    if isinstance(source, str) and source in _UNCHANGING:
-        return source
+def _in_another_release(source: AgentLike, stored: str, version: int) -> tuple[str, bool]:
+    """Its fingerprint there, as far as that can be known, and whether that identifies it."""
+    if _is_unchanging(source):
+        return source, True
     if version == 1:
-        if (found := _in_version_1(source)) != stored:
-            return found
-        if isinstance(source, str | os.PathLike) and not is_built_in(source):
-            return stored  # It is a digest of the whole file of weights.
-    elif stored in _UNCHANGING:
-        return _OPAQUE
+        is_run = isinstance(source, str | os.PathLike) and not is_built_in(source)
+        return _in_version_1(source), is_run
+    return _OPAQUE if stored in _UNCHANGING else stored, False  # A digest holds the release.
+
+
+def _accept_on_trust(name: str, place: int, settings: dict[str, Any], folder: Path) -> None:
+    """Such results may be read, with a warning, but never added to."""
+    played = len(list(folder.glob(f"{part_name(place)}-*.json"))) * settings.get("shard_size", 0)
+    if played < settings.get("deals", 0):
+        raise InputError(
+            f"{folder} holds an unfinished job of another release, whose {name} may not be this "
+            "one; finish it with that release, or choose another folder"
+        )
     warnings.warn(
-        f"{folder} was made by another release, and its results for {entrant.player.name} are "
-        "those of the agent that played then, which may not be this one; to be sure, start anew",
+        f"{folder} was made by another release, and its results for {name} are those of the agent "
+        "that played then, which may not be this one; to be sure, choose another folder",
         stacklevel=4,
     )
-    return stored
 
 
 def _in_version_1(source: Any) -> str:

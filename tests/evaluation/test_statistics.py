@@ -1,7 +1,15 @@
+from statistics import NormalDist
+
 import numpy as np
 import pytest
 
-from scorpion_agents._support.statistics import paired_interval, sign_test, wilson_interval
+from scorpion_agents._support.statistics import (
+    mean_interval,
+    paired_interval,
+    seeds_interval,
+    sign_test,
+    wilson_interval,
+)
 
 
 def pairs(both, only_first, only_second, neither):
@@ -48,3 +56,58 @@ def test_paired_interval_is_mirrored_when_the_agents_swap():
 )
 def test_sign_test_is_the_binomial_tail(better, worse, chance):
     assert sign_test(better, worse) == chance
+
+
+@pytest.mark.parametrize(
+    ("count", "point"), [(2, 12.7062), (3, 4.3027), (11, 2.2281), (1001, 1.9623)]
+)
+def test_the_interval_of_a_mean_is_students(count, point):
+    values = np.random.default_rng(0).normal(size=(count, 2))
+    reach = point * values.std(axis=0, ddof=1) / count**0.5
+    expected = [values.mean(axis=0) - reach, values.mean(axis=0) + reach]
+    assert np.allclose(mean_interval(values), expected, rtol=1e-3)
+    assert np.isnan(mean_interval(values[:1])).all()
+
+
+def test_seeds_that_play_alike_get_the_intervals_of_one_agent():
+    first, second = pairs(36, 12, 2, 50)
+    assert seeds_interval(np.array([first] * 3)) == pytest.approx(wilson_interval(48, 100))
+    assert paired_interval(np.array([first] * 3), second) == pytest.approx(
+        paired_interval(first, second)
+    )
+
+
+@pytest.mark.parametrize(
+    ("seeds", "deals", "skill", "seed_spread", "deal_spread"),
+    [
+        (3, 200, 0, 0, 1),
+        (3, 200, 0, 0.5, 1),
+        (3, 200, -2, 0.3, 1),
+        (3, 1000, 0.5, 0.1, 2),
+        (10, 100, 0, 0.2, 2),
+    ],
+)
+def test_intervals_over_seeds_and_deals_cover_the_truth(
+    seeds, deals, skill, seed_spread, deal_spread
+):
+    """A game is won if the seed's skill, the deal's ease and the game's luck add up to over 0."""
+    random, trials, covered = np.random.default_rng(0), 600, np.zeros(3)
+    truth = NormalDist(0, np.sqrt(1 + seed_spread**2 + deal_spread**2)).cdf
+
+    def play(mean, ease):
+        skills = random.normal(mean, seed_spread, (seeds, 1))
+        return skills + ease + random.normal(size=(seeds, deals)) > 0
+
+    for _ in range(trials):
+        ease = random.normal(0, deal_spread, deals)
+        won, rival = play(skill, ease), play(skill - 0.3, ease)
+        intervals = (
+            seeds_interval(won),
+            paired_interval(won, rival),
+            wilson_interval(won.sum(), won.size),
+        )
+        truths = truth(skill), truth(skill) - truth(skill - 0.3), truth(skill)
+        covered += [low <= x <= high for x, (low, high) in zip(truths, intervals, strict=True)]
+    mean, difference, as_if_independent = covered / trials
+    assert 0.935 < mean < 0.998 and 0.935 < difference < 0.999
+    assert as_if_independent < 0.92

@@ -1,0 +1,61 @@
+"""What is sent to workers, and what is said when that fails."""
+
+import errno
+import functools
+import os
+
+import loky
+import numpy as np
+import pytest
+
+from scorpion_agents._jobs import Job
+from scorpion_agents._jobs.sending import CopyError, pack, unpack
+
+
+def where(numbers, holding=None):
+    return {"sum": sum(numbers), "process": os.getpid()}
+
+
+def run(work, workers=2):
+    with Job(workers, progress=False) as job:
+        return job.run(work, range(10), 4, label="sums", unit="numbers")
+
+
+def test_results_come_in_the_order_of_the_items():
+    assert [shard["sum"] for shard in run(where, workers=1)] == [6, 22, 17]
+
+
+def test_the_default_number_of_workers_is_what_the_container_allows(monkeypatch):
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # loky takes the least of this and the quota.
+    assert Job().workers == 1
+
+
+def test_a_worker_may_write_to_its_arrays():
+    copied = unpack(pack(functools.partial(where, holding=np.zeros(100_000))))
+    assert copied.keywords["holding"].flags.writeable
+
+
+def test_tensors_on_a_device_stay_in_this_process():
+    import torch
+
+    work = functools.partial(where, holding=torch.nn.Linear(1, 1, device="meta"))
+    with pytest.warns(UserWarning, match="using one core.*tensor on the device meta"):
+        assert {shard["process"] for shard in run(work)} == {os.getpid()}
+
+
+def test_what_a_worker_cannot_load_is_said_to_be_that():
+    class Unloadable:
+        def __reduce__(self):
+            return __import__, ("a_module_of_this_machine_alone",)
+
+    with pytest.raises(CopyError, match=r"a worker cannot load it \(ModuleNotFoundError"):
+        unpack(pack(Unloadable()))
+
+
+def test_a_pool_that_cannot_start_is_not_blamed_on_the_agent(monkeypatch):
+    def no_processes(*arguments, **keywords):
+        raise OSError(errno.EAGAIN, "Resource temporarily unavailable")
+
+    monkeypatch.setattr(loky, "ProcessPoolExecutor", no_processes)
+    with pytest.raises(OSError, match="temporarily unavailable"):
+        run(where)
