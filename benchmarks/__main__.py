@@ -1,13 +1,15 @@
 """The command that runs the benchmarks and prints their table."""
 
+import contextlib
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import click
 
+from . import release
 from .catalogue import BENCHMARKS, describe_machine, run
-from .measuring import Options, Row
+from .measuring import Options, Row, Skipped
 
 
 @click.command(epilog=f"NAMES: {', '.join(BENCHMARKS)}")
@@ -25,17 +27,34 @@ from .measuring import Options, Row
     default=1.0,
     help="Multiply each workload by this, for a quicker or a steadier run.",
 )
-def main(names: tuple[str, ...], baseline: Path | None, scale: float) -> None:
+@click.option(
+    "--beside-release",
+    is_flag=True,
+    help=f"After each benchmark, run the one of that name in commit {release.COMMIT}.",
+)
+def main(names: tuple[str, ...], baseline: Path | None, scale: float, beside_release: bool) -> None:
     """Measure the named benchmarks, or all, and print a Markdown table."""
-    click.echo(f"{describe_machine()}\n\n{Row.HEADER}")
-    for name in names or BENCHMARKS:
-        # A new process for each, so that none inherits another's memory, threads or cores.
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-            rows, skipped = process.submit(run, name, Options(baseline, scale)).result()
-        for row in rows:
-            click.echo(row)
-        if skipped:
-            click.echo(f"Skipped {'the rest of ' if rows else ''}{name}: {skipped}", err=True)
+    options = Options(baseline, scale)
+    with contextlib.ExitStack() as stack:
+        try:
+            folder = stack.enter_context(release.unpacked()) if beside_release else None
+        except Skipped as reason:
+            raise click.ClickException(f"--beside-release: {reason}") from None
+        click.echo(f"{describe_machine()}\n\n{Row.HEADER}")
+        for name in names or BENCHMARKS:
+            _print_rows(name, options)
+            for row in release.own_rows(folder, name, options) if folder else ():
+                click.echo(row)
+
+
+def _print_rows(name: str, options: Options) -> None:
+    # A new process for each, so that none inherits another's memory, threads or cores.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        rows, skipped = process.submit(run, name, options).result()
+    for row in rows:
+        click.echo(row)
+    if skipped:
+        click.echo(f"Skipped {'the rest of ' if rows else ''}{name}: {skipped}", err=True)
 
 
 if __name__ == "__main__":

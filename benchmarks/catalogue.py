@@ -7,7 +7,7 @@ import re
 from importlib import metadata
 from pathlib import Path
 
-from . import commands, environments, memory, solver, training
+from . import commands, environments, memory, release, solver, training
 from .measuring import Options, Row, Skipped
 
 BENCHMARKS = {
@@ -17,6 +17,8 @@ BENCHMARKS = {
     "slowest": solver.slowest,
     "census": commands.census,
     "startup": commands.startup,
+    "first-run": release.first_run,
+    "training": release.training,
     "quickstart": training.quickstart,
     "scaling": environments.scaling,
     "memory-steps": memory.steps,

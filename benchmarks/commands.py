@@ -5,7 +5,8 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 from .measuring import ROUNDS, Options, Row, use_cores
 
@@ -22,17 +23,18 @@ def startup(options: Options) -> Iterator[Row]:
     """Import, make and first step, beside importing Gymnasium and Numba."""
     use_cores(1)
     rounds = [
-        [_processor_seconds(code) for code in (FIRST_STEP, IMPORTS)]
+        [processor_seconds(("-c", code)) for code in (FIRST_STEP, IMPORTS)]
         for _ in range(1 + options.scaled(ROUNDS))
     ]
     ours, imports = map(statistics.median, zip(*rounds[1:], strict=True))  # 0 fills the cache.
     other = f"importing Gymnasium and Numba: {imports:.2f} s"
-    yield Row("Import, make and first step", f"{ours:.2f} s", other, ours / imports, at_most=3)
+    yield Row("Import, make and first step", f"{ours:.2f} s", other, ours / imports)
 
 
-def _processor_seconds(code: str) -> float:
+def processor_seconds(arguments: Sequence[str], **settings: Any) -> float:
+    """The processor time of Python with these arguments. `settings` go to `subprocess.run`."""
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run([sys.executable, "-c", code], check=True)
+    subprocess.run([sys.executable, *arguments], capture_output=True, check=True, **settings)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
@@ -43,7 +45,7 @@ def census(options: Options) -> Iterator[Row]:
     _census_seconds(1_000, cores=2)  # Fills the cache.
     two, one = _census_seconds(deals, cores=2), _census_seconds(deals, cores=1)
     measure = f"`census` of {deals:,} deals, two cores"
-    yield Row(measure, f"{two:.1f} s", f"one core: {one:.1f} s", one / two, 1.8)
+    yield Row(measure, f"{two:.1f} s", f"one core: {one:.1f} s", one / two)
 
 
 def _census_seconds(deals: int, cores: int) -> float:

@@ -10,9 +10,9 @@ from .players import CARTPOLE, SCORPION
 ROWS = 1_024
 
 
-def _compare(measure: str, ours: Work, name: str, peer: Work, bar: float | None) -> Row:
+def _compare(measure: str, ours: Work, name: str, peer: Work) -> Row:
     rate, peers_rate = steps_a_second(ours, peer)
-    return Row(measure, _steps(rate), f"{name}: {_steps(peers_rate)}", rate / peers_rate, bar)
+    return Row(measure, _steps(rate), f"{name}: {_steps(peers_rate)}", rate / peers_rate)
 
 
 def _steps(rate: float) -> str:
@@ -24,12 +24,12 @@ def single(options: Options) -> Iterator[Row]:
     use_cores(1)
     measure, steps = "Single environment", options.scaled(20_000)
     ours = players.gymnasium_single(SCORPION, steps)
-    yield _compare(measure, ours, "`CartPole-v1`", players.gymnasium_single(CARTPOLE, steps), 1)
+    yield _compare(measure, ours, "`CartPole-v1`", players.gymnasium_single(CARTPOLE, steps))
     need("pyspiel", "bench")
     peer = players.open_spiel_solitaire(options.scaled(5_000), in_place=False)
-    yield _compare(measure, ours, "OpenSpiel's `solitaire`", peer, 3)
+    yield _compare(measure, ours, "OpenSpiel's `solitaire`", peer)
     peer = players.open_spiel_solitaire(steps, in_place=True)
-    yield _compare(measure, ours, "the same, observing in place", peer, None)
+    yield _compare(measure, ours, "the same, observing in place", peer)
 
 
 def batch(options: Options) -> Iterator[Row]:
@@ -38,9 +38,9 @@ def batch(options: Options) -> Iterator[Row]:
     measure, calls = f"Batch of {ROWS:,}", options.scaled(400)
     ours = players.gymnasium_batch(SCORPION, ROWS, calls)
     peer = players.gymnasium_batch(CARTPOLE, ROWS, 5 * calls)
-    yield _compare(measure, ours, "CartPole's NumPy batch", peer, 0.2)
+    yield _compare(measure, ours, "CartPole's NumPy batch", peer)
     need("pgx", "bench")
-    yield _compare(measure, ours, "Pgx's `2048`", players.pgx_2048(ROWS, options.scaled(200)), 2)
+    yield _compare(measure, ours, "Pgx's `2048`", players.pgx_2048(ROWS, options.scaled(200)))
 
 
 def scaling(options: Options) -> Iterator[Row]:
@@ -57,11 +57,10 @@ def scaling(options: Options) -> Iterator[Row]:
             f"{1e6 * 10 * rows / large:,.0f} µs",
             f"batch of {rows:,}: {1e6 * rows / small:,.0f} µs",
             10 * small / large,
-            at_most=10,
         )
     small, large = _peak_megabytes(1_000), _peak_megabytes(10_000)
     other = f"batch of 1,000: {small:.1f} MB"
-    yield Row("Memory, batch of 10,000", f"{large:.1f} MB", other, large / small, at_most=10)
+    yield Row("Memory, batch of 10,000", f"{large:.1f} MB", other, large / small)
 
 
 def _peak_megabytes(rows: int) -> float:

@@ -30,33 +30,22 @@ class Options:
 
 @dataclass(frozen=True)
 class Row:
-    """A line of the table: our figure, the one that it is compared with, and the ratio's bar."""
+    """A line of the table: our figure, the one that it is compared with, and their ratio."""
 
     measure: str
     ours: str
     other: str
     ratio: float
-    at_least: float | None = None
-    at_most: float | None = None
 
-    HEADER = "| Measure | This project | Compared with | Ratio | Bar |\n" + "| --- " * 5 + "|"
+    HEADER = "| Measure | This project | Compared with | Ratio |\n" + "| --- " * 4 + "|"
 
     def __str__(self) -> str:
-        bar = "none"
-        if self.at_least is not None:
-            bar = f"at least {self.at_least:g}: {_verdict(self.ratio >= self.at_least)}"
-        elif self.at_most is not None:
-            bar = f"at most {self.at_most:g}: {_verdict(self.ratio <= self.at_most)}"
-        return f"| {self.measure} | {self.ours} | {self.other} | {rounded(self.ratio)} | {bar} |"
+        return f"| {self.measure} | {self.ours} | {self.other} | {rounded(self.ratio)} |"
 
 
 def rounded(number: float) -> str:
     """Three significant figures, without an exponent."""
     return f"{float(f'{number:.3g}'):,.12g}"
-
-
-def _verdict(met: bool) -> str:
-    return "met" if met else "**missed**"
 
 
 def need(module: str, extra: str) -> None:

@@ -10,7 +10,6 @@ from . import players
 from .measuring import Options, Row
 
 PARTS = 100
-FLAT = 1.05
 _BYTES_A_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
@@ -37,4 +36,4 @@ def _growth(what: str, do_part: Callable[[int], object]) -> Row:
         peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * _BYTES_A_UNIT / 1e6)
     early, late = peaks[PARTS // 10 - 1], peaks[-1]
     other = f"after a tenth of them: {early:.0f} MB"
-    return Row(f"Peak memory after {what}", f"{late:.0f} MB", other, late / early, at_most=FLAT)
+    return Row(f"Peak memory after {what}", f"{late:.0f} MB", other, late / early)

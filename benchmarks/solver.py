@@ -20,16 +20,16 @@ BASELINES_SLOWEST = (
 def mean(options: Options) -> Iterator[Row]:
     """The mean time for deals 1 to 30,000."""
     deals = range(1, 1 + options.scaled(30_000))
-    yield _compare(f"Solver, mean of {len(deals):,} deals", deals, options.baseline, 5)
+    yield _compare(f"Solver, mean of {len(deals):,} deals", deals, options.baseline)
 
 
 def slowest(options: Options) -> Iterator[Row]:
     """The mean time for the baseline's slowest deals."""
     deals = BASELINES_SLOWEST[: options.scaled(len(BASELINES_SLOWEST))]
-    yield _compare(f"Solver, the baseline's {len(deals)} slowest", deals, options.baseline, 20)
+    yield _compare(f"Solver, the baseline's {len(deals)} slowest", deals, options.baseline)
 
 
-def _compare(measure: str, deals: Sequence[int], baseline: Path | None, bar: float) -> Row:
+def _compare(measure: str, deals: Sequence[int], baseline: Path | None) -> Row:
     if baseline is None:
         raise Skipped("it needs --baseline")
     use_cores(1)
@@ -42,7 +42,7 @@ def _compare(measure: str, deals: Sequence[int], baseline: Path | None, bar: flo
         if solution.winnable != verdict:
             raise RuntimeError(f"the solver and the baseline disagree on deal {deal}")
     ours_each, theirs_each = (f"{rounded(1e6 * t / len(deals))} µs a deal" for t in (ours, theirs))
-    return Row(measure, ours_each, f"the baseline: {theirs_each}", theirs / ours, bar)
+    return Row(measure, ours_each, f"the baseline: {theirs_each}", theirs / ours)
 
 
 def _run_baseline(baseline: Path, deals: Sequence[int]) -> tuple[list[bool], float]:

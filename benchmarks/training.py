@@ -56,5 +56,4 @@ def quickstart(options: Options) -> Iterator[Row]:
         f"{inside.seconds:.2f} s",
         f"all of training: {learning.seconds:.1f} s",
         inside.seconds / learning.seconds,
-        at_most=0.1,
     )
