@@ -1,6 +1,6 @@
 """Gymnasium wrappers for the environments."""
 
-from ._envs.label_wrappers import PrivilegedSolverLabels
+from ._envs.label_wrappers import PrivilegedSolverLabels, VectorPrivilegedSolverLabels
 from ._envs.mask_wrappers import ActionMaskObservation, VectorActionMaskObservation
 from ._envs.text_wrapper import TextGame
 
@@ -9,6 +9,7 @@ __all__ = [
     "PrivilegedSolverLabels",
     "TextGame",
     "VectorActionMaskObservation",
+    "VectorPrivilegedSolverLabels",
 ]
 
 for _name in __all__:  # A spec stores each wrapper under the name of its module.

@@ -1,8 +1,8 @@
 """Counting the winnable deals of a range, in shards."""
 
 import base64
-import contextlib
 import functools
+import sys
 import time
 import zlib
 from dataclasses import asdict, dataclass, field
@@ -13,23 +13,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scorpion_env import Rules
-from scorpion_env._game.deals import check_deal
+from scorpion_env._game.deals import STANDARD_FACE_DOWN, FaceDown, check_deal, check_face_down
 from scorpion_env._solver import LOST, UNDECIDED, WON
 from scorpion_env._solver.census import census_verdicts
 from scorpion_env._solver.tables import table_size
 from scorpion_env._support.checks import InputError, whole_number
 
-from .._jobs import (
-    Result,
-    Runner,
-    ShardFolder,
-    checked_workers,
-    in_processes,
-    ray_cluster,
-    run_here,
-    run_shards,
-)
-from .._support.progress import progress_bar
+from .._jobs import Job, Result
 from .._support.statistics import Interval, wilson_interval
 
 _SHARD_SIZE = 200_000
@@ -47,6 +37,7 @@ class Census:
     last: int
     rules: Rules
     max_nodes: int | None
+    face_down: FaceDown = STANDARD_FACE_DOWN
     winnable: int = 0
     unwinnable: int = 0
     undecided: int = 0
@@ -57,10 +48,13 @@ class Census:
     def __post_init__(self) -> None:
         check_deal(self.first)
         check_deal(self.last)
+        self.face_down = check_face_down(self.face_down)
         if self.max_nodes is not None:
             whole_number("max_nodes", self.max_nodes, 1)
         if self.last < self.first:
             raise InputError(f"the last deal, {self.last:,}, is before the first, {self.first:,}")
+        if self.deals > sys.maxsize:
+            raise InputError(f"a census has at most {sys.maxsize:,} deals, not {self.deals:,}")
 
     @property
     def deals(self) -> int:
@@ -77,28 +71,22 @@ class Census:
         self, workers: int | None, shards: Path | None, shard_size: int | None, ray: str | None
     ) -> None:
         """Solve every deal: here on `workers` cores, or on the Ray cluster at `ray`."""
-        threads = checked_workers(workers) if ray is None else 1
         if shard_size is None:
             shard_size = _SLOW_SHARD_SIZE if self.rules.any_card_fills_gap else _SHARD_SIZE
         size = whole_number("the shard size", shard_size, 1, _LARGEST_SHARD)
-        deals = range(self.first, self.last + 1)
-        shard_count = -(-self.deals // size)
-        runner: Runner = run_here
-        if threads > 1 and shard_count >= _SHARDS_A_WORKER * threads and size >= _SLOW_SHARD_SIZE:
+        with Job(workers, shards, ray, settings=self._settings(size)) as job:
             # One deal in a million takes seconds. Threads on its shard would all wait for it.
-            runner, threads = in_processes(threads), 1
-        work = functools.partial(_count_shard, deals, size, self.rules, self.max_nodes, threads)
-        with contextlib.ExitStack() as stack:
-            if ray is not None:
-                runner = stack.enter_context(ray_cluster(ray))
-            folder = None if shards is None else ShardFolder(shards, self._settings(size))
-            bar = stack.enter_context(progress_bar("census", self.deals, "deals", shown=True))
-
-            def collect(index: int, result: Result) -> None:
-                self._add(index, result)
-                bar.update(result["winnable"] + result["unwinnable"] + result["undecided"])
-
-            run_shards(work, shard_count, collect, runner, folder)
+            many = -(-self.deals // size) >= _SHARDS_A_WORKER * job.workers
+            in_processes = job.workers > 1 and many and size >= _SLOW_SHARD_SIZE
+            threads = 1 if in_processes or ray is not None else job.workers
+            keep = self.face_down == STANDARD_FACE_DOWN and self.last <= table_size(self.rules)
+            work = functools.partial(
+                _count_shard, self.rules, self.face_down, self.max_nodes, threads, keep
+            )
+            deals = range(self.first, self.last + 1)
+            job.each(
+                work, deals, size, self._add, label="census", unit="deals", here=not in_processes
+            )
 
     def verdicts(self) -> NDArray[np.int8]:
         """Each deal's verdict. They are kept only for a range that the shipped table covers."""
@@ -115,6 +103,7 @@ class Census:
             "first": self.first,
             "last": self.last,
             "rules": asdict(self.rules),
+            "face_down": list(self.face_down),
             "max_nodes": self.max_nodes,
             "deals": self.deals,
             "winnable": self.winnable,
@@ -128,6 +117,8 @@ class Census:
 
     def _settings(self, shard_size: int) -> dict[str, Any]:
         job = {"job": "census", "first": self.first, "last": self.last, **asdict(self.rules)}
+        if self.face_down != STANDARD_FACE_DOWN:  # Folders from before this option lack it.
+            job["face_down"] = list(self.face_down)
         return job | {"max_nodes": self.max_nodes, "shard_size": shard_size}
 
     def _add(self, index: int, result: Result) -> None:
@@ -142,12 +133,11 @@ class Census:
 
 
 def _count_shard(
-    deals: range, size: int, rules: Rules, max_nodes: int | None, threads: int, index: int
+    rules: Rules, face_down: FaceDown, max_nodes: int | None, threads: int, keep: bool, shard: range
 ) -> Result:
-    shard = deals[index * size :][:size]
     census_verdicts(1, 1, rules, 1, threads)  # Loading compiled code is no part of the cost.
     started = time.process_time()
-    verdicts = census_verdicts(shard[0], shard[-1], rules, max_nodes, threads)
+    verdicts = census_verdicts(shard[0], shard[-1], rules, max_nodes, threads, face_down)
     undecided = np.flatnonzero(verdicts == UNDECIDED)
     result: Result = {
         "winnable": int((verdicts == WON).sum()),
@@ -156,6 +146,6 @@ def _count_shard(
         "undecided_deals": [shard[place] for place in undecided[:_UNDECIDED_LISTED].tolist()],
         "seconds": time.process_time() - started,
     }
-    if deals[-1] <= table_size(rules):
+    if keep:
         result["verdicts"] = base64.b64encode(zlib.compress(verdicts.tobytes(), 1)).decode()
     return result

@@ -7,6 +7,7 @@ import click
 import numpy as np
 
 from scorpion_env import Rules
+from scorpion_env._game.deals import STANDARD_FACE_DOWN, check_face_down
 from scorpion_env._solver import UNDECIDED
 from scorpion_env._solver.census import table_nodes
 from scorpion_env._solver.tables import read_table, table_size
@@ -16,14 +17,15 @@ from scorpion_env._support.checks import InputError
 from .._analysis.census import Census
 from .._support.statistics import percent_range
 from .._support.text_table import rules_in_words, text_table
-from ._options import Count, job_options, json_option, rules_options
+from ._options import Count, Deal, face_down_option, job_options, json_option, rules_options
 from ._output import prepare_file, print_json
 
 
 @click.command()
-@click.argument("first", type=Count())
-@click.argument("last", type=Count())
+@click.argument("first", type=Deal())
+@click.argument("last", type=Deal())
 @rules_options
+@face_down_option
 @click.option(
     "--max-nodes",
     type=Count(),
@@ -42,6 +44,7 @@ def census(
     first: int,
     last: int,
     rules: Rules,
+    face_down: tuple[int, ...] | None,
     max_nodes: int | None,
     as_json: bool,
     check: bool,
@@ -49,7 +52,10 @@ def census(
     **job: Any,
 ) -> None:
     """Solve deals FIRST to LAST, and give the share that can be won."""
-    count = Census(first, last, rules, table_nodes(rules) if max_nodes is None else max_nodes)
+    budget = table_nodes(rules) if max_nodes is None else max_nodes
+    count = Census(first, last, rules, budget, check_face_down(face_down))
+    if (check or write_table) and count.face_down != STANDARD_FACE_DOWN:
+        raise InputError("--check and --write-table are for the standard --face-down, 3,3,3,3")
     size = table_size(rules)
     if check and last > size:
         raise InputError(f"the shipped table for these rules ends at deal {size:,}")
@@ -97,8 +103,10 @@ def _in_words(count: Census, comparison: dict[str, Any] | None) -> str:
     }
     rows = [[name, f"{deals:,}", f"{deals / count.deals:.3%}"] for name, deals in counts.items()]
     either_way = ", whichever way the undecided deals go" if count.undecided else ""
+    counts_down = ",".join(map(str, count.face_down or [0]))
+    layout = "" if count.face_down == STANDARD_FACE_DOWN else f", face down {counts_down}"
     lines = [
-        f"Deals {count.first:,} to {count.last:,} ({rules_in_words(count.rules)})",
+        f"Deals {count.first:,} to {count.last:,} ({rules_in_words(count.rules)}{layout})",
         text_table(rows),
         f"95% interval of the winnable share: {percent_range(count.interval, 3)}{either_way}",
     ]

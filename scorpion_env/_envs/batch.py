@@ -1,7 +1,6 @@
 """Episodes by the batch. Each function takes the rows from `start` to `stop`.
 
-A step is four passes over the rows: deal, play, report and observe. Each is a kernel of its own,
-so a batch compiles only the passes that its settings need, and each of them once.
+The kernels take plain arrays, as Numba is slow to tell the type of a named tuple.
 """
 
 import functools
@@ -10,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._game.deals import Integers, deal_each_wide
+from .._game.deals import Halves, Integers, deal_each_wide
 from .._game.moves import States, is_legal, is_won
 from .._game.observation import WRITERS, Observation
 from .._game.rules import new_states
@@ -23,9 +22,6 @@ from .settings import Settings
 from .winnable_draws import skip_lost_deals
 
 Flags = NDArray[np.bool_]
-
-EVERY_ROW = np.empty(0, np.bool_)
-"""Chooses all rows to show, however many there are."""
 
 _CACHED_BYTES = 2**23  # Observations beyond this size are unlikely to be in the processor's cache.
 
@@ -66,6 +62,10 @@ class Outcomes(NamedTuple):
     truncated: Flags
 
 
+_NO_ACTIONS = np.empty(0, np.int64)
+_NO_OUTCOMES = Outcomes(np.empty(0), np.empty(0, np.bool_), np.empty(0, np.bool_))
+
+
 def step_rows(
     start: int,
     stop: int,
@@ -77,53 +77,32 @@ def step_rows(
     views: Views,
 ) -> None:
     """Step each row, or start its next episode if it is due, and show it."""
-    states, episodes, restarts = batch[:3]
-    if restarts[start:stop].any():
-        draw_rows(start, stop, batch, settings, restarts)
-    _player(settings.reward)(
-        start, stop, states, episodes, restarts, step_limit, actions, *outcomes
-    )
-    show_rows(start, stop, batch, settings, EVERY_ROW, views)
-
-
-def draw_rows(start: int, stop: int, batch: Batch, settings: Settings, chosen: Flags) -> None:
-    """Start each chosen row on its generator's next deal."""
-    if settings.solves_each_deal:
-        skip_lost_deals(start, stop, batch.episodes, chosen, settings)
-    _draw(start, stop, batch.episodes, chosen, settings.pool, batch.lows, batch.highs)
-    deal_rows(start, stop, batch, settings)
-
-
-def deal_rows(start: int, stop: int, batch: Batch, settings: Settings) -> None:
-    """Lay out the deals in `batch.lows` and `batch.highs`."""
-    rows = slice(start, stop)
-    deal_each_wide(batch.states[rows], batch.lows[rows], batch.highs[rows], settings.places)
+    if np.count_nonzero(batch.restarts):
+        draw_rows(start, stop, batch, settings, batch.restarts)
+    advance = _advancer(settings.observation, settings.reward)
+    advance(start, stop, *batch[:3], step_limit, actions, *outcomes, *views)
 
 
 def show_rows(
     start: int, stop: int, batch: Batch, settings: Settings, chosen: Flags, views: Views
 ) -> None:
     """Write what each chosen row shows."""
-    states, episodes = batch[:2]
-    _report(start, stop, states, episodes, chosen, *views[1:])
-    _observer(settings.observation)(start, stop, states, chosen, settings.reveal_hidden, views[0])
+    advance = _advancer(settings.observation, settings.reward)
+    advance(start, stop, *batch[:2], chosen, 0, _NO_ACTIONS, *_NO_OUTCOMES, *views)
 
 
-@kernel
-def _draw(
-    start: int,
-    stop: int,
-    episodes: Episodes,
-    chosen: Flags,
-    pool: DealPool,
-    lows: Integers,
-    highs: Integers,
-) -> None:
-    for row in range(start, stop):
-        lows[row] = highs[row] = 0
-        if chosen[row]:
-            lows[row], highs[row] = draw_deal(pool, episodes[row].generator)
-            start_episode(episodes[row], lows[row], highs[row])
+def draw_rows(start: int, stop: int, batch: Batch, settings: Settings, chosen: Flags) -> None:
+    """Start each chosen row on its generator's next deal."""
+    states, episodes, _, lows, highs = batch
+    if settings.solves_each_deal:
+        skip_lost_deals(start, stop, episodes, chosen, settings)
+    _draw(start, stop, states, episodes, chosen, lows, highs, settings.places, *settings.pool)
+
+
+def deal_rows(start: int, stop: int, batch: Batch, settings: Settings) -> None:
+    """Lay out the deals in `batch.lows` and `batch.highs`."""
+    rows = slice(start, stop)
+    deal_each_wide(batch.states[rows], batch.lows[rows], batch.highs[rows], settings.places)
 
 
 @kernel
@@ -133,68 +112,70 @@ def start_rows(episodes: Episodes, chosen: Flags, lows: Integers, highs: Integer
             start_episode(episodes[row], lows[row], highs[row])
 
 
-@functools.cache
-def _player(reward: str) -> Kernel:
-    take_step = step_taker(reward)
-
-    @variant(reward)
-    def play_rows(
-        start: int,
-        stop: int,
-        states: States,
-        episodes: Episodes,
-        restarted: Flags,
-        step_limit: int,
-        actions: Integers,
-        rewards: NDArray[np.float64],
-        terminated: Flags,
-        truncated: Flags,
-    ) -> None:
-        for row in range(start, stop):
-            episode = episodes[row]
-            rewards[row] = 0.0 if restarted[row] else take_step(states[row], episode, actions[row])
-            terminated[row] = episode.terminated
-            truncated[row] = episode.steps >= step_limit
-
-    return play_rows
-
-
 @kernel
-def _report(
+def _draw(
     start: int,
     stop: int,
     states: States,
     episodes: Episodes,
     chosen: Flags,
-    masks: Mask,
-    won: Flags,
-    illegal: Flags,
-    moves: Integers,
-    deals: Integers,
+    lows: Integers,
+    highs: Integers,
+    places: int,
+    listed: Halves,
+    size: int,
+    first: int,
+    stride: int,
 ) -> None:
+    pool = DealPool(listed, size, first, stride)
     for row in range(start, stop):
-        if len(chosen) == 0 or chosen[row]:
-            state, episode = states[row], episodes[row]
-            show_mask(state, episode, masks[row])
-            won[row], illegal[row] = is_won(state), episode.illegal_action
-            moves[row], deals[row] = episode.moves, episode.deal
+        lows[row] = highs[row] = 0
+        if chosen[row]:
+            lows[row], highs[row] = draw_deal(pool, episodes[row].generator)
+            start_episode(episodes[row], lows[row], highs[row])
+    deal_each_wide(states[start:stop], lows[start:stop], highs[start:stop], places)
 
 
 @functools.cache
-def _observer(kind: str) -> Kernel:
-    write = WRITERS[kind]
+def _advancer(kind: str, reward: str) -> Kernel:
+    take_step, write = step_taker(reward), WRITERS[kind]
 
-    @variant(kind)
-    def observe_rows(
-        start: int, stop: int, states: States, chosen: Flags, reveal_hidden: bool, out: Observation
+    @variant(f"{kind}_{reward}")
+    def advance(
+        start: int,
+        stop: int,
+        states: States,
+        episodes: Episodes,
+        started: Flags,
+        step_limit: int,
+        actions: Integers,
+        rewards: NDArray[np.float64],
+        terminated: Flags,
+        truncated: Flags,
+        observations: Observation,
+        masks: Mask,
+        won: Flags,
+        illegal: Flags,
+        moves: Integers,
+        deals: Integers,
     ) -> None:
+        """Step the rows that have not just `started`, and show all; with no actions, show those."""
+        stepping = len(actions) > 0
+        for row in range(start, stop if stepping else start):
+            episode = episodes[row]
+            rewards[row] = 0.0 if started[row] else take_step(states[row], episode, actions[row])
+            terminated[row], truncated[row] = episode.terminated, episode.steps >= step_limit
         for row in range(start, stop):
-            if len(chosen) == 0 or chosen[row]:
-                if out.nbytes > _CACHED_BYTES and row + 1 < stop:
-                    prefetch(out[row + 1])
-                write(states[row], reveal_hidden, out[row])
+            if stepping or started[row]:
+                state, episode = states[row], episodes[row]
+                if observations.nbytes > _CACHED_BYTES and row + 1 < stop:
+                    prefetch(observations[row + 1])
+                write(state, episode.reveal_hidden, observations[row])
+                show_mask(state, episode, masks[row])
+                won[row], illegal[row] = is_won(state), episode.illegal_action
+                moves[row], deals[row] = episode.moves, episode.deal
 
-    return observe_rows
+    return advance
 
 
 @kernel

@@ -28,7 +28,11 @@ _CHANGING = [
     ("terminated", np.bool_),
     ("illegal_action", np.bool_),  # whether the last step's action was
 ]
-_SETTINGS = [("illegal_terminates", np.bool_), ("points_for_a_win", np.uint8)]
+_SETTINGS = [
+    ("reveal_hidden", np.bool_),
+    ("illegal_terminates", np.bool_),
+    ("points_for_a_win", np.uint8),
+]
 EPISODE = np.dtype(_CHANGING + _SETTINGS, align=True)
 Episode = Any
 """One record of dtype `EPISODE`. Kernels change it in place."""
@@ -39,6 +43,7 @@ Mask = NDArray[np.int8]
 def new_episodes(size: int, settings: Settings) -> Episodes:
     """An array of episodes, each still to be seeded and started."""
     episodes = np.zeros(size, EPISODE)
+    episodes["reveal_hidden"] = settings.reveal_hidden
     episodes["illegal_terminates"] = settings.on_illegal == "terminate"
     episodes["points_for_a_win"] = points_for_a_win(settings.reward, settings.face_down)
     return episodes

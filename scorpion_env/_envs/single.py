@@ -34,6 +34,7 @@ from .spec import HasSpec
 from .winnable_draws import skip_lost_deals
 
 METADATA = {"render_modes": list(RENDER_MODES), "render_fps": 2}
+_MASK_TYPE, _ACTION_TYPES = np.dtype(np.int8), (int, np.int64)
 _ONLY_SHOW = -1
 _THE_ROW = np.ones(1, np.bool_)
 
@@ -57,18 +58,25 @@ def _stepper(kind: str, reward: str) -> Kernel:
 
     @variant(f"{kind}_{reward}")
     def step(
-        states: States, episodes: Episodes, action: int, reveal: bool, out: Observation, mask: Mask
+        states: States, episodes: Episodes, action: int, out: Observation, mask: Mask
     ) -> tuple[float, bool, bool, bool, bool]:
         """Return the reward, and whether a card moved, it was illegal, it is over, it is won."""
         state, episode = states[0], episodes[0]
         before = episode.moves
         earned = 0.0 if action == _ONLY_SHOW else take_step(state, episode, action)
-        write(state, reveal, out)
+        write(state, episode.reveal_hidden, out)
         show_mask(state, episode, mask)
         moved = episode.moves > before
         return earned, moved, episode.illegal_action, episode.terminated, is_won(state)
 
     return step
+
+
+@functools.cache
+def _without_dispatch(stepper: Any) -> Kernel:
+    """The one version that has been compiled. To find it by type takes a tenth of each step."""
+    (signature,) = stepper.signatures
+    return stepper.compile(signature)
 
 
 class ScorpionEnv(HasSpec, gym.Env[Observation, int]):
@@ -127,7 +135,8 @@ class ScorpionEnv(HasSpec, gym.Env[Observation, int]):
         return {name: value for name, value in vars(self).items() if name != "_step"}
 
     def __setstate__(self, stored: dict[str, Any]) -> None:
-        vars(self).update(stored)
+        for name, value in stored.items():
+            setattr(self, name, value)
         self._episodes = restored_episodes(self._episodes, self._settings)
         self._choose_kernel()
 
@@ -167,24 +176,26 @@ class ScorpionEnv(HasSpec, gym.Env[Observation, int]):
             if settings.solves_each_deal:
                 skip_lost_deals(0, 1, episodes, _THE_ROW, settings)
             self._deal = _start_drawn(states, episodes, settings.pool, settings.places)
-        observation, mask = np.empty(self._size, self._dtype), np.empty(self._actions, np.int8)
-        self._step(states, episodes, _ONLY_SHOW, settings.reveal_hidden, observation, mask)
+        observation, mask = np.empty(self._size, self._dtype), np.empty(self._actions, _MASK_TYPE)
+        stepper = _stepper(settings.observation, settings.reward)
+        stepper(states, episodes, _ONLY_SHOW, observation, mask)
+        self._step = _without_dispatch(stepper)
         self._game = Game._from_states(states, self._rules)
         return observation.reshape(self._shape), self._info(mask, False, False, 0)
 
     def step(self, action: int) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         """Take an action. One outside the action space raises `ValueError`."""
         game, settings = self._game or self.game, self._settings
-        if type(action) in (int, np.int64) and 0 <= action < self._actions:
+        if type(action) in _ACTION_TYPES and 0 <= action < self._actions:
             action = int(action)
         else:
             action = whole_number("the action", action, 0, self._actions - 1)
-        observation, mask = np.empty(self._size, self._dtype), np.empty(self._actions, np.int8)
+        observation, mask = np.empty(self._size, self._dtype), np.empty(self._actions, _MASK_TYPE)
         with game._lock:
             if settings.on_illegal == "raise" and not self._episodes["terminated"][0]:
                 game.copy().play(action)
             reward, moved, illegal, terminated, won = self._step(
-                game._live, self._episodes, action, settings.reveal_hidden, observation, mask
+                game._live, self._episodes, action, observation, mask
             )
             if moved:
                 game._history.append(action)
@@ -195,7 +206,7 @@ class ScorpionEnv(HasSpec, gym.Env[Observation, int]):
 
     def action_masks(self) -> NDArray[np.bool_]:
         """`info["action_mask"]` as bool, under the name that MaskablePPO looks for."""
-        game, mask = self.game, np.empty(self._actions, np.int8)
+        game, mask = self.game, np.empty(self._actions, _MASK_TYPE)
         with game._lock:
             _show_mask(game._live, self._episodes, mask)
         return mask.view(np.bool_)

@@ -24,16 +24,18 @@ class _Spec(EnvSpec):
 class HasSpec:
     """Gymnasium sets `spec` after the constructor has returned, so this is where to mend it."""
 
+    _spec: EnvSpec | None = None
+
     @property
     def spec(self) -> EnvSpec | None:
-        return vars(self).get("spec")
+        return self._spec
 
     @spec.setter
     def spec(self, spec: EnvSpec | None) -> None:
         if spec is not None and not all(map(_is_plain, spec.kwargs.values())):
             given = (field.name for field in dataclasses.fields(spec) if field.init)
             spec = _Spec(**{name: getattr(spec, name) for name in given})
-        vars(self)["spec"] = spec
+        self._spec = spec
 
 
 def _is_plain(value: object) -> bool:

@@ -16,7 +16,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from .._game.game import Game
-from .._game.moves import STATE, STATE_BYTES, States, copy_states
+from .._game.moves import STATE, States, copy_states
 from .._game.observation import DTYPES, SHAPES, Observation
 from .._game.rules import action_count
 from .._positions import Positions, positions_of
@@ -26,7 +26,6 @@ from .._support.checks import InputError, whole_number
 from .._support.recycler import Recycler
 from .._support.threads import run_in_chunks, thread_count
 from .batch import (
-    EVERY_ROW,
     Flags,
     Integers,
     Outcomes,
@@ -143,9 +142,11 @@ class ScorpionVectorEnv(HasSpec, VectorEnv):
 
     def __setstate__(self, stored: dict[str, Any]) -> None:
         self._started = stored["_seeded_from"] is not None  # for pickles that do not say
-        vars(self).update(stored, _lock=threading.RLock())
+        for name, value in stored.items():
+            setattr(self, name, value)
+        self._lock = threading.RLock()
         episodes = restored_episodes(self._batch.episodes, self._settings)
-        self._batch = self._batch._replace(episodes=episodes)
+        self._batch = self._batch._replace(states=self._batch.states.view(STATE), episodes=episodes)
 
     @functools.cached_property
     def observation_space(self) -> gym.Space:  # type: ignore[override]
@@ -180,7 +181,7 @@ class ScorpionVectorEnv(HasSpec, VectorEnv):
             self._batch.restarts[chosen] = False
             self._started = True
             views = self._new_views()
-            self._run(show_rows, EVERY_ROW, views)
+            self._run(show_rows, self._all_rows(), views)
         return self._observations(views), _infos(views, None if chosen.all() else chosen)
 
     def step(
@@ -199,7 +200,7 @@ class ScorpionVectorEnv(HasSpec, VectorEnv):
             infos, ended = _infos(views), outcomes.terminated | outcomes.truncated
             if self.autoreset_mode is AutoresetMode.NEXT_STEP:
                 self._batch.restarts[:] = ended
-            elif self.autoreset_mode is AutoresetMode.SAME_STEP and ended.any():
+            elif self.autoreset_mode is AutoresetMode.SAME_STEP and np.count_nonzero(ended):
                 infos |= self._final_infos(views, ended)
                 self._run(draw_rows, ended)
                 self._run(show_rows, ended, views)
@@ -302,7 +303,7 @@ class ScorpionVectorEnv(HasSpec, VectorEnv):
 
     def _final_infos(self, views: Views, ended: Flags) -> dict[str, Any]:
         """Copies of what the ended rows show, before their next episodes are written over it."""
-        self._final_states = self._batch.states.view(STATE_BYTES)[ended].view(STATE)
+        self._final_states = self._batch.states.take(ended.nonzero()[0])
         final = np.full(self.num_envs, None, object)
         observations = self._observations(views)
         for row in ended.nonzero()[0].tolist():
@@ -324,9 +325,7 @@ def _infos(views: Views, only: Flags | None = None) -> dict[str, Any]:
 
 
 def _zero_but(rows: Flags, values: np.ndarray) -> np.ndarray:
-    kept = np.zeros(values.shape, values.dtype)
-    kept[rows] = values[rows]
-    return kept
+    return values * (rows if values.ndim == 1 else rows[:, None])
 
 
 class _RowGame(Game):

@@ -60,7 +60,7 @@ def skip_lost_deals(
 ) -> None:
     """Move each chosen row's generator on, until the next deal that it draws can be won."""
     pool, trial = settings.pool, new_states(1, settings.rules)
-    tools = trial, quick_workspace(), QUICK_NODES, new_stop_flag()
+    tools = trial, quick_workspace(any_card_fills_gap=False), QUICK_NODES, new_stop_flag()
     row, in_vain = start, 0
     while row < stop:
         reached, verdict = _skip(row, stop, episodes, chosen, pool, settings.places, *tools)

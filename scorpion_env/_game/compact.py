@@ -69,7 +69,7 @@ def _lay_column(state: State, column: int, face_down: int, above: Bytes, unseen:
 
 @kernel
 def read_compact(seen: Bytes, state: State) -> tuple[bool, bool]:
-    """Lay out any bytes. Return whether that gives a position, and whether no card is unseen.
+    """Lay out any bytes. Return whether that gives a position, and whether it shows hidden cards.
 
     Unseen cards fill the face-down places in ascending order. The position need not look like
     `seen`: the caller writes its observation again, and compares.
@@ -100,4 +100,4 @@ def read_compact(seen: Bytes, state: State) -> tuple[bool, bool]:
     for card in range(CARDS):
         placed |= wide(state.column[card] != OFF_TABLE) << card
     whole_suits = lifted == CLUBS * (lifted & (1 << _SUITS) - 1)
-    return placed == ALL_CARDS and whole_suits, revealed
+    return placed == ALL_CARDS and whole_suits, revealed and state.hidden != 0

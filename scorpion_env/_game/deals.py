@@ -1,8 +1,4 @@
-"""From a deal's number to its cards. Deal N is PySolFC's Scorpion game N.
-
-Both of PySolFC's generators are here: a linear congruential one below deal 32,000, and from there
-on the Mersenne Twister as Python's `random.Random(N)` seeds it.
-"""
+"""From a deal's number to its cards. Deal N is PySolFC's Scorpion game N."""
 
 import functools
 import reprlib
@@ -12,14 +8,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._support.checks import InputError, whole_number
-from .._support.intrinsics import scratch
-from .._support.jit import Constant, kernel
-from .cards import CARDS, COLUMNS, RANKS, STOCK_SIZE, SUITS
-from .moves import IN_STOCK, NOWHERE, State, States, clear, put
+from .._support.intrinsics import scratch, wide
+from .._support.jit import kernel
+from .cards import CARDS, COLUMNS, STOCK_SIZE
+from .moves import FLOOR, IN_STOCK, NOWHERE, State, States
 from .rules import Rules, new_states
+from .shuffles import (
+    WORD,
+    WORDS,
+    needs_twister,
+    shuffle_by_congruence,
+    shuffle_by_twister,
+    twisters,
+)
 
 LAST_DEAL = 10**20 - 1
-_FIRST_TWISTER_DEAL = 32_000
 HALF_BITS = 32
 _MOST_LISTED = 100_000_000
 
@@ -27,33 +30,14 @@ FaceDown = tuple[int, ...]
 """How many cards of each column are dealt face down, from the left, with no zero at the end."""
 STANDARD_FACE_DOWN = (3, 3, 3, 3)
 
-_DECK_BY_SUIT = np.array(
-    [len(SUITS) * rank + SUITS.index(suit) for suit in "CSHD" for rank in range(len(RANKS))],
-    np.uint8,
-)
-
-_WORD = 0xFFFFFFFF
-_WORDS = 624
-_SHIFT = 397
-_KEY_PERIOD = 6  # A key of one, two or three words repeats within so many.
-
-_LANES = 8  # How many Twisters are seeded side by side.
-_LANE_WORDS = _WORDS * _LANES
-_KEY_WORDS = _KEY_PERIOD * _LANES
+_LANES = 16
+_LANE_WORDS = WORDS * _LANES
+_twist_one, _twist_lanes = twisters(1), twisters(_LANES)
+_TOP = CARDS - 1  # Cards are dealt from the back of the deck.
 
 Integers = NDArray[np.int64]
 Halves = NDArray[np.int64]
 """Deal numbers, which can exceed 64 bits, as rows of `(number % 2**32, number // 2**32)`."""
-
-
-def _unseeded_twister() -> NDArray[np.uint32]:
-    words = [19650218]
-    for index in range(1, _WORDS):
-        words.append((1812433253 * (words[-1] ^ (words[-1] >> 30)) + index) & _WORD)
-    return np.array(words, np.uint32)
-
-
-_UNSEEDED = _unseeded_twister()
 
 
 def check_deal(number: object) -> int:
@@ -74,11 +58,11 @@ def deal_halves(name: str, deals: object) -> Halves:
         if array.dtype.kind == "i" and array.size:
             check_deal(array.min())
             numbers = array.astype(np.int64)
-            return np.stack([numbers & _WORD, numbers >> HALF_BITS], axis=1)
+            return np.stack([numbers & WORD, numbers >> HALF_BITS], axis=1)
         deals = array.tolist()
     if not isinstance(deals, Sequence) or isinstance(deals, str | bytes):
         raise InputError(f"{name} must be a list of deal numbers, not {reprlib.repr(deals)}")
-    halves = [(number & _WORD, number >> HALF_BITS) for number in map(check_deal, deals)]
+    halves = [(number & WORD, number >> HALF_BITS) for number in map(check_deal, deals)]
     return np.array(halves, np.int64).reshape(-1, 2)
 
 
@@ -118,151 +102,64 @@ def dealt_states(deals: Halves, rules: Rules, face_down: FaceDown) -> States:
 
 
 @kernel
-def _stir(word: int, previous: int, factor: Constant, addend: int) -> np.uint32:
-    return np.uint32((word ^ np.uint32((previous ^ (previous >> 30)) * factor)) + addend)
-
-
-@kernel
-def _seed_twisters(
-    words: NDArray[np.uint32], lows: Integers, highs: Integers, lanes: Constant
-) -> None:
-    """Seed `lanes` generators side by side: a lane's word `index` is at `index * lanes + lane`."""
-    keys = scratch(_KEY_WORDS, np.uint32)
-    for lane in range(lanes):
-        low, high = lows[lane], highs[lane]
-        key = (low, (high & _WORD) + 1, (high >> 32) + 2)  # each 32-bit word, plus its index
-        key_size = 3 if high >> 32 else 2 if high else 1
-        for place in range(_KEY_PERIOD):
-            keys[place * lanes + lane] = key[place % key_size]
-        words[lane] = _UNSEEDED[0]
-    place, last = 0, (_WORDS - 1) * lanes
-    for index in range(1, _WORDS):
-        for lane in range(lanes):
-            previous, addend = words[(index - 1) * lanes + lane], keys[place * lanes + lane]
-            words[index * lanes + lane] = _stir(_UNSEEDED[index], previous, 1664525, addend)
-        place = place + 1 if place + 1 < _KEY_PERIOD else 0
-    for lane in range(lanes):
-        addend = keys[place * lanes + lane]
-        words[lanes + lane] = _stir(words[lanes + lane], words[last + lane], 1664525, addend)
-    for at in range(2 * lanes, _WORDS * lanes):
-        words[at] = _stir(words[at], words[at - lanes], 1566083941, -(at // lanes))
-    for lane in range(lanes):
-        words[lanes + lane] = _stir(words[lanes + lane], words[last + lane], 1566083941, -1)
-        words[lane] = 0x80000000
-
-
-@kernel
-def _twister_output(words: NDArray[np.uint32], index: int) -> int:
-    """Output `index` of a newly seeded generator; a shuffle needs too few for a full twist."""
-    joined = np.int64((words[index] & 0x80000000) | (words[index + 1] & 0x7FFFFFFF))
-    bits = np.int64(words[index + _SHIFT]) ^ (joined >> 1) ^ (0x9908B0DF * (joined & 1))
-    bits ^= bits >> 11
-    bits ^= (bits << 7) & 0x9D2C5680
-    bits ^= (bits << 15) & 0xEFC60000
-    return int(bits ^ (bits >> 18))
-
-
-@kernel
-def _shuffle_by_twister(deck: NDArray[np.uint8], words: NDArray[np.uint32]) -> None:
-    for place in range(CARDS):
-        deck[place] = _DECK_BY_SUIT[place]
-    for draw in range(CARDS - 1):
-        upper, lower = _twister_output(words, 2 * draw), _twister_output(words, 2 * draw + 1)
-        fraction = ((upper >> 5 << 26) + (lower >> 6)) / 2.0**53
-        place = CARDS - 1 - draw
-        other = int(fraction * (place + 1))
-        deck[place], deck[other] = deck[other], deck[place]
-
-
-@kernel
-def _shuffle_by_congruence(deck: NDArray[np.uint8], seed: int) -> None:
-    for place in range(CARDS):
-        deck[place] = place
-    for place in range(CARDS - 1, 0, -1):
-        seed = (214013 * seed + 2531011) & (2**33 - 1)
-        other = (seed >> 16 & 0x7FFF) % (place + 1)
-        deck[place], deck[other] = deck[other], deck[place]
-
-
-@kernel
-def _needs_twister(low: int, high: int) -> bool:
-    return high != 0 or low >= _FIRST_TWISTER_DEAL
-
-
-@kernel
-def _lay_out(state: State, low: int, high: int, places: int, words: NDArray[np.uint32]) -> None:
-    """Shuffle and deal; `words` is the deal's seeded Twister, if it needs one."""
-    deck = scratch(CARDS, np.uint8)
-    if _needs_twister(low, high):
-        _shuffle_by_twister(deck, words)
-    else:
-        _shuffle_by_congruence(deck, low)
-    clear(state)
-    for row in range(COLUMNS):
-        for column in range(COLUMNS):
-            card = np.int64(deck[CARDS - 1 - row * COLUMNS - column])
-            put(state, card, column)
-            state.hidden |= (places >> row * COLUMNS + column & 1) << card
+def _lay_out(state: State, deck: NDArray[np.uint8], places: int) -> None:
+    hidden = heads = 0
+    for column in range(COLUMNS):
+        under = FLOOR + column
+        heads |= 1 << deck[_TOP - column]
+        for row in range(COLUMNS):
+            card = wide(deck[_TOP - row * COLUMNS - column])
+            state.below[card], state.column[card], under = under, column, card
+            hidden |= (places >> row * COLUMNS + column & 1) << card
+        state.end[column] = under
     for place in range(STOCK_SIZE):
-        card = state.stock[place] = deck[STOCK_SIZE - 1 - place]
-        state.below[card] = NOWHERE
-        state.column[card] = IN_STOCK
-        state.hidden |= 1 << card
-    state.stock_left = True
+        card = wide(deck[STOCK_SIZE - 1 - place])
+        state.stock[place], state.below[card], state.column[card] = card, NOWHERE, IN_STOCK
+        hidden |= 1 << card
+    state.hidden, state.heads, state.lifted, state.stock_left = hidden, heads, 0, True
 
 
 @kernel
 def deal_wide(state: State, low: int, high: int, places: int = STANDARD_PLACES) -> None:
     """Lay out deal `high * 2**32 + low`, which may be too large for 64 bits. The rules stay."""
-    words, lows, highs = scratch(_WORDS, np.uint32), scratch(1, np.int64), scratch(1, np.int64)
-    lows[0], highs[0] = low, high
-    if _needs_twister(low, high):
-        _seed_twisters(words, lows, highs, 1)
-    _lay_out(state, low, high, places, words[::1])
+    deck = scratch(CARDS, np.uint8)
+    if needs_twister(low, high):
+        words, lows, highs = scratch(WORDS, np.uint32), scratch(1, np.int64), scratch(1, np.int64)
+        lows[0], highs[0] = low, high
+        _twist_one(words, lows, highs)
+        shuffle_by_twister(deck, words, 0, 1)
+    else:
+        shuffle_by_congruence(deck, low)
+    _lay_out(state, deck, places)
 
 
 @kernel
 def deal(state: State, number: int, places: int = STANDARD_PLACES) -> None:
     """Lay out deal `number`. The rules stay."""
-    deal_wide(state, number & _WORD, number >> 32, places)
-
-
-@kernel
-def _deal_together(
-    states: States, rows: Integers, lows: Integers, highs: Integers, places: int
-) -> None:
-    """Deal up to `_LANES` rows.
-
-    Nearly all of a deal's time is the Twister's seeding, where each word waits for the one before.
-    Eight seedings side by side take less time than two in turn.
-    """
-    words = scratch(_LANE_WORDS, np.uint32)
-    lane_lows, lane_highs = scratch(_LANES, np.int64), scratch(_LANES, np.int64)
-    for lane in range(_LANES):
-        row = rows[min(lane, len(rows) - 1)]
-        lane_lows[lane], lane_highs[lane] = lows[row], highs[row]
-    _seed_twisters(words, lane_lows, lane_highs, _LANES)
-    for lane, row in enumerate(rows):
-        _lay_out(states[row], lows[row], highs[row], places, words[lane::_LANES])
+    deal_wide(state, number & WORD, number >> HALF_BITS, places)
 
 
 @kernel
 def deal_each_wide(states: States, lows: Integers, highs: Integers, places: int) -> None:
     """`deal_wide` for each state, faster. Those whose number is 0 are left alone."""
+    deck, words = scratch(CARDS, np.uint8), scratch(_LANE_WORDS, np.uint32)
+    lane_lows, lane_highs = scratch(_LANES, np.int64), scratch(_LANES, np.int64)
     waiting, size = scratch(_LANES, np.int64), 0
+    for lane in range(_LANES):
+        lane_lows[lane] = lane_highs[lane] = 0
     for row in range(len(states)):
-        if _needs_twister(lows[row], highs[row]):
-            waiting[size] = row
+        if needs_twister(lows[row], highs[row]):
+            waiting[size], lane_lows[size], lane_highs[size] = row, lows[row], highs[row]
             size += 1
         elif lows[row]:
-            deal_wide(states[row], lows[row], highs[row], places)
-        if size == _LANES:
-            _deal_together(states, waiting, lows, highs, places)
+            shuffle_by_congruence(deck, lows[row])
+            _lay_out(states[row], deck, places)
+        if size == _LANES or (size and row == len(states) - 1):
+            _twist_lanes(words, lane_lows, lane_highs)
+            for lane in range(size):
+                shuffle_by_twister(deck, words, lane, _LANES)
+                _lay_out(states[waiting[lane]], deck, places)
             size = 0
-    if size > 1:
-        _deal_together(states, waiting[:size], lows, highs, places)
-    elif size:
-        deal_wide(states[waiting[0]], lows[waiting[0]], highs[waiting[0]], places)
 
 
 @kernel
@@ -271,5 +168,5 @@ def deal_each(states: States, numbers: Integers, places: int = STANDARD_PLACES) 
     lows, highs = scratch(_LANES, np.int64), scratch(_LANES, np.int64)
     for start in range(0, len(states), _LANES):
         for lane, number in enumerate(numbers[start : start + _LANES]):
-            lows[lane], highs[lane] = number & _WORD, number >> 32
+            lows[lane], highs[lane] = number & WORD, number >> HALF_BITS
         deal_each_wide(states[start : start + _LANES], lows, highs, places)

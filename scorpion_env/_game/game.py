@@ -10,7 +10,7 @@ from .._support.checks import InputError, whole_number
 from .._support.jit import kernel
 from .cards import ALL_ACTIONS
 from .deals import check_deal, check_face_down, deal_wide, face_down_places
-from .moves import States, copy_states, is_legal, is_over, is_won, play, write_mask
+from .moves import STATE, States, copy_states, is_legal, is_over, is_won, play, write_mask
 from .parse_move import parse_move
 from .piles import Layout, build_state, read_layout
 from .rules import Rules, action_count, check_rules, new_states
@@ -18,10 +18,24 @@ from .text import read_position, write_text
 from .words import describe, why_illegal
 
 
+# These take an array of one state, which Numba tells from other types far sooner than a record.
 @kernel
 def _replay(states: States, actions: np.ndarray) -> None:
     for action in actions:
         play(states[0], action)
+
+
+@kernel
+def _play_if_legal(states: States, action: int) -> bool:
+    legal = is_legal(states[0], action)
+    if legal:
+        play(states[0], action)
+    return legal
+
+
+@kernel
+def _write_mask(states: States, mask: np.ndarray) -> None:
+    write_mask(states[0], mask)
 
 
 class Game:
@@ -133,19 +147,17 @@ class Game:
         """The actions that can be played, ascending; empty once the game is over."""
         mask = np.empty(action_count(self._rules), np.int8)
         with self._lock:
-            write_mask(self._live[0], mask)
+            _write_mask(self._live, mask)
         return mask.nonzero()[0].tolist()
 
     def play(self, action: int) -> None:
         """Make a move. An illegal one raises `ValueError` with the reason, and changes nothing."""
         action = whole_number("the action", action, 0, ALL_ACTIONS - 1)
         with self._lock:
-            state = self._live[0]
-            if not is_legal(state, action):
+            if not _play_if_legal(self._live, action):
                 over, layout = self.over, self._layout()
                 reason = "the game is over" if over else why_illegal(layout, self._rules, action)
                 raise InputError(f"action {action} is illegal: {reason}")
-            play(state, action)
             self._history.append(action)
 
     def undo(self) -> None:
@@ -191,7 +203,7 @@ class Game:
 
     def __setstate__(self, stored: dict[str, Any]) -> None:
         vars(self).update(stored, _lock=threading.RLock())
-        self._live = copy_states(vars(self).pop("_states"))
+        self._live = copy_states(vars(self).pop("_states")).view(STATE)
 
     __copy__ = copy
     __str__ = to_text

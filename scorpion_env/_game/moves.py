@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._support.intrinsics import lowest, scratch, wide
+from .._support.intrinsics import lowest, wide
 from .._support.jit import kernel
 from .cards import (
     ALL_CARDS,
@@ -53,12 +53,11 @@ STATE = np.dtype(
 State = Any
 """One record of dtype `STATE`. Kernels change it in place."""
 States = NDArray[np.void]
-STATE_BYTES = np.dtype((np.void, STATE.itemsize))
-"""A view of states that NumPy moves whole. Records it moves field by field, which is far slower."""
 
 
 def copy_states(states: States) -> States:
-    return states.view(STATE_BYTES).copy().view(STATE)
+    """`copy` and indexing move records field by field. `repeat` and `take` are far quicker."""
+    return states.repeat(1)
 
 
 @kernel
@@ -240,8 +239,14 @@ def distinct_gaps(state: State) -> int:
 @kernel
 def write_mask(state: State, mask: NDArray[Any]) -> None:
     """Set `mask` to 1 for each legal action and 0 for the rest; all 0 once the game is over."""
-    for action in range(len(mask)):
+    cards, columns = joinable(state), gaps(state)
+    for action in range(DEAL):
+        mask[action] = cards >> action & 1
+    mask[DEAL] = can_deal(state)
+    for action in range(FIRST_GAP_ACTION, len(mask)):
         mask[action] = 0
-    actions = scratch(MOST_MOVES, np.int16)
-    for index in range(list_actions(state, gaps(state), actions)):
-        mask[actions[index]] = 1
+    cards = gap_fillers(state) if columns else 0
+    while cards:
+        for column in range(COLUMNS):
+            mask[gap_action(lowest(cards), column)] = columns >> column & 1
+        cards &= cards - 1

@@ -33,7 +33,7 @@ _NO_POSITION = "no position gives this observation: was it scaled, or changed by
 
 
 def read_observation(observation: ArrayLike, rules: Rules) -> tuple[States, bool]:
-    """A state that looks like `observation`, and whether no card of it is unseen.
+    """A state that looks like `observation`, and whether that reveals the hidden cards.
 
     Unseen cards fill the face-down places in ascending order. Raises `ValueError` unless some
     position gives exactly this observation.

@@ -29,7 +29,8 @@ def observe(game: Game, observation: str = "cards", reveal_hidden: bool = False)
     if not isinstance(game, Game):
         raise InputError(f"game must be a scorpion_env.Game, not {type(game).__name__}")
     kind = one_of("observation", observation, tuple(SHAPES))
-    return observe_state(game._states[0], kind, flag("reveal_hidden", reveal_hidden))
+    with game._lock:
+        return observe_state(game._live[0], kind, flag("reveal_hidden", reveal_hidden))
 
 
 def sample_game(observation: ArrayLike, rules: Rules | None = None, seed: Seed = None) -> Game:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from .._game.cards import ALL_CARDS
 from .._game.deals import check_face_down, deal_halves, dealt_states
 from .._game.game import Game
-from .._game.moves import STATE, STATE_BYTES, States, copy_states
+from .._game.moves import STATE, States, copy_states
 from .._game.observation import DTYPES, SHAPES, Observation
 from .._game.reading import read_observations
 from .._game.rules import Rules, action_count, check_rules
@@ -188,15 +188,13 @@ class Positions:
         return verdicts_after_actions(states, _masks(states, self._rules), max_nodes, threads)
 
     def _take(self, indices: NDArray[np.integer]) -> Self:
-        return self._from_states(
-            self._states.view(STATE_BYTES).take(indices).view(STATE), self._rules
-        )
+        return self._from_states(self._states.take(indices), self._rules)
 
     def __getstate__(self) -> dict[str, Any]:
         return {"states": self._states, "rules": self._rules}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self._states, self._rules = state["states"], state["rules"]
+        self._states, self._rules = state["states"].view(STATE), state["rules"]
         self._playing = threading.Lock()
 
     def __repr__(self) -> str:

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._game.rules import Rules
-from .._support.checks import InputError, one_of
-from .._support.files import write_atomically
+from .._support.checks import InputError, SetupError, one_of
+from .._support.files import shipped, write_atomically
 
 SPLITS = {
     "train": range(120_001, 2**53),
@@ -55,14 +55,14 @@ def write_table(path: str | os.PathLike[str], verdicts: NDArray[np.int8], rules:
 @functools.cache
 def read_table(rules: Rules) -> NDArray[np.int8]:
     """The shipped verdicts, read-only: at `deal - 1`, 1 for won, 0 for lost, -1 for undecided."""
-    path = table_path(rules)
+    path = shipped(table_path(rules))
     try:
         planes = zlib.decompress(path.read_bytes().removeprefix(_header(rules)))
         won, undecided = np.unpackbits(np.frombuffer(planes, np.uint8)).reshape(
             2, table_size(rules)
         )
     except (OSError, ValueError, zlib.error) as error:
-        raise InputError(f"{path} is missing or damaged: reinstall scorpion-env") from error
+        raise SetupError(f"{path} is missing or damaged: reinstall scorpion-env") from error
     verdicts = won.view(np.int8) - undecided.view(np.int8)
     verdicts.flags.writeable = False
     return verdicts
