@@ -1,8 +1,12 @@
 """`scorpion train`."""
 
+import shlex
+
 import click
 
 from .._support.extras import require
+from .._support.imports import import_named
+from ._options import Count
 
 
 @click.command()
@@ -16,15 +20,34 @@ from .._support.extras import require
     help="Replace a setting, as in --set ppo.epochs=4. May be repeated.",
 )
 @click.option("--resume", is_flag=True, help="Go on from the run's last checkpoint.")
-def train(config: str, out: str | None, settings: tuple[str, ...], resume: bool) -> None:
+@click.option("--network", metavar="MODULE:NAME", help="Train the network that this code makes.")
+@click.option("--workers", type=Count(), help="Seeds to train at once.  [default: all cores]")
+def train(
+    config: str,
+    out: str | None,
+    settings: tuple[str, ...],
+    resume: bool,
+    network: str | None,
+    workers: int | None,
+) -> None:
     """Train an agent from a YAML file or a shipped config.
 
     The shipped configs are quickstart, mlp, dqn, teacher, network and wasp. With --resume, CONFIG
-    may be the run's folder. Ctrl-C saves the run before it stops.
+    may be the run's folder. Ctrl-C or SIGTERM saves the run before it stops.
     """
     for module in ("yaml", "pydantic"):
         require(module, "train")
     from .._training import config_file, runs
 
     overrides = dict(map(config_file.parse_override, settings))
-    click.echo(runs.train(config, out, overrides=overrides, resume=resume))
+    code = None if network is None else import_named(network)
+    try:
+        result = runs.train(
+            config, out, overrides=overrides, resume=resume, network=code, workers=workers
+        )
+    except (KeyboardInterrupt, OSError) as error:
+        if network:  # The note on how to go on cannot know the code's name.
+            notes = getattr(error, "__notes__", [])
+            notes[:] = [note.replace("module:name", shlex.quote(network)) for note in notes]
+        raise
+    click.echo(result)

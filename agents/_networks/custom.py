@@ -111,7 +111,7 @@ class CustomNetwork(Network):
             )
         if not all(part.is_floating_point() and part.isfinite().all() for part in parts):
             raise InputError(
-                "the network's logits and values must be finite floats; the masks are applied for it"
+                "the network's logits and values must be finite floats; it need apply no mask"
             )
 
     def _check_state(self) -> None:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scorpion_env import Rules
 from scorpion_env._game.rules import check_rules
 from scorpion_env._support.checks import InputError, one_of
+from scorpion_env._support.files import shipped
 
 from .._networks.forward import forward
 from .._storage.run_folder import RunFolder
@@ -83,7 +84,7 @@ class TorchAgent(TrainedAgent):
     def reseed(self, seed: int) -> None:
         """Restart the streams of random numbers: a network may be random even as it plays."""
         super().reseed(seed)
-        self._torch_seeds = self._bits.jumped()
+        self._torch_seeds = np.random.PCG64([seed, 1])
 
     def score_actions(self, observations: Observations, masks: Masks) -> NDArray[np.floating]:
         import torch
@@ -124,7 +125,7 @@ def _custom_network(weights: Weights, factory: "NetworkFactory") -> "Network":
 def shipped_weights(rules: Rules) -> Weights:
     """The weights in the package that play by `rules`."""
     name = "wasp" if rules.any_card_fills_gap else "scorpion"
-    weights = read_weights(_DATA / f"{name}.safetensors")
+    weights = read_weights(shipped(_DATA / f"{name}.safetensors"))
     architecture = dataclasses.replace(weights.architecture, rules=rules)
     return dataclasses.replace(weights, architecture=architecture)
 

@@ -2,46 +2,59 @@
 
 import contextlib
 import itertools
+import reprlib
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
 import filelock
-import yaml
 
 from scorpion_env._support.checks import InputError
-from scorpion_env._support.files import write_atomically
 
-from .._storage.run_folder import CONFIG_FILE, RUN_FILE, RunFolder
+from .._storage.run_folder import (
+    CONFIG_FILE,
+    CURVE_FILE,
+    DEALS_FILE,
+    RUN_FILE,
+    TENSORBOARD_FOLDER,
+    RunFolder,
+)
+from .._storage.weights import WEIGHTS_FILE
 from .config import Config
-from .config_file import flatten, load_config
+from .config_file import flatten, load_config, write_config
 from .setup import machine
 
 RUNS = Path("runs")
 _LOCK_FILE = ".lock"
+_HALF_WRITTEN = ".*.partial.*"
+_FIRST_FILES = (WEIGHTS_FILE, CURVE_FILE, CONFIG_FILE, DEALS_FILE, RUN_FILE)  # the oldest last
 _MAY_CHANGE = ("steps", "device", "threads", "checkpoint_every")
 
 
 def default_folder(name: str, resume: bool) -> Path:
-    """The first free one of runs/NAME, runs/NAME-2 and so on; to resume, the one before it."""
+    """The first free one of runs/NAME, runs/NAME-2 and so on; to resume, the last that began."""
     paths = (RUNS / (f"{name}-{number}" if number > 1 else name) for number in itertools.count(1))
     last = RUNS / name
     for path in paths:
-        if _is_free(path):
+        if not (path / RUN_FILE).exists() and _is_free(path) and not _is_locked(path):
             break
         last = path
-    return last if resume else path
+    return last if resume and not path.exists() else path
 
 
-def check_folder(path: Path, config: Config, resume: bool) -> None:
-    """Raise `ValueError` unless the run may start at `path`, or go on there."""
-    if resume:
-        if not path.exists():
-            raise InputError(f"there is no run to resume: {path} does not exist")
-        _check_same_config(RunFolder.open(path), config)
-    elif (path / RUN_FILE).exists():
+def check_folder(path: Path, config: Config, resume: bool) -> Config:
+    """The config with which the run starts at `path`, or goes on there; or else `ValueError`."""
+    if resume and not path.exists():
+        raise InputError(f"there is no run to resume: {path} does not exist")
+    if _is_free(path):
+        return config
+    if (path / RUN_FILE).exists():
+        if resume:
+            return _continued(RunFolder.open(path), config)
         raise InputError(f"{path} already holds a run; add --resume, or choose another --out")
-    elif not _is_free(path):
-        raise InputError(f"{path} is not an empty folder; choose another --out")
+    if resume:
+        raise InputError(f"{path} is not a run folder: it has no {RUN_FILE}")
+    raise InputError(f"{path} is not an empty folder; choose another --out")
 
 
 @contextlib.contextmanager
@@ -54,37 +67,90 @@ def claim(path: Path, config: Config, resume: bool) -> Iterator[RunFolder]:
     except filelock.Timeout:
         raise InputError(f"another process is training in {path}") from None
     try:
-        check_folder(path, config, resume)
-        folder = RunFolder(path)
-        if not resume:
-            seeds = {"seeds": config.seeds} if config.seeds else {"seed": config.seed}
+        config, folder = check_folder(path, config, resume), RunFolder(path)
+        seeds = {"seeds": config.seeds} if config.seeds else {"seed": config.seed}
+        if _is_free(path):
+            _clear(folder)
             folder.write_record(seeds | machine(config))
-        write_atomically(path / CONFIG_FILE, yaml.safe_dump(config.resolved(), sort_keys=False))
-        _remove_half_written_files(path)
+        elif config.seeds:
+            folder.write_record(folder.record() | seeds)
+        write_config(path, config)
+        for partial in path.glob(_HALF_WRITTEN):
+            partial.unlink()
         yield folder
     finally:
         lock.release()
 
 
 def _is_free(path: Path) -> bool:
-    return not path.exists() or (
-        path.is_dir() and all(p.name == _LOCK_FILE for p in path.iterdir())
+    """Whether nothing there is worth keeping: at most a run that stopped before its first step."""
+    if not path.is_dir():
+        return not path.exists()
+    found = {entry for entry in path.iterdir() if not entry.match(_HALF_WRITTEN)}
+    found.discard(path / _LOCK_FILE)
+    if path / RUN_FILE not in found:
+        return not found
+    folder = RunFolder(path)
+    found -= {path / name for name in (*_FIRST_FILES, TENSORBOARD_FOLDER)}
+    try:
+        folder.record()
+        trained = folder.logged_steps() or (folder.has_weights() and folder.weights().steps)
+    except InputError:
+        return False
+    return not trained and all(
+        seed.match("seed-*") and _is_free(seed) and not _is_locked(seed) for seed in found
     )
 
 
-def _check_same_config(folder: RunFolder, config: Config) -> None:
-    path = folder.path / CONFIG_FILE
-    if not path.exists() and folder.checkpoint() is None:
-        return  # It was stopped before it had written its config.
-    stored = dict(flatten(load_config(path).resolved()))
+def _is_locked(path: Path) -> bool:
+    if not (path / _LOCK_FILE).exists():
+        return False
+    try:
+        with filelock.FileLock(path / _LOCK_FILE, timeout=0):
+            return False
+    except filelock.Timeout:
+        return True
+
+
+def _clear(folder: RunFolder) -> None:
+    for inner in (*folder.path.glob("seed-*"), *folder.path.glob(TENSORBOARD_FOLDER)):
+        shutil.rmtree(inner)
+    for name in _FIRST_FILES:
+        (folder.path / name).unlink(missing_ok=True)
+
+
+def _continued(folder: RunFolder, config: Config) -> Config:
+    """`config` with the seeds that the folder already has, if all else may go on as it is."""
+    stored, runs = load_config(folder.path / CONFIG_FILE), folder.seed_folders()
+    if stored.seeds and config.seeds:
+        seeds = list(dict.fromkeys(stored.seeds + config.seeds))
+        config = config.model_copy(update={"seeds": seeds})
+        stored = stored.model_copy(update={"seeds": seeds})
+    before = dict(flatten(stored.resolved()))
     for key, value in flatten(config.resolved()):
-        if key not in _MAY_CHANGE and stored.get(key) != value:
+        if key not in _MAY_CHANGE and before.get(key) != value:
             raise InputError(
-                f"{folder.path} was started with {key} {stored.get(key)}, not {value}; "
-                f"to go on with its own settings: scorpion train {folder.path} --resume"
+                f"{folder.path} was started with {key} {_shown(before.get(key))}, not "
+                f"{_shown(value)}; {_advice(folder, stored, key)}"
             )
+    if config.steps != stored.steps:
+        checkpoints = [run.checkpoint() for run in (folder, *runs.values())]
+        done = max((checkpoint.steps for checkpoint in checkpoints if checkpoint), default=0)
+        if config.steps < min(done, stored.steps):
+            raise InputError(
+                f"{folder.path} is already at step {done:,} of {stored.steps:,}, "
+                f"so steps cannot be {config.steps:,}"
+            )
+    return config
 
 
-def _remove_half_written_files(path: Path) -> None:
-    for partial in path.glob(".*.partial.*"):
-        partial.unlink()
+def _shown(value: object) -> str:
+    return reprlib.repr(value) if isinstance(value, list) else str(value)
+
+
+def _advice(folder: RunFolder, stored: Config, key: str) -> str:
+    if key == "seed" and stored.seeds:
+        return "to add a seed, name it in seeds"
+    if key == "seeds" and not stored.seeds:
+        return "seeds can be added only to a run that began with a list of them, such as [0]"
+    return f"to go on with its own settings: scorpion train {folder.path} --resume"

@@ -1,43 +1,21 @@
 """Every setting of a training run, with its default and its range."""
 
 import re
-from decimal import Decimal, InvalidOperation
-from numbers import Real
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from scorpion_env import Rules
+from scorpion_env._game.deals import STANDARD_FACE_DOWN, check_face_down
 from scorpion_env._support.checks import InputError
 
 from .._networks.architecture import MAX_LAYERS, MAX_WIDTH, Architecture
+from .._storage.weights import CUSTOM
+from .._support.numbers import read_number, read_whole
+from .deals import first_train_deals, read_deals
 
 MAX_POSITIONS = 4_000_000  # that a learner may hold in memory at once
-
-
-def _decimal(value: Any) -> Decimal:
-    if isinstance(value, bool) or not isinstance(value, str | Real):
-        raise InputError("should be a number")
-    try:
-        number = Decimal(str(value))
-    except InvalidOperation:
-        raise InputError("should be a number, written like 0.5, 3e-4 or 1_000_000") from None
-    if not number.is_finite() or number.copy_abs() > 10**18:
-        raise InputError("should be a finite number of ordinary size")
-    return number
-
-
-def _real(value: Any) -> float:
-    return float(_decimal(value))
-
-
-def _whole(value: Any) -> int:
-    number = _decimal(value)
-    if number != number.to_integral_value():
-        raise InputError("should be a whole number")
-    if isinstance(value, str) and re.fullmatch(r"\d{1,3}\.\d{3}", value):
-        raise InputError("could be read two ways; group thousands as in 1_000")
-    return int(number)
+_IDLE_KEYWORDS = {"split", "on_illegal", "render_mode"}
 
 
 def _device(value: Any) -> str:
@@ -46,9 +24,23 @@ def _device(value: Any) -> str:
     return value
 
 
+def _face_down(value: Any) -> tuple[int, ...]:
+    counts = value.strip("()").split(",") if isinstance(value, str) else value
+    try:
+        return check_face_down(None if counts is None else [read_whole(count) for count in counts])
+    except (InputError, TypeError):
+        raise InputError("should be up to seven counts from 0 to 6, such as [3, 3, 3, 3]") from None
+
+
+def _split(value: Any) -> str:
+    if str(value).lower() != "train":
+        raise InputError("should be train, as the other splits measure what was learned")
+    return "train"
+
+
 _ANY_CASE = BeforeValidator(lambda word: word.lower() if isinstance(word, str) else word)
-Whole = Annotated[int, BeforeValidator(_whole)]
-Number = Annotated[float, BeforeValidator(_real)]
+Whole = Annotated[int, BeforeValidator(lambda value: read_whole(value))]
+Number = Annotated[float, BeforeValidator(read_number)]
 Count = Annotated[Whole, Field(ge=1)]
 Seed = Annotated[Whole, Field(ge=0, lt=2**32)]
 Share = Annotated[Number, Field(ge=0, le=1)]
@@ -68,9 +60,16 @@ class Env(Section):
     games: Annotated[Count, Field(le=65_536)] = 64
     any_card_fills_gap: bool = False
     deal_only_when_stuck: bool = False
+    face_down: Annotated[tuple[int, ...], BeforeValidator(_face_down)] = STANDARD_FACE_DOWN
     winnable_only: bool = True
-    observation: Annotated[Literal["cards", "grid"], _ANY_CASE] = "cards"
+    split: Annotated[str, BeforeValidator(_split)] = "train"
+    deals: Annotated[int | tuple[int, ...] | None, BeforeValidator(read_deals)] = None
+    observation: Annotated[Literal["cards", "grid", "compact"], _ANY_CASE] = "cards"
+    reveal_hidden: bool = False
     reward: Annotated[Literal["win", "progress"], _ANY_CASE] = "win"
+    # Training plays only legal moves and draws nothing, so these two change no run.
+    on_illegal: Annotated[Literal["ignore", "terminate", "raise"], _ANY_CASE] = "ignore"
+    render_mode: Annotated[Literal["ansi", "rgb_array"] | None, _ANY_CASE] = None
 
     @property
     def rules(self) -> Rules:
@@ -80,14 +79,26 @@ class Env(Section):
         )
 
     @property
+    def lists_deals(self) -> bool:
+        return isinstance(self.deals, tuple)
+
+    @property
     def keywords(self) -> dict[str, Any]:
-        return self.model_dump(exclude={"games"})
+        """What to make the environment with: either `winnable_only`, or `deals` as numbers."""
+        keywords = self.model_dump(exclude={"games", "deals", *_IDLE_KEYWORDS})
+        if self.deals is None:
+            return keywords
+        del keywords["winnable_only"]
+        deals = self.deals
+        if isinstance(deals, int):
+            deals = first_train_deals(deals, self.winnable_only, self.rules, self.face_down)
+        return keywords | {"deals": list(deals)}
 
 
 class Network(Section):
     """The shape of the network."""
 
-    kind: Annotated[Literal["graph", "mlp"], _ANY_CASE] = "graph"
+    kind: Annotated[Literal["graph", "mlp", "custom"], _ANY_CASE] = "graph"
     width: Annotated[Whole, Field(ge=6, le=MAX_WIDTH)] = 24
     layers: Annotated[Count, Field(le=MAX_LAYERS)] = 3
     knots: bool = False
@@ -170,18 +181,24 @@ class Config(Section):
 
     @property
     def architecture(self) -> Architecture:
+        if self.network.kind == CUSTOM:
+            return Architecture(CUSTOM, 0, 0, self.env.observation, self.env.rules)
         return Architecture(
             kind=self.network.kind,
             width=self.network.width,
             layers=self.network.layers,
             observation=self.env.observation,
             rules=self.env.rules,
-            knots=self.network.knots,
+            knots=self.network.knots and self.network.kind == "graph",
         )
 
     def resolved(self) -> dict[str, Any]:
         """Every setting that applies, defaults included, as plain data."""
-        return self.model_dump(exclude=self._other_sections())
+        unused: dict[str, Any] = dict.fromkeys(self._other_sections(), True)
+        unused["env"] = _IDLE_KEYWORDS | ({"winnable_only"} if self.env.lists_deals else set())
+        if self.network.kind == CUSTOM:
+            unused["network"] = set(Network.model_fields) - {"kind"}
+        return self.model_dump(mode="json", exclude=unused)
 
     def _other_sections(self) -> set[str]:
         return set(SECTION_OF.values()) - {SECTION_OF[self.algorithm]}
@@ -210,8 +227,8 @@ class Config(Section):
             raise InputError(f"{size}, may be at most {MAX_POSITIONS:,}")
         if section == "ppo" and positions % self.ppo.batch_size:
             raise InputError(f"ppo.batch_size {self.ppo.batch_size} must divide {size}")
-        if section == "coach" and (self.network.kind, self.env.reward) != ("graph", "win"):
-            raise InputError(f"{self.algorithm} needs network.kind graph and env.reward win")
+        if section == "coach" and self.env.reward != "win":
+            raise InputError(f"{self.algorithm} needs env.reward win")
         if self.algorithm == "teacher" and self.coach.max_nodes == 0:
             raise InputError("teacher learns from the solver, so coach.max_nodes cannot be 0")
         return self

@@ -1,17 +1,25 @@
-"""From a file or a shipped name, and overrides, to a checked `Config`."""
+"""From a file, a shipped name or a dictionary, and overrides, to a checked `Config`; and back."""
 
 import difflib
 import os
+import reprlib
 from collections.abc import Iterator, Mapping
 from importlib import resources
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import yaml
 from pydantic import ValidationError
 
-from .._storage.run_folder import CONFIG_FILE
-from .config import Config, Section
+from scorpion_env._support.files import write_atomically
+
+from .._storage.run_folder import CONFIG_FILE, DEALS_FILE, RUN_FILE
+from .._storage.weights import CUSTOM
+from .config import Config, Network, Section
 from .yaml_text import MAX_BYTES, ConfigError, Document, KeyPath, decode, parse
+
+_MOST_INLINE_DEALS = 100
 
 
 def shipped_configs() -> dict[str, Path]:
@@ -23,6 +31,8 @@ def shipped_configs() -> dict[str, Path]:
 
 def find_config(source: str | os.PathLike[str]) -> Path:
     """The file meant by a path, a shipped config's name or a run folder."""
+    if not isinstance(source, str | os.PathLike):
+        raise ConfigError(f"a config is a name, a path or a dictionary, not {reprlib.repr(source)}")
     path, shipped = Path(source), shipped_configs()
     if path.exists() and not path.is_dir():
         return path
@@ -30,26 +40,65 @@ def find_config(source: str | os.PathLike[str]) -> Path:
         return shipped[os.fspath(source)]
     if (path / CONFIG_FILE).is_file():
         return path / CONFIG_FILE
+    if (path / RUN_FILE).exists() or any(path.glob(".*.partial.*")):
+        raise ConfigError(f"{path} has no {CONFIG_FILE}; give the command that began it again")
     raise ConfigError(
         f"{os.fspath(source)!r} is neither a config file nor a shipped config "
         f"({', '.join(shipped)}){_suggestion(path.stem, list(shipped))}"
     )
 
 
-def load_config(path: Path, overrides: Mapping[str, Any] | None = None) -> Config:
-    """Read and check a config. `overrides` maps dotted keys to values that replace the file's."""
+def load_config(
+    source: Path | Mapping[str, Any],
+    overrides: Mapping[str, Any] | None = None,
+    custom: bool = False,
+) -> Config:
+    """Read and check a config.
+
+    Args:
+        source: A file, or the settings themselves.
+        overrides: Values that replace those of `source`, by their dotted keys.
+        custom: The user brings the network, so the section `network` does not apply.
+    """
+    if not isinstance(overrides, Mapping | None):
+        raise ConfigError(f"overrides must be a dictionary, not {reprlib.repr(overrides)}")
+    changed = dict(flatten(overrides or {}))
+    if isinstance(source, Path):
+        name, folder, document = str(source), source.parent, _read(source)
+    else:
+        name, folder, document = "config", Path(), Document({})
+        for key, value in flatten(source):
+            _set(document, key, value)
+    for key, value in changed.items():
+        _set(document, key, value)
+    if custom:
+        for key in changed.keys() & {f"network.{inner}" for inner in Network.model_fields}:
+            raise ConfigError(f"overrides: {key} does not apply to a network of your own")
+        document.data["network"] = {"kind": CUSTOM}
     try:
-        with path.open("rb") as file:
-            document = parse(decode(file.read(MAX_BYTES + 1)))
-        if not isinstance(document.data, dict):
-            raise ConfigError("a config is lines of 'key: value', such as 'algorithm: ppo'")
-        for key, value in (overrides or {}).items():
-            _override(document, key, value)
-        return _validate(document)
-    except OSError as error:
-        raise ConfigError(f"cannot read {path}: {error.strerror}") from None
-    except ConfigError as error:
-        raise ConfigError(f"{path}: {error}") from None
+        return _validate(document.data, Path() if "env.deals" in changed else folder)
+    except ValidationError as errors:
+        # A misspelt key also leaves one missing, and is the better thing to report.
+        error = min(errors.errors(), key=lambda error: error["type"] == "missing")
+        path = tuple(part for part in error["loc"] if isinstance(part, str))
+        origin = _origin(path, name, document, changed)
+        raise ConfigError(f"{origin}: {_describe(error, path)}") from None
+
+
+def write_config(folder: Path, config: Config) -> None:
+    """Write every setting. A long list of deals gets a file of its own, to keep within limits."""
+    settings = config.resolved()
+    if config.env.lists_deals and len(deals := settings["env"]["deals"]) > _MOST_INLINE_DEALS:
+        write_atomically(folder / DEALS_FILE, "".join(f"{deal}\n" for deal in deals))
+        settings["env"]["deals"] = DEALS_FILE
+    write_atomically(folder / CONFIG_FILE, yaml.dump(settings, Dumper=_Dumper, sort_keys=False))
+
+
+class _Dumper(yaml.SafeDumper):
+    """Writes a list on one line."""
+
+    def represent_sequence(self, tag: str, sequence: Any, flow_style: bool | None = None) -> Any:
+        return super().represent_sequence(tag, sequence, flow_style=True)
 
 
 def parse_override(text: str) -> tuple[str, Any]:
@@ -69,37 +118,47 @@ def flatten(data: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, An
         if isinstance(value, Mapping):
             yield from flatten(value, f"{prefix}{key}.")
         else:
-            yield prefix + key, value
+            yield f"{prefix}{key}", value
 
 
-def _override(document: Document, key: str, value: Any) -> None:
-    if isinstance(value, Mapping):
-        for inner, item in value.items():
-            _override(document, f"{key}.{inner}", item)
-        return
-    path = tuple(str(key).split("."))
+def _read(path: Path) -> Document:
+    try:
+        with path.open("rb") as file:
+            document = parse(decode(file.read(MAX_BYTES + 1)))
+        if not isinstance(document.data, dict):
+            raise ConfigError("a config is lines of 'key: value', such as 'algorithm: ppo'")
+    except OSError as error:
+        raise ConfigError(f"cannot read {path}: {error.strerror}") from None
+    except ConfigError as error:
+        raise ConfigError(f"{path}: {error}") from None
+    return document
+
+
+def _set(document: Document, key: str, value: Any) -> None:
+    *sections, last = key.split(".")
     data = document.data
-    for name in path[:-1]:
+    for name in sections:
         inner = data.get(name)
         data[name] = dict(inner) if isinstance(inner, dict) else {}  # a copy: it may be an alias
         data = data[name]
-    data[path[-1]] = os.fspath(value) if isinstance(value, os.PathLike) else value
-    document.lines.pop(path, None)
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    data[last] = os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
-def _validate(document: Document) -> Config:
-    data: dict[str, Any] = {
-        key: {} if value is None and _section(key) else value  # a heading with nothing under it
-        for key, value in document.data.items()
-    }
-    try:
-        return Config.model_validate(data)
-    except ValidationError as errors:
-        # A misspelt key also leaves one missing, and is the better thing to report.
-        error = min(errors.errors(), key=lambda error: error["type"] == "missing")
-        path = tuple(part for part in error["loc"] if isinstance(part, str))
-        line = f"line {document.lines[path]}: " if path in document.lines else ""
-        raise ConfigError(line + _describe(error, path)) from None
+def _validate(data: dict[str, Any], folder: Path) -> Config:
+    """Check `data`, in which a file of deals is named relative to `folder`."""
+    headings = {key: {} for key, value in data.items() if value is None and _section(key)}
+    return Config.model_validate(data | headings, context=folder)
+
+
+def _origin(path: KeyPath, name: str, document: Document, changed: Mapping[str, Any]) -> str:
+    """Where the setting at `path` was given. A fault between settings has no path."""
+    if not path:
+        return f"{name} with its overrides" if changed else name
+    if any(f"{key}.".startswith(".".join((*path, ""))) for key in changed):
+        return "overrides"
+    return f"{name}: line {document.lines[path]}" if path in document.lines else name
 
 
 def _describe(error: Mapping[str, Any], path: KeyPath) -> str:

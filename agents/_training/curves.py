@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from scorpion_env._support.checks import InputError
+from scorpion_env._support.files import shipped
 
 from .._storage.curve_files import Curves, read_curve
 from .._storage.run_folder import RUN_FILE, RunFolder
@@ -42,8 +43,8 @@ def read_curves(run: FilePath) -> Curves:
         return read_curve(path)
     if seeds := _seed_curves(run):
         return _mean_curves(seeds)
-    if not path.exists() and (shipped := sorted(entry.name for entry in _SHIPPED.glob("*"))):
-        raise InputError(f"{run} is not a run folder, nor a baseline ({', '.join(shipped)})")
+    if not path.exists() and (names := sorted(entry.name for entry in _SHIPPED.glob("*"))):
+        raise InputError(f"{run} is not a run folder, nor a baseline ({', '.join(names)})")
     return RunFolder.open(path).curve()
 
 
@@ -92,7 +93,7 @@ def _seed_curves(run: FilePath) -> list[Curves]:
         return []
     files = sorted(path.glob("seed-*.csv"))
     if not files and isinstance(run, str) and run == path.name:
-        files = sorted((_SHIPPED / run).glob("seed-*.csv"))
+        files = sorted((shipped(_SHIPPED.parent) / _SHIPPED.name / run).glob("seed-*.csv"))
     return [read_curve(file) for file in files]
 
 

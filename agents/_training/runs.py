@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from .._jobs import checked_workers
 from .._storage.run_folder import CHECKPOINT_FILE, CONFIG_FILE, RUN_FILE, RunFolder
 from .._support.extras import require
 from .._support.statistics import percent_range, wilson_interval
 from .._support.text_table import text_table
 
 if TYPE_CHECKING:
+    from .._networks.custom import NetworkFactory
     from .config import Config
 
 
@@ -28,12 +30,14 @@ class TrainingResult:
         runs: The run folder of each seed, for `load_agent` and `evaluate`.
         win_rates: For each seed, the share of the winnable validation deals won.
         deals: How many deals those are.
+        sees_hidden: Whether the network was shown the hidden cards.
     """
 
     folder: Path
     runs: dict[int, Path]
     win_rates: dict[int, float]
     deals: int
+    sees_hidden: bool = False
 
     @property
     def mean(self) -> float:
@@ -50,7 +54,8 @@ class TrainingResult:
         for seed, rate in self.win_rates.items():
             interval = wilson_interval(round(rate * self.deals), self.deals)
             rows.append([str(self.runs[seed]), str(seed), f"{rate:.1%}", percent_range(interval)])
-        lines = [f"Best weights, on the first {self.deals:,} winnable validation deals:"]
+        seeing = ", seeing the hidden cards" * self.sees_hidden
+        lines = [f"Best weights, on the first {self.deals:,} winnable validation deals{seeing}:"]
         lines.append(text_table(rows))
         if self.spread is not None:
             rates = self.win_rates.values()
@@ -62,85 +67,85 @@ class TrainingResult:
 
 
 def train(
-    config: str | os.PathLike[str],
+    config: str | os.PathLike[str] | Mapping[str, Any],
     out: str | os.PathLike[str] | None = None,
     *,
     overrides: Mapping[str, Any] | None = None,
     resume: bool = False,
     progress: bool = True,
+    network: "NetworkFactory | None" = None,
+    workers: int | None = None,
 ) -> TrainingResult:
     """Train an agent. Needs the extra `train`.
 
     Args:
-        config: A YAML file, a shipped config's name such as "quickstart", or a run folder.
-        out: A new or empty folder for the run. By default `runs/NAME`, numbered if that is taken.
+        config: A YAML file, a shipped config's name such as "quickstart", a run folder, or a
+            dictionary with the keys of a file.
+        out: A new or empty folder for the run. By default `runs/NAME`, numbered if that is taken;
+            a dictionary's name is its algorithm.
         overrides: Settings that replace the config's, such as `{"steps": 1e5, "ppo.epochs": 4}`.
         resume: Go on from the checkpoint in `out`; by default in the run folder given as `config`,
-            or in this config's latest under `runs`.
+            or in this config's latest under `runs`. Any new `seeds` are added to the folder's.
         progress: Show a progress bar on standard error.
+        network: Your own network, in place of the config's: a function of the observation space
+            and the action space that makes a torch module. The module takes a batch of
+            observations as float32, and returns logits `(n, actions)` and values `(n,)`.
+        workers: How many seeds train at once; by default as many as the cores have room for. With
+            1, they train in this process. The results are the same either way.
 
     Raises:
-        ValueError: The config or the folder is bad. Both are checked before anything is written.
-        KeyboardInterrupt: Ctrl-C was pressed. The run was saved first, and can be used or resumed.
+        ValueError: The config, the network or the folder is bad. All are checked before anything
+            is written.
+        KeyboardInterrupt: Ctrl-C was pressed, or SIGTERM arrived. The run was saved first, and can
+            be used or resumed.
     """
     for module in ("yaml", "pydantic"):
         require(module, "train")
     from .config_file import find_config, load_config
 
-    file = find_config(config)
-    settings = load_config(file, overrides)
-    _check_machine(settings, resume)
+    source = config if isinstance(config, Mapping) else find_config(config)
+    settings = load_config(source, overrides, custom=network is not None)
+    if workers is None:
+        workers = max(checked_workers(None) // settings.threads, 1)
+    workers = checked_workers(workers)
+    _require_libraries(settings)
     from .claim import check_folder, claim
+    from .preflight import check_run, choose_start
+    from .seeds import train_seeds
 
-    path = _default_folder(file, resume) if out is None else Path(out)
-    check_folder(path, settings, resume)
+    path = _default_folder(source, settings, resume) if out is None else Path(out)
+    settings = choose_start(settings, source, overrides, path if resume else None)
+    settings = check_folder(path, settings, resume)
+    check_run(settings, RunFolder(path), network)
     try:
         with claim(path, settings, resume) as folder:
-            return _train_seeds(settings, folder, progress)
+            runs = train_seeds(settings, folder, network, workers, progress)
     except (KeyboardInterrupt, OSError) as error:
         if next(path.rglob(CHECKPOINT_FILE), None):
-            error.add_note(f"To go on: scorpion train {shlex.quote(str(path))} --resume")
+            code = " --network module:name" if network else ""
+            error.add_note(f"To go on: scorpion train {shlex.quote(str(path))} --resume{code}")
         raise
+    best = {seed: run.weights() for seed, run in runs.items()}
+    return TrainingResult(
+        path,
+        {seed: run.path for seed, run in runs.items()},
+        {seed: weights.wins / weights.deals for seed, weights in best.items()},
+        settings.validation.deals,
+        settings.env.reveal_hidden,
+    )
 
 
-def _check_machine(config: "Config", resume: bool) -> None:
+def _require_libraries(config: "Config") -> None:
     sb3 = ("stable_baselines3", "sb3_contrib") if config.algorithm in ("ppo", "dqn") else ()
     for module in ("torch", "tensorboard", "filelock", *sb3):
         require(module, "train")
-    from .setup import choose_device, first_weights
-    from .validation import validation_deals
-
-    choose_device(config.device)
-    validation_deals(config)
-    if not resume:
-        first_weights(config)
 
 
-def _default_folder(file: Path, resume: bool) -> Path:
+def _default_folder(source: Path | Mapping[str, Any], config: "Config", resume: bool) -> Path:
     from .claim import default_folder
 
-    if file.name == CONFIG_FILE and (file.parent / RUN_FILE).exists():
-        return file.parent if resume else default_folder(file.resolve().parent.name, resume)
-    return default_folder(file.stem, resume)
-
-
-def _train_seeds(config: "Config", folder: RunFolder, progress: bool) -> TrainingResult:
-    from .claim import claim
-    from .loop import Loop
-
-    if config.seeds is None:
-        runs = {config.seed: folder}
-        Loop(config, folder).run(str(folder.path), progress)
-    else:
-        runs = {seed: folder.for_seed(seed) for seed in config.seeds}
-        for seed, run in runs.items():
-            own = config.model_copy(update={"seed": seed, "seeds": None})
-            with claim(run.path, own, resume=(run.path / RUN_FILE).exists()):
-                Loop(own, run).run(str(run.path), progress)
-    best = {seed: run.weights() for seed, run in runs.items()}
-    return TrainingResult(
-        folder.path,
-        {seed: run.path for seed, run in runs.items()},
-        {seed: weights.wins / weights.deals for seed, weights in best.items()},
-        config.validation.deals,
-    )
+    if not isinstance(source, Path):
+        return default_folder(config.algorithm, resume)
+    if source.name == CONFIG_FILE and (source.parent / RUN_FILE).exists():
+        return source.parent if resume else default_folder(source.resolve().parent.name, resume)
+    return default_folder(source.stem, resume)

@@ -1,4 +1,4 @@
-"""The settings that depend on the machine or on other files. They are checked before any work."""
+"""The settings that depend on the machine or on other files."""
 
 import platform
 from importlib import metadata
@@ -11,7 +11,7 @@ from scorpion_env._support.checks import InputError
 from .._networks.architecture import Architecture
 from .._players.trained import shipped_weights
 from .._storage.run_folder import RunFolder
-from .._storage.weights import Weights
+from .._storage.weights import CUSTOM, Weights
 from .config import Config
 
 _PACKAGES = "scorpion-env numpy numba gymnasium torch stable-baselines3 sb3-contrib"
@@ -37,9 +37,9 @@ def first_weights(config: Config) -> Weights | None:
             weights = shipped_weights(config.env.rules)
         else:
             weights = RunFolder.open(Path(source).expanduser()).weights()
-    except ValueError as error:
+    except InputError as error:
         raise InputError(f"start_from: {error}") from None
-    if weights.architecture.shapes() != config.architecture.shapes():
+    if not _fits(weights.architecture, config.architecture):
         raise InputError(
             f"start_from: {source} has {_in_words(weights.architecture)}, "
             f"but the config has {_in_words(config.architecture)}"
@@ -63,8 +63,17 @@ def _version(package: str) -> str:
         return "not installed"
 
 
+def _fits(first: Architecture, then: Architecture) -> bool:
+    if CUSTOM in (first.kind, then.kind):  # A user's network checks its shapes as it loads.
+        return (first.kind, first.observation) == (then.kind, then.observation)
+    return then.can_start_from(first)
+
+
 def _in_words(network: Architecture) -> str:
+    if network.kind == CUSTOM:
+        return f"a network of your own over the observation {network.observation}"
     shape = f"{network.kind} of width {network.width} and {network.layers} layers"
+    shape += " with knots" * network.knots
     actions = " for any_card_fills_gap" * (
         network.kind == "mlp" and network.rules.any_card_fills_gap
     )

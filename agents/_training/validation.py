@@ -1,63 +1,78 @@
 """Play the network that is being trained on validation deals, just as it will play once saved."""
 
 import copy
+import dataclasses
+import functools
 
-import gymnasium as gym
-import numpy as np
-import torch
-from gymnasium.vector import AutoresetMode
-from numpy.typing import NDArray
-
+from scorpion_env import Positions, Rules
+from scorpion_env._game.deals import STANDARD_FACE_DOWN
+from scorpion_env._solver.tables import SPLITS
+from scorpion_env._solver.winnable import first_winnable
 from scorpion_env._support.checks import InputError
 
-from .._evaluation.deals import choose_deals
-from .._players.agent import Masks, Observations
-from .._players.trained import TrainedAgent
+from .._evaluation.deals import Deals, choose_deals
+from .._evaluation.games import play_games
+from .._evaluation.players import as_player
+from .._players.agent import Agent
+from .._players.trained import TorchAgent
 from .._storage.weights import Weights
 from .algorithms.learner import Learner
 from .config import Config
 
-_CPU_BATCH = 128  # larger ones fall out of the cache
+_WASP_NODES = 20_000
+_BATCH = 1000  # games side by side
 
 
-class _LiveAgent(TrainedAgent):
-    def __init__(self, weights: Weights, learner: Learner) -> None:
-        super().__init__(weights)
-        self._device, self._network = learner.device, copy.deepcopy(learner.network)
-        for parameter in self._network.parameters():  # The weights are saved as float16.
-            parameter.data = parameter.data.half().float()
-
-    @torch.no_grad()
-    def _scores(self, observations: Observations, masks: Masks) -> NDArray[np.floating]:
-        rows = torch.tensor(observations, device=self._device)
-        batches = [rows] if rows.is_cuda else rows.split(_CPU_BATCH)
-        return torch.cat([self._network(batch)[0] for batch in batches]).cpu().numpy()
+def validation_deals(config: Config) -> Deals:
+    return _validation_deals(config.validation.deals, config.env.rules, config.env.face_down)
 
 
-def validation_deals(config: Config) -> list[int]:
-    try:
-        return list(choose_deals(config.validation.deals, "validation", config.env.rules).numbers)
-    except ValueError as error:
-        raise InputError(f"validation.deals is too large: {error}") from None
+@functools.lru_cache(maxsize=1)
+def _validation_deals(count: int, rules: Rules, face_down: tuple[int, ...]) -> Deals:
+    if rules.any_card_fills_gap and face_down != STANDARD_FACE_DOWN:
+        numbers = _quickly_won(count, rules, face_down)
+    else:
+        numbers = first_winnable("validation", count, rules, face_down).tolist()
+    if len(numbers) < count:
+        raise InputError(
+            f"validation.deals is too large: the validation split has {len(numbers):,} winnable "
+            f"deals under these rules, not {count:,}"
+        )
+    return choose_deals(numbers, None, rules, face_down)
+
+
+def _quickly_won(count: int, rules: Rules, face_down: tuple[int, ...]) -> list[int]:
+    """Under Wasp an exact verdict can take hours, and only the standard layout has a table."""
+    numbers: list[int] = []
+    left = SPLITS["validation"]
+    while left and (missing := count - len(numbers)):
+        tried, left = left[:missing], left[missing:]
+        verdicts = Positions.from_deals(tried, rules, face_down).solve(_WASP_NODES)
+        numbers += [deal for deal, verdict in zip(tried, verdicts, strict=True) if verdict == 1]
+    return numbers
 
 
 def validated_weights(learner: Learner) -> Weights:
     """The learner's present weights, with the number of validation deals that they win."""
-    config, deals = learner.config, validation_deals(learner.config)
-    description = config.architecture, learner.network.arrays(), config.algorithm, learner.steps
-    agent = _LiveAgent(Weights(*description, wins=0, deals=0), learner)
-    return Weights(*description, wins=_wins(agent, config, deals), deals=len(deals))
+    config, network = learner.config, learner.network
+    deals, training = validation_deals(config), network.training
+    weights = Weights(
+        config.architecture,
+        network.arrays(),
+        config.algorithm,
+        learner.steps,
+        wins=0,
+        deals=len(deals),
+        face_down=config.env.face_down,
+        reveal_hidden=config.env.reveal_hidden,
+    ).as_stored()
+    if not weights.is_custom:  # Ours are rounded when they are stored.
+        network = copy.deepcopy(network)
+        network.load_arrays(weights.arrays)
+    wins = _wins(TorchAgent(weights, network.eval()), deals)
+    network.train(training)
+    return dataclasses.replace(weights, wins=wins)
 
 
-def _wins(agent: TrainedAgent, config: Config, deals: list[int]) -> int:
-    envs = gym.make_vec(
-        "Scorpion-v0", len(deals), autoreset_mode=AutoresetMode.DISABLED, **config.env.keywords
-    )
-    observations, info = envs.reset(options={"deal": deals})
-    playing = np.ones(len(deals), np.bool_)
-    while playing.any():
-        actions = info["action_mask"].argmax(axis=1)
-        actions[playing] = agent.act(observations[playing], info["action_mask"][playing])
-        observations, _, terminated, truncated, info = envs.step(actions)
-        playing &= ~(terminated | truncated)
-    return int(info["is_success"].sum())
+def _wins(agent: Agent, deals: Deals) -> int:
+    return sum(game.won for game in play_games(as_player(agent), deals, batch=_BATCH))

@@ -4,14 +4,14 @@ Every value stays text: the setting that it is for decides what it means. So YAM
 (`3e-4` as a string, `010` as eight) never apply, and no tag can build an object.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 import yaml
 
-from scorpion_env._game.text import decode_text
 from scorpion_env._support.checks import InputError
+
+from .._support.text_files import decode_text
 
 MAX_BYTES = 64 * 1024
 MAX_DEPTH = 8
@@ -44,11 +44,23 @@ def parse(text: str) -> Document:
     """Parse one YAML document, or raise `ConfigError` with the line at fault."""
     lines = [line.rstrip() for line in text.replace("\N{NO-BREAK SPACE}", " ").splitlines()]
     try:
-        return _Builder(yaml.parse("\n".join(lines), Loader=yaml.SafeLoader)).build()
+        return _only_document(_Loader("\n".join(lines)))
     except yaml.MarkedYAMLError as error:
         raise ConfigError(_explain(error, lines)) from None
     except yaml.YAMLError:
         raise ConfigError("this is not a text file: it holds control characters") from None
+
+
+def _only_document(loader: "_Loader") -> Document:
+    document = Document()
+    while loader.check_data():
+        start, loader.lines = loader.peek_event(), {}
+        if (data := loader.get_data()) is None:
+            continue
+        if document.data is not None:
+            raise _fault(start, "a second YAML document begins; a config is one")
+        document = Document(data, loader.lines)
+    return document
 
 
 def _explain(error: yaml.MarkedYAMLError, lines: list[str]) -> str:
@@ -62,79 +74,54 @@ def _explain(error: yaml.MarkedYAMLError, lines: list[str]) -> str:
     return f"line {mark.line + 1}: not valid YAML: {error.problem}"
 
 
-class _Builder:
-    """Builds data from the parser's events, so that a limit stops it before the rest is read."""
+class _Loader(yaml.BaseLoader):
+    """PyYAML's loader of plain text, which a limit stops before it has read the rest."""
 
-    def __init__(self, events: Iterator[yaml.Event]) -> None:
-        self._events = events
-        self._document = Document()
-        self._anchors: dict[str, tuple[Any, int]] = {}
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        self.lines: dict[KeyPath, int] = {}
+        self._path: list[str] = []
+        self._sizes: dict[str, int] = {}  # the values under each finished anchor
         self._values = 0
 
-    def build(self) -> Document:
-        for event in self._events:
-            if isinstance(event, yaml.DocumentStartEvent):
-                data = self._value(next(self._events), ())
-                if data is None:
-                    continue
-                if self._document.data is not None:
-                    raise _fault(event, "a second YAML document begins; a config is one")
-                self._document.data = data
-        return self._document
-
-    def _value(self, event: Any, path: KeyPath) -> Any:
-        if len(path) > MAX_DEPTH:
-            raise _fault(event, f"nested more than {MAX_DEPTH} deep")
-        if isinstance(event, yaml.AliasEvent):
-            return self._alias(event)
-        if event.tag is not None:
-            raise _fault(event, f"YAML tags are not allowed, found {event.tag}")
-        before = self._values
-        self._count(event, 1)
-        value: Any
-        if isinstance(event, yaml.MappingStartEvent):
-            value = self._mapping(path)
-        elif isinstance(event, yaml.SequenceStartEvent):
-            value = [self._value(item, (*path, "")) for item in self._items()]
-        else:
-            value = None if not event.style and event.value.lower() in _NULLS else event.value
-        if event.anchor is not None:
-            self._anchors[event.anchor] = value, self._values - before
-        return value
-
-    def _mapping(self, path: KeyPath) -> dict[str, Any]:
-        mapping: dict[str, Any] = {}
-        lines = self._document.lines
-        for event in self._items():
-            if not isinstance(event, yaml.ScalarEvent):
-                raise _fault(event, "a key must be a plain name")
-            key = (*path, event.value)
-            if event.value in mapping:
-                raise _fault(event, f"{'.'.join(key)!r} is given twice, first on line {lines[key]}")
-            lines[key] = _line(event)
-            mapping[event.value] = self._value(next(self._events), key)
-        return mapping
-
-    def _items(self) -> Iterator[yaml.Event]:
-        while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
-            yield event
-
-    def _alias(self, event: Any) -> Any:
-        if event.anchor not in self._anchors:
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        """`index` is a value's key, or its place in a list; None for a key or a whole document."""
+        event, before = self.peek_event(), self._values
+        is_alias = isinstance(event, yaml.AliasEvent)
+        if parent and index is None and not isinstance(event, yaml.ScalarEvent):
+            raise _fault(event, "a key must be a plain name")
+        if parent and index is None:
+            event.style = "'"  # A key is text, even one that reads as null.
+        if is_alias and event.anchor not in self._sizes:
             raise _fault(event, f"the alias *{event.anchor} has no finished anchor before it")
-        value, size = self._anchors[event.anchor]
-        self._count(event, size)
-        return value
+        if not is_alias and event.tag is not None:
+            raise _fault(event, f"YAML tags are not allowed, found {event.tag}")
+        if index is not None:
+            self._enter(index, event, self._sizes[event.anchor] if is_alias else 1)
+        if not is_alias and self.anchors.pop(event.anchor, None):  # YAML lets a name be used again.
+            self._sizes.pop(event.anchor, None)
+        node = super().compose_node(parent, index)
+        if event.anchor and not is_alias:
+            self._sizes[event.anchor] = self._values - before
+        if index is not None:
+            self._path.pop()
+        return node
 
-    def _count(self, event: yaml.Event, values: int) -> None:
+    def construct_scalar(self, node: Any) -> Any:
+        return None if not node.style and node.value.lower() in _NULLS else node.value
+
+    def _enter(self, index: yaml.Node | int, event: yaml.Event, values: int) -> None:
+        self._path.append(str(getattr(index, "value", index)))
         self._values += values
+        if len(self._path) > MAX_DEPTH:
+            raise _fault(event, f"nested more than {MAX_DEPTH} deep")
         if self._values > MAX_VALUES:
             raise _fault(event, f"more than {MAX_VALUES:,} values, counting those of aliases")
+        if isinstance(index, yaml.Node):
+            if first := self.lines.get(key := tuple(self._path)):
+                raise _fault(index, f"{'.'.join(key)!r} is given twice, first on line {first}")
+            self.lines[key] = index.start_mark.line + 1
 
 
-def _line(event: Any) -> int:
-    return int(event.start_mark.line) + 1
-
-
-def _fault(event: yaml.Event, message: str) -> ConfigError:
-    return ConfigError(f"line {_line(event)}: {message}")
+def _fault(place: Any, message: str) -> ConfigError:
+    return ConfigError(f"line {place.start_mark.line + 1}: {message}")

@@ -2,6 +2,7 @@ import re
 import tracemalloc
 from pathlib import Path
 
+import numpy as np
 import pytest
 import yaml
 
@@ -146,8 +147,23 @@ def test_bad_overrides_are_named(load):
         parse_override("steps")
     with pytest.raises(ValueError, match=r"unknown key 'ppo\.epoch'; did you mean 'epochs'"):
         load(CLEAN, {"ppo.epoch": 1})
-    with pytest.raises(ValueError, match="yaml: steps should be a number; found True"):
+    with pytest.raises(ValueError, match=r"^overrides: steps should be a number; found True"):
         load(CLEAN, {"steps": True})
+    with pytest.raises(ValueError, match=r"^overrides: unknown key 'envs'"):
+        load(CLEAN, {"envs.games": 1})
+    with pytest.raises(ValueError, match=r"yaml with its overrides: ppo.batch_size 100 must"):
+        load(CLEAN, {"ppo.batch_size": 100})
+    with pytest.raises(ValueError, match=r"yaml: line 6: unknown key 'env.gams'"):
+        load(CLEAN + "  gams: 1", {"env.games": 1})
+
+
+def test_a_dictionary_reads_as_a_file_does_and_is_left_alone(load):
+    settings = {"algorithm": "ppo", "steps": np.int64(10**6), "env": {"games": 4}}
+    config = load_config(settings | {"learning_rate": 3e-4}, {"env.games": 8})
+    assert config == load(CLEAN)
+    assert settings["env"] == {"games": 4}
+    with pytest.raises(ValueError, match=r"^config: unknown key 'ppo.epoch'"):
+        load_config(settings | {"ppo.epoch": 1})
 
 
 def test_an_unknown_config_gets_the_nearest_name():

@@ -82,6 +82,41 @@ def test_ctrl_c_leaves_a_usable_run(tiny_config, tmp_path, monkeypatch, ctrl_c):
     assert_resumes_to_the_end(tmp_path)
 
 
+def test_sigterm_saves_too_even_if_it_comes_twice(tiny_config, tmp_path, monkeypatch):
+    before_round(monkeypatch, 128, lambda _: [signal.raise_signal(signal.SIGTERM) for _ in "12"])
+    result = command(tiny_config(), tmp_path, "--set", "checkpoint_every=1e6")
+    assert result.exit_code == 143
+    assert "Stopped and saved at step 192" in result.stderr
+    assert RunFolder(tmp_path).checkpoint().steps == 192
+    assert_resumes_to_the_end(tmp_path)
+
+
+@pytest.mark.parametrize("resume", [False, True])
+def test_a_run_killed_in_its_first_write_starts_again(tiny_config, tmp_path, resume):
+    (tmp_path / ".lock").touch()
+    (tmp_path / ".run.0123abcd.partial.json").write_text('{"form')
+    train(tiny_config(), tmp_path, overrides={"steps": 64}, resume=resume)
+    assert read_curves(tmp_path)["steps"].tolist() == [0, 64]
+    assert list(tmp_path.glob(".run.*")) == []
+
+
+@pytest.mark.parametrize("seeds", [None, [3, 4]])
+@pytest.mark.parametrize("resume", [False, True])
+def test_a_run_out_of_memory_before_its_first_step_starts_again_smaller(
+    tiny_config, tmp_path, monkeypatch, resume, seeds
+):
+    def run_out(learner):
+        raise MemoryError
+
+    large = {"network.width": 12, "seeds": seeds, "steps": 64}
+    with monkeypatch.context() as patch, pytest.raises(MemoryError):
+        before_round(patch, 0, run_out)
+        train(tiny_config(), tmp_path, overrides=large, workers=1)
+    source, small = tmp_path if resume else tiny_config(), large | {"network.width": 6}
+    result = train(source, tmp_path, overrides=small, resume=resume, workers=1)
+    assert {RunFolder(run).weights().architecture.width for run in result.runs.values()} == {6}
+
+
 def test_a_second_ctrl_c_stops_at_once(tiny_config, tmp_path, monkeypatch, ctrl_c):
     before_round(monkeypatch, 128, lambda _: (ctrl_c(), ctrl_c()))
     assert command(tiny_config(), tmp_path).exit_code == 130
@@ -89,11 +124,12 @@ def test_a_second_ctrl_c_stops_at_once(tiny_config, tmp_path, monkeypatch, ctrl_
 
 
 def test_several_seeds_resume_where_they_stopped(tiny_config, tmp_path, monkeypatch, ctrl_c):
+    options = "--set", "seeds=[0,1,2]", "--workers", "1"
     with monkeypatch.context() as patch:
         before_round(patch, 64, lambda learner: learner.config.seed == 1 and ctrl_c())
-        assert command(tiny_config(), tmp_path, "--set", "seeds=[0,1,2]").exit_code == 130
+        assert command(tiny_config(), tmp_path, *options).exit_code == 130
     finished = (tmp_path / "seed-0" / "checkpoint.safetensors").read_bytes()
-    result = train(tmp_path, resume=True)
+    result = train(tmp_path, resume=True, workers=1)
     assert [read_curves(run)["steps"][-1] for run in result.runs.values()] == [256] * 3
     assert (tmp_path / "seed-0" / "checkpoint.safetensors").read_bytes() == finished
 

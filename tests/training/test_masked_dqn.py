@@ -1,8 +1,10 @@
+import numpy as np
 import pytest
 import torch
 
 from scorpion_agents._training.algorithms import new_learner, new_network
 from scorpion_agents._training.config_file import load_config
+from scorpion_env import Positions
 
 
 @pytest.fixture(params=[0.0, 1.0], ids=["greedy", "exploring"])
@@ -21,14 +23,20 @@ def model(tiny_config, request):
 
 def test_every_action_played_is_legal(model):
     buffer = model.replay_buffer
-    masks, actions = buffer.observations[: buffer.pos, :, -77:], buffer.actions[: buffer.pos]
-    assert torch.tensor(masks).gather(2, torch.tensor(actions)).all()
+    masks = Positions.from_observations(np.concatenate(buffer.observations[: buffer.pos])).masks()
+    assert masks[np.arange(len(masks)), buffer.actions[: buffer.pos].ravel()].all()
     assert buffer.dones.any()
+
+
+def test_the_buffer_holds_compact_observations(model):
+    for stored in (model.replay_buffer.observations, model.replay_buffer.next_observations):
+        assert stored[0, 0].nbytes <= 64
 
 
 def test_the_target_takes_its_maximum_over_legal_actions(model):
     following = model.replay_buffer.sample(300).next_observations
-    unmasked, _ = model.q_net_target.q_net(following[:, :-77])
+    positions = Positions.from_observations(following.numpy())
+    unmasked, _ = model.q_net_target.q_net(torch.tensor(positions.observe()))
     assert (unmasked.argmax(1) == 76).all()
-    best = model.q_net_target(following).argmax(1, keepdim=True)
-    assert following[:, -77:].gather(1, best).all()
+    best = model.q_net_target(following).argmax(1).numpy()
+    assert (positions.masks()[np.arange(300), best] | positions.over).all()

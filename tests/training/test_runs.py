@@ -81,6 +81,11 @@ def test_the_best_weights_are_kept(tiny_config, tmp_path, monkeypatch):
     monkeypatch.setattr("scorpion_agents._training.validation._wins", lambda *_: next(wins))
     assert train(tiny_config(), tmp_path).win_rates == {0: 7 / 8}
     assert RunFolder(tmp_path).weights().steps == 128
+    best, final = RunFolder(tmp_path).weights(), RunFolder(tmp_path).final_weights()
+    assert (final.steps, final.wins) == (256, 3)
+    assert np.array_equal(final.arrays["mix"], weights(tmp_path)["network/mix"].astype(np.float16))
+    assert same(load_agent(f"{tmp_path}:weights=final")._weights.arrays, final.arrays)
+    assert not same(best.arrays, final.arrays)
 
 
 def test_validation_gives_what_evaluation_does(tiny_config, tmp_path):
@@ -90,7 +95,7 @@ def test_validation_gives_what_evaluation_does(tiny_config, tmp_path):
 
 
 def test_several_seeds_are_reported_with_their_spread(tiny_config, tmp_path, run):
-    result = train(tiny_config(), tmp_path, overrides={"seeds": [4, 5]})
+    result = train(tiny_config(), tmp_path, overrides={"seeds": [4, 5]}, workers=1)
     assert same(weights(result.runs[5]), weights(run))
     assert result.spread == statistics.stdev(result.win_rates.values())
     assert "standard deviation" in str(result)
@@ -110,11 +115,30 @@ def test_a_run_can_start_from_another(tiny_config, tmp_path, run):
     assert not (tmp_path / "wider").exists()
 
 
+def test_a_newer_run_is_never_passed_over_in_silence(tiny_config, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    small = {"steps": 1, "validation.deals": 2, "env.games": 4, "network.width": 6}
+    small |= {"network.layers": 1}
+    for seed in (1, 2):
+        train("teacher", overrides=small | {"seed": seed})
+    old, new = (RunFolder(tmp_path / "runs" / name).weights() for name in ("teacher", "teacher-2"))
+    with pytest.warns(UserWarning, match="starting from runs/teacher-2, the latest run"):
+        shipped = train("network", overrides=small).folder
+    assert same(RunFolder(shipped).weights().arrays, new.arrays)
+    with pytest.warns(UserWarning, match="start_from is runs/teacher, although runs/teacher-2 is"):
+        named = train("network", "named", overrides=small | {"start_from": "runs/teacher"}).folder
+    assert same(RunFolder(named).weights().arrays, old.arrays)
+    train("teacher", overrides=small)
+    train("network", overrides=small, resume=True)
+    assert "start_from: runs/teacher-2" in (shipped / "config.yaml").read_text()
+
+
 @pytest.mark.parametrize(
     ("algorithm", "overrides"),
     [
         ("ppo", {"network.kind": "mlp", "env.observation": "grid", "env.reward": "progress"}),
         ("dqn", {"network.kind": "mlp", "env.observation": "grid"}),
+        ("dqn", {"network.kind": "mlp", "env.observation": "compact"}),
         ("ppo", {"env.any_card_fills_gap": True}),
         ("reinforce", {"env.any_card_fills_gap": True, "coach.max_nodes": 0}),
         ("teacher", {"env.deal_only_when_stuck": True}),
@@ -155,6 +179,10 @@ def test_a_run_is_never_overwritten(tiny_config, run, tmp_path):
         train(tiny_config(), run)
     with pytest.raises(ValueError, match="was started with seed 5, not 0"):
         train(tiny_config(), run, resume=True)
+    with pytest.raises(ValueError, match="already at step 256 of 256, so steps cannot be 10"):
+        train(run, overrides={"steps": 10}, resume=True)
+    with pytest.raises(ValueError, match="seeds can be added only to a run that began with a list"):
+        train(run, overrides={"seeds": [5, 6]}, resume=True)
     assert contents(run) == before
     (tmp_path / "notes.txt").write_text("mine")
     with pytest.raises(ValueError, match="is not an empty folder"):

@@ -65,3 +65,11 @@ def test_it_draws_all_games_in_one_picture():
     envs = ScorpionVecEnv(2, render_mode="rgb_array")
     envs.reset()
     assert envs.render().size == 2 * envs.get_images()[0].size
+
+
+@pytest.mark.parametrize("env_id", ["ScorpionEasy-v0", "scorpion_env:ScorpionEasy-v0"])
+def test_an_id_is_taken_with_or_without_its_package(env_id):
+    envs = ScorpionVecEnv(2, env_id, observation="compact")
+    envs.seed(3)
+    single = gym.make(env_id, observation="compact")
+    np.testing.assert_array_equal(envs.reset()[0], single.reset(seed=3)[0])

@@ -1,4 +1,4 @@
-"""A run folder and a checkpoint of format 1, which every later release must open."""
+"""Run folders with weights of formats 1 and 2, which every later release must open."""
 
 import json
 import pickle
@@ -8,12 +8,24 @@ from pathlib import Path
 import numpy as np
 import pytest
 import safetensors.numpy
+from torch import nn
 
 from scorpion_agents import load_agent, read_curves, train
 from scorpion_agents._storage.array_files import read_arrays, write_arrays
 from scorpion_env import Game, observe
 
 SAMPLE = Path(__file__).parents[1] / "data" / "run-v1"
+CUSTOM_SAMPLE = SAMPLE.with_name("run-v2")
+
+
+class Narrow(nn.Sequential):
+    def __init__(self, observation_space, action_space):
+        inputs, outputs = observation_space.shape[0], action_space.n + 1
+        super().__init__(nn.Linear(inputs, 2), nn.Linear(2, outputs))
+
+    def forward(self, observations):
+        outputs = super().forward(observations / 64)
+        return outputs[:, 1:], outputs[:, 0]
 
 
 @pytest.fixture
@@ -40,6 +52,19 @@ def test_the_stored_run_plays_as_it_did():
 def test_the_stored_checkpoint_resumes(run):
     train(run, overrides={"steps": 320}, resume=True)
     assert read_curves(run)["steps"].tolist() == [0, 64, 128, 192, 256, 320]
+
+
+def test_the_stored_run_has_final_weights():
+    assert load_agent(SAMPLE, weights="final")._weights.steps == 256
+
+
+@pytest.mark.filterwarnings("error:the network")  # Its stored outputs are those that it gives.
+def test_the_stored_run_of_a_users_network_plays_and_resumes(tmp_path):
+    agent = load_agent(CUSTOM_SAMPLE, network=Narrow)
+    assert (agent.observation, agent.reveal_hidden, agent.face_down) == ("compact", True, (2, 1))
+    run = shutil.copytree(CUSTOM_SAMPLE, tmp_path / "run")
+    train(run, overrides={"steps": 192}, resume=True, network=Narrow)
+    assert read_curves(run)["steps"].tolist() == [0, 64, 128, 192]
 
 
 DAMAGE = {

@@ -1,7 +1,8 @@
 """DQN with masks in exploration, in prediction and in the target.
 
-Each observation carries its mask at its end, through the replay buffer too, and the Q-network
-gives illegal actions the lowest value. That covers both the greedy choice and the target's maximum.
+The environment and the replay buffer hold the compact observation. The Q-network turns it into the
+kind that the config names, and into the mask, and gives illegal actions the lowest value. That
+covers both the greedy choice and the target's maximum.
 """
 
 import copy
@@ -9,17 +10,17 @@ from typing import Any
 
 import numpy as np
 import torch
-from gymnasium import spaces
 from stable_baselines3 import DQN
 from stable_baselines3.common.type_aliases import Schedule
-from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn, VecEnvWrapper
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 from torch import Tensor, nn
+
+from scorpion_env import Positions
 
 from ..._networks.forward import Arrays
 from ..._networks.modules import Network
 from ...sb3 import ScorpionVecEnv
-from ..config import Config
+from ..config import Config, Env
 from .learner import Figures
 from .sb3_learner import Sb3Learner
 
@@ -27,56 +28,30 @@ ILLEGAL_VALUE = -1e8
 _ROUND = 16  # steps of the batch
 
 
-class MasksAppended(VecEnvWrapper):
-    """Flattens each observation and puts its mask at the end."""
-
-    venv: Any
-
-    def __init__(self, venv: ScorpionVecEnv) -> None:
-        space: Any = venv.observation_space
-        high = _joined(space.high, np.ones(spaces.flatdim(venv.action_space)))
-        super().__init__(venv, spaces.Box(0, high))
-
-    def reset(self) -> np.ndarray:
-        return self._with_masks(self.venv.reset())
-
-    def step_wait(self) -> VecEnvStepReturn:
-        observations, rewards, ended, infos = self.venv.step_wait()
-        for info in (infos[row] for row in np.flatnonzero(ended)):
-            last = info["terminal_observation"]
-            info["terminal_observation"] = _joined(last, info["action_mask"])
-        return self._with_masks(observations), rewards, ended, infos
-
-    def _with_masks(self, observations: np.ndarray) -> np.ndarray:
-        rows = observations.reshape(self.num_envs, -1)
-        return np.concatenate([rows, self.venv.action_masks()], axis=1)
-
-
-def _joined(observation: np.ndarray, mask: np.ndarray) -> np.ndarray:
-    return np.concatenate([observation.ravel(), mask], dtype=np.float32)
-
-
 class _MaskedQNetwork(QNetwork):
     """The value of an action is the position's value plus the action's own score."""
 
-    def __init__(self, network: Network, observation_space: Any, action_space: Any) -> None:
-        super().__init__(observation_space, action_space, nn.Identity(), 1, [])  # type: ignore[arg-type]
+    def __init__(self, network: Network, env: Env, observations: Any, actions: Any) -> None:
+        super().__init__(observations, actions, nn.Identity(), 1, [])  # type: ignore[arg-type]
         self.q_net: Any = network
+        self._env = env
 
     def forward(self, obs: Any) -> Tensor:
-        actions = int(self.action_space.n)
-        scores, values = self.q_net(obs[:, :-actions])
-        return (scores + values[:, None]).masked_fill(obs[:, -actions:] == 0, ILLEGAL_VALUE)
+        positions = Positions.from_observations(obs.cpu().numpy(), self._env.rules)
+        seen = positions.observe(self._env.observation, self._env.reveal_hidden)
+        scores, values = self.q_net(torch.from_numpy(seen).to(obs.device, torch.float32))
+        illegal = torch.from_numpy(~positions.masks()).to(obs.device)
+        return (scores + values[:, None]).masked_fill(illegal, ILLEGAL_VALUE)
 
 
 class _Policy(DQNPolicy):
-    def __init__(self, *args: Any, network: Network, **kwargs: Any) -> None:
-        self.__dict__["_given"] = network  # A module takes no submodule before it is initialised.
+    def __init__(self, *args: Any, network: Network, env: Env, **kwargs: Any) -> None:
+        self.__dict__["_given"] = network, env  # A module takes nothing before it is initialised.
         super().__init__(*args, **kwargs)
 
     def _build(self, lr_schedule: Schedule) -> None:
-        network = self.__dict__.pop("_given")
-        self.q_net = _MaskedQNetwork(network, self.observation_space, self.action_space)
+        network, env = self.__dict__.pop("_given")
+        self.q_net = _MaskedQNetwork(network, env, self.observation_space, self.action_space)
         self.q_net_target = copy.deepcopy(self.q_net)
         self.optimizer = torch.optim.Adam(self.q_net.parameters(), lr_schedule(1))
 
@@ -84,15 +59,23 @@ class _Policy(DQNPolicy):
 class MaskedDqn(DQN):
     """Explores among the legal actions only."""
 
+    env: Any
+
+    def _on_step(self) -> None:
+        super()._on_step()
+        if self._n_calls % max(self.target_update_interval // self.n_envs, 1) == 0:
+            # The base class copies no buffers but those of batch norms.
+            self.q_net_target.load_state_dict(self.q_net.state_dict())
+
     def _sample_action(
         self, learning_starts: int, action_noise: Any = None, n_envs: int = 1
     ) -> tuple[np.ndarray, np.ndarray]:
         observations = np.asarray(self._last_obs)
-        masks = observations[:, -spaces.flatdim(self.action_space) :]
-        random = self.action_space.np_random
-        any_legal = ((1 + random.random(masks.shape)) * masks).argmax(axis=1)
-        best, _ = self.policy.predict(observations, deterministic=True)
-        actions = np.where(random.random(n_envs) < self.exploration_rate, any_legal, best)
+        masks, random = self.env.action_masks(), self.action_space.np_random
+        actions = ((1 + random.random(masks.shape)) * masks).argmax(axis=1)
+        greedy = (random.random(n_envs) >= self.exploration_rate) & (masks.sum(axis=1) > 1)
+        if greedy.any():
+            actions[greedy], _ = self.policy.predict(observations[greedy], deterministic=True)
         return actions, actions
 
 
@@ -104,7 +87,7 @@ class DqnLearner(Sb3Learner):
         dqn, games = config.dqn, config.env.games
         model = MaskedDqn(
             _Policy,
-            MasksAppended(ScorpionVecEnv(games, **config.env.keywords)),
+            ScorpionVecEnv(games, **config.env.keywords | {"observation": "compact"}),
             learning_rate=lambda _: self.learning_rate(),
             buffer_size=dqn.buffer_size,
             learning_starts=dqn.learning_starts,
@@ -116,7 +99,7 @@ class DqnLearner(Sb3Learner):
             target_update_interval=max(dqn.target_every, games),
             max_grad_norm=dqn.max_grad_norm,
             stats_window_size=_ROUND * games,
-            policy_kwargs={"network": network},
+            policy_kwargs={"network": network, "env": config.env},
             seed=self.seed,
             device=self.device,
         )

@@ -1,5 +1,6 @@
 """What the training loop asks of an algorithm."""
 
+import random
 from abc import ABC, abstractmethod
 
 import numpy as np
@@ -7,8 +8,10 @@ import torch
 
 from scorpion_env._game.observation import upper_bounds
 
+from ..._networks.custom import CustomNetwork, NetworkFactory, as_array
 from ..._networks.forward import Arrays
 from ..._networks.modules import CardGraph, Mlp, Network
+from ..._storage.run_folder import arrays_under
 from ..config import Config
 
 Figures = dict[str, float]
@@ -48,18 +51,18 @@ class Learner(ABC):
         for number, optimiser in enumerate(self.optimisers):
             for index, tensors in optimiser.state_dict()["state"].items():
                 for name, tensor in tensors.items():
-                    state[f"optimiser/{number}/{index}/{name}"] = tensor.cpu().numpy()
+                    state[f"optimiser/{number}/{index}/{name}"] = as_array(tensor)
         return state
 
     def restore(self, state: dict[str, np.ndarray]) -> bool:
         """Go on from what `state` returned. False if that was for another network."""
-        arrays = _under("network/", state)
-        if {name: arrays[name].shape for name in arrays} != self.network.architecture.shapes():
+        arrays = arrays_under("network/", state)
+        if _shapes(arrays) != _shapes(self.network.arrays()):
             return False
         self.load_weights(arrays)
         for number, optimiser in enumerate(self.optimisers):
             content = optimiser.state_dict()
-            for key, array in _under(f"optimiser/{number}/", state).items():
+            for key, array in arrays_under(f"optimiser/{number}/", state).items():
                 index, name = key.split("/")
                 content["state"].setdefault(int(index), {})[name] = torch.tensor(array)
             optimiser.load_state_dict(content)
@@ -69,13 +72,17 @@ class Learner(ABC):
         self.network.load_arrays(arrays)
 
 
-def _under(prefix: str, state: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    return {key.removeprefix(prefix): state[key] for key in state if key.startswith(prefix)}
+def _shapes(arrays: Arrays) -> dict[str, tuple[int, ...]]:
+    return {name: array.shape for name, array in arrays.items()}
 
 
-def new_network(config: Config) -> Network:
+def new_network(config: Config, factory: NetworkFactory | None = None) -> Network:
     """A network whose first weights follow from the config's seed."""
     torch.manual_seed(config.seed)
+    if factory is not None:
+        random.seed(config.seed)
+        np.random.seed(config.seed)
+        return CustomNetwork(config.architecture, factory)
     if config.network.kind == "mlp":
         return Mlp(config.architecture, upper_bounds(config.env.observation))
     return CardGraph(config.architecture)
