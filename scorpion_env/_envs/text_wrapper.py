@@ -1,16 +1,26 @@
 """The wrapper that plays the game in words."""
 
-from typing import Any, SupportsFloat
+from typing import Any, NoReturn, SupportsFloat
 
 import gymnasium as gym
 from gymnasium import spaces
 from gymnasium.utils import RecordConstructorArgs
+from gymnasium.vector.utils import create_shared_memory
 
 from .._game.game import Game
 from .._game.typed_moves import LONGEST_MOVE
 from .._support.checks import InputError
 from .single import ScorpionEnv
 from .text_view import CHARACTERS, LONGEST_VIEW, game_text
+
+
+class _Texts(spaces.Text):
+    """`AsyncVectorEnv` reads a text from shared memory only once, before any has been written."""
+
+
+@create_shared_memory.register(_Texts)
+def _refuse_shared_memory(space: _Texts, *arguments: Any, **keywords: Any) -> NoReturn:
+    raise InputError('TextGame needs vector_kwargs={"shared_memory": False} in an "async" batch')
 
 
 class TextGame(gym.Wrapper[str, str, Any, int], RecordConstructorArgs):
@@ -39,7 +49,7 @@ class TextGame(gym.Wrapper[str, str, Any, int], RecordConstructorArgs):
         if env.action_space != scorpion.action_space:
             raise InputError("TextGame must lie inside any wrapper that changes the actions")
         gym.Wrapper.__init__(self, env)
-        self.observation_space = spaces.Text(LONGEST_VIEW, charset=CHARACTERS)
+        self.observation_space = _Texts(LONGEST_VIEW, charset=CHARACTERS)
         self.action_space = spaces.Text(LONGEST_MOVE, min_length=0, charset=CHARACTERS + "♣♦♥♠→")
         self._scorpion = scorpion
         self._introduced: Game | None = None  # the game whose rules have been given

@@ -106,7 +106,7 @@ def _sort_lines(lines: list[str]) -> _Page:
             page.rules.append((number, rules))
         elif _FOUNDATIONS.match(text):
             page.foundations = number, text.upper()
-        elif not page.table and (heading := read_heading(text)) is not None:
+        elif not page.table and (heading := read_heading(number, text)) is not None:
             page.heading = heading
         elif page.table or page.stock or not is_title(text):
             line = read_line(number, text)

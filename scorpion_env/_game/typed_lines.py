@@ -20,6 +20,7 @@ _LINE_END = re.compile(r"\r\n|[\n\r\u2028\x85]")
 _OPEN, _CLOSE, _CELL_END = tuple("<[({"), tuple(">])}"), tuple(",;|\t")
 _BETWEEN = r"\s,;|\"'\u201c\u201d\u2018\u2019`"
 _COLUMN = "col(?:umn)?|pile|stack|tableau"
+_IN_ORDER = "1234567"
 _LABEL = re.compile(
     rf"[{_BETWEEN}]*+(?:(?P<stock>stock|talon|reserve)|(?P<row>row ?[0-9]{{1,2}}|(?=:))"
     rf"|(?:(?:{_COLUMN})[{_BETWEEN}]*+)?(?P<number>[0-9]{{1,4}}))"
@@ -73,12 +74,18 @@ def is_title(text: str) -> bool:
     return 2 * cards < len(words) or (label is not None and not words_of(rest))
 
 
-def read_heading(text: str) -> bool | None:
+def read_heading(number: int, text: str) -> bool | None:
     """True for a line that names all the columns, False if it only counts to seven, else None."""
     words = "".join(words_of(text.replace(":", " ")))
-    if re.search("".join(f"(?:{_COLUMN}){n + 1}" for n in range(COLUMNS)), words, re.IGNORECASE):
-        return True
-    return False if words == "1234567" else None
+    named = "".join(re.findall(f"(?:{_COLUMN})([0-9])", words, re.IGNORECASE))
+    counted = words if len(words_of(text)) == COLUMNS else ""
+    if "".join(sorted(named or counted)) != _IN_ORDER:
+        return None
+    if _IN_ORDER not in (named, counted):
+        raise InputError(
+            f"line {number}: a heading names the columns from 1 to {COLUMNS}, in order"
+        )
+    return bool(named)
 
 
 def read_line(number: int, text: str) -> Line:

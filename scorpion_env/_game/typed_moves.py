@@ -33,7 +33,8 @@ _SIGNS = str.maketrans(
     | {"_": " ", "*": "", "\u2019": "'"}
 )
 _MARKED = re.compile(
-    r"(?:^[^\w\n]{0,9}|[.!?] |\"|\b(?:my|final|best|next|chosen) )(?:move|answer|action)\"? ?:\s*+(.+)"
+    r"(?:^[^\w\n]{0,9}|[.!?] |\"|\b(?:my|final|best|next|chosen) )(?:move|answer|action)"
+    r"\"? ?:\s*+(.+)"
     r"|<(?:move|answer|action)>([^<]++)</|\\boxed\{(.+)",
     re.IGNORECASE | re.MULTILINE,
 )

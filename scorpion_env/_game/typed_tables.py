@@ -24,18 +24,20 @@ def find_columns(
         is_board: The text is in PySolFC's board format, which is by columns.
     """
     labelled = any(line.label is not None for line in lines)
-    in_doubt = heading is False or not (labelled or is_board)
-    if heading or (in_doubt and _are_rows(lines, len(with_gaps) == COLUMNS)):
+    in_doubt = heading is not None or not (labelled or is_board)
+    if in_doubt and _are_rows(lines, bool(heading), len(with_gaps) == COLUMNS):
         return _transposed(lines)
     return _with_bars_read([line.cards for line in _in_order(with_gaps)])
 
 
-def _are_rows(lines: list[Line], could_be_columns: bool) -> bool:
-    """Unlabelled lines are told apart by their shape, and by where their face-down cards lie."""
+def _are_rows(lines: list[Line], headed: bool, could_be_columns: bool) -> bool:
+    """Judge by a heading, by the shape of the lines, and by where their face-down cards lie."""
+    if headed and not could_be_columns:
+        return True
     sizes = [len(line.cards) for line in lines]
     if not sizes or sizes != sorted(sizes, reverse=True) or sizes[0] > COLUMNS or not sizes[-1]:
         return False
-    if sizes[0] < COLUMNS and not any(map(_has_hole, lines)):
+    if sizes[0] < COLUMNS and not (headed or any(map(_has_hole, lines))):
         return False
     marks = [
         (index, place)
@@ -44,8 +46,10 @@ def _are_rows(lines: list[Line], could_be_columns: bool) -> bool:
     ]
     as_columns = all(index < _USUAL_COLUMNS and place < _USUAL_DEPTH for index, place in marks)
     as_rows = all(index < _USUAL_DEPTH and place < _USUAL_COLUMNS for index, place in marks)
-    if as_rows != as_columns:
-        return as_rows
+    if as_rows and (headed or not as_columns):
+        return True
+    if as_columns and not (headed or as_rows):
+        return False
     if could_be_columns:
         cause = "these lines could be the table's rows or its columns"
         raise InputError(f"line {lines[0].number}: {cause}; {_LABEL_THEM}")

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from scorpion_agents import Evaluation
 from scorpion_agents._cli import main
 from scorpion_agents._cli._options import parse_count
-from scorpion_env import Game, Rules, __version__, solve
+from scorpion_env import Game, Rules, Solution, __version__, solve
 from scorpion_env._solver.tables import read_table
 
 POSITION = Game.from_deal(37).to_text()
@@ -63,6 +63,51 @@ def test_solve_reads_a_file_or_standard_input(encoding, tmp_path):
     expected = figures("solve", 37) | {"deal": None}
     assert figures("solve", tmp_path / "position.txt") == expected
     assert figures("solve", "-", input=data) == expected
+
+
+def test_solve_shows_a_position_as_it_was_read():
+    rows = zip(*(line.split()[1:] for line in POSITION.splitlines()[1:]), strict=True)
+    lines = [" ".join(row) for row in rows]
+    result = run("solve", "-", input="\n".join(["Stock: 8S QD AC", *lines]))
+    verdict, moves = run("solve", 37).stdout.replace("Deal 37", "The position").split("\n", 1)
+    read = "It was read as follows, with 12 cards face down:"
+    assert (result.stdout, result.stderr) == (f"{verdict}\n{read}\n\n{POSITION}\n{moves}", "")
+    numbered = [f"{number}: {line}" for number, line in enumerate(lines, start=1)]
+    assert "row by row" in run("solve", "-", input="\n".join(["Stock: 8S QD AC", *numbered])).stderr
+
+
+def test_solve_keeps_the_rules_of_a_position():
+    text = Game.from_deal(2).to_text() + "Rules: any card fills gap\n"
+    expected = figures("solve", 2, "--any-card-fills-gap") | {"deal": None}
+    assert expected["winnable"] and not figures("solve", 2)["winnable"]
+    assert figures("solve", "-", input=text) == expected
+    assert figures("solve", "-", "--any-card-fills-gap", input=text) == expected
+    for flag in "--standard-rules", "--deal-only-when-stuck":
+        result = run("solve", "-", flag, input=text)
+        assert result.exit_code == 2 and "line 9: the position has its own rules" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "deal"),
+    [("#12345", 12345), ("# 37", 37), ("12345-67890-12345-67890", 12345678901234567890)],
+)
+def test_a_deal_can_be_given_as_pysolfc_shows_it(text, deal):
+    assert figures("solve", text) == figures("solve", deal)
+    assert figures("census", text, text) == figures("census", deal, deal)
+
+
+@pytest.mark.parametrize("text", ["3,3,3", "3, 3, 3, 0", "(3,3,3)", "3 3 3"])
+def test_solve_deals_the_face_down_cards_asked_for(text):
+    position = figures("solve", 37, "--face-down", text)["position"]
+    assert position == Game.from_deal(37, face_down=(3, 3, 3)).to_text() != POSITION
+
+
+@pytest.mark.parametrize("budget", [[], ["--max-nodes", "1e9"]])
+def test_solve_does_not_blame_the_budget_for_a_full_memory(budget, monkeypatch):
+    module = sys.modules["scorpion_agents._cli.solve"]
+    monkeypatch.setattr(module, "solve_game", lambda game, max_nodes: Solution(None, [], 2_000_123))
+    ending = "undecided after 2,000,123 positions: the solver's memory is full.\n"
+    assert run("solve", 37, *budget).stdout.endswith(ending)
 
 
 def test_census_counts_what_solve_finds_whatever_the_shards():
@@ -136,6 +181,11 @@ def test_evaluate_prints_and_saves_the_same_results(tmp_path):
         ("solve doubled.txt", "doubled.txt: line 8: 4H is already on line 1"),
         ("solve huge.txt", "at most 65,536 characters"),
         ("solve 37 --max-nodes=-1", "max_nodes must be"),
+        ("solve 12-34", "'12-34' is neither a deal number nor a file"),
+        ("solve 37 --face-down 3,,3", "is not a list of counts"),
+        ("solve 37 --face-down 333", "face_down"),
+        ("solve doubled.txt --face-down 3", "--face-down is for a deal number"),
+        ("solve 37 --standard-rules --any-card-fills-gap", "cannot be given with another flag"),
         ("census 9 3", "the last deal, 3, is before the first, 9"),
         ("census 0 3", "the deal number must be"),
         ("census 1 1.000", "'1.000' is not a whole number"),

@@ -120,7 +120,12 @@ FAULTS = [
     (STOCK + re.sub("[<>]", "", table(ROWS)), "line 2: these lines could be the table's rows or"),
     (re.sub(r"(?m)^\d: ", "", Game.from_deal(37, None, (3, 3, 3)).to_text()), "could be the"),
     (STOCK + table(ROWS).replace(" TH", "\nTH"), "line 8: the table is typed row by row"),
-    (STOCK + table([HEADING, *ROWS[:6], "-" * 7, ROWS[6]]), "line 10: column 1 has an empty cell in it"),
+    (
+        STOCK + table([HEADING, *ROWS[:6], "-" * 7, ROWS[6]]),
+        "line 10: column 1 has an empty cell in it",
+    ),
+    (table([HEADING]) + UNLABELLED, "line 3: these lines could be the table's rows or"),
+    (table([HEADING[::-1], *ROWS]) + STOCK, "line 1: a heading names the columns from 1 to 7"),
     (marked_by("; "), "line 2: the punctuation may or may not mark face-down cards"),
     (marked_by("\t"), "line 2: the punctuation may"),
     (re.sub("<(..)>", lambda card: card[1].lower(), CLEAN), "line 2: the lower case may"),
