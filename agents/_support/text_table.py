@@ -1,9 +1,8 @@
 """Results as plain text."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 
-from scorpion_env import Rules
+from scorpion_env._game.typed_rules import rules_in_words as rules_in_words
 
 
 def text_table(rows: Sequence[Sequence[str]]) -> str:
@@ -18,9 +17,3 @@ def text_table(rows: Sequence[Sequence[str]]) -> str:
 def counted(count: int, noun: str) -> str:
     """Such as `1 move` or `2,000 deals`."""
     return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def rules_in_words(rules: Rules) -> str:
-    """Such as `standard rules` or `any card fills gap`."""
-    options = [name.replace("_", " ") for name, chosen in asdict(rules).items() if chosen]
-    return ", ".join(options) or "standard rules"

@@ -39,6 +39,8 @@ class TextGame(gym.Wrapper[str, str, Any, int], RecordConstructorArgs):
         1
     """
 
+    env: gym.Env[Any, Any]
+
     def __init__(self, env: gym.Env) -> None:
         RecordConstructorArgs.__init__(self)
         if not isinstance(scorpion := getattr(env, "unwrapped", None), ScorpionEnv):
