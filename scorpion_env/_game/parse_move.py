@@ -7,7 +7,7 @@ from .cards import DEAL, FIRST_KING, PARENT, SUITS, card_name, gap_move
 from .masked import conceal
 from .piles import Layout
 from .rules import Rules
-from .typed_moves import End, Wish, read_wishes
+from .typed_moves import SEVERAL, End, Wish, read_wishes
 from .words import describe, why_illegal, why_no_deal, why_no_gap, why_stuck
 
 _MOST_OFFERED = 4
@@ -22,6 +22,8 @@ def parse_move(layout: Layout, rules: Rules, legal: Sequence[int], text: str) ->
     meant: set[int] = set()
     for wish in wishes:
         fitting = [action for action in legal if _fits(wish, action, column_of)]
+        if not fitting and wishes.count(wish) < len(wishes):
+            raise InputError(SEVERAL)
         if not fitting:
             raise InputError(_why_none(wish, seen, rules, legal))
         meant.update(fitting)

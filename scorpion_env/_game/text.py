@@ -1,6 +1,5 @@
 """Positions as text: written one way, and read however people type or save them."""
 
-import codecs
 import re
 from dataclasses import dataclass, field
 
@@ -54,16 +53,6 @@ def write_text(layout: Layout) -> str:
         down = layout.face_down[index]
         lines.append([f"{index + 1}:", *(f"<{name}>" for name in names[:down]), *names[down:]])
     return "".join(" ".join(line) + "\n" for line in lines)
-
-
-def decode_text(data: bytes) -> str:
-    """The text of a position file: UTF-8, UTF-16 with its mark, or else Windows' code page."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", errors="replace")
-    try:
-        return data.decode("utf-8")
-    except UnicodeDecodeError:
-        return data.decode("cp1252", errors="replace")
 
 
 def read_position(text: str, rules: Rules | None) -> tuple[Layout, Rules]:

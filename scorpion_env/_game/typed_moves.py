@@ -68,7 +68,7 @@ _TOKEN = re.compile(
     r"|\b(?P<gap>gap|empty|space|vacant)\b|\b(?P<deal>deal|stock|talon|draw)\b"
     rf"|\b(?P<origin>from)\b|(?P<to>{_TO})"
 )
-_SEVERAL = "the text names more than one move"
+SEVERAL = "the text names more than one move"
 _NO_MOVE = "no move was found: name a card, such as 9H, or say 'deal'"
 
 
@@ -136,7 +136,7 @@ def _read_clause(clause: str) -> Wish:
         else:
             if after_to and not arrived:
                 raise InputError("name the card that moves, before the place that it goes to")
-            if not arrived and wish.source.cards and between in ("", "-", "–", "—"):
+            if not arrived and wish.source != End() and between in ("", "-", "–", "—"):
                 end = wish.target
             elif not arrived and not token["number"]:
                 end = wish.source
@@ -157,13 +157,15 @@ def _add_column(wish: Wish, end: End, column: int, word_before: re.Match[str] | 
 
 
 def _add_card(end: End, token: re.Match[str]) -> None:
+    if (token["number"] or token["lone_rank"]) and token.string.startswith(" of ", token.end()):
+        raise InputError("a card's suit is clubs, diamonds, hearts or spades")
     if token["number"]:
         if end.number is not None:
-            raise InputError(_SEVERAL)
+            raise InputError(SEVERAL)
         end.number = int(token["number"][:9])
         return
     if end.cards:
-        raise InputError(_SEVERAL)
+        raise InputError(SEVERAL)
     rank = token["rank"] or token["kind_rank"] or token["lone_rank"]
     suit = token["suit"] or token["kind"] or token["lone_suit"]
     end.cards = {
@@ -178,9 +180,9 @@ def _check(wish: Wish) -> None:
     source, target = wish.source, wish.target
     if wish.deal:
         if source != End() or target.cards or wish.gap:
-            raise InputError(_SEVERAL)
+            raise InputError(SEVERAL)
     elif len(source.columns) > 1 or len(target.columns) > 1:
-        raise InputError(_SEVERAL)
+        raise InputError(SEVERAL)
     elif wish != Wish() and len(source.cards) not in range(1, len(SUITS) + 1):
         start = source != End() or wish.either
         if not (start and (target != End() or wish.gap)):

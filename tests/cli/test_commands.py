@@ -93,6 +93,7 @@ def test_solve_keeps_the_rules_of_a_position():
 )
 def test_a_deal_can_be_given_as_pysolfc_shows_it(text, deal):
     assert figures("solve", text) == figures("solve", deal)
+    assert figures("census", text, text) == figures("census", deal, deal)
 
 
 @pytest.mark.parametrize("text", ["3,3,3", "3, 3, 3, 0", "(3,3,3)", "3 3 3"])
