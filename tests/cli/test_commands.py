@@ -93,7 +93,8 @@ def test_solve_keeps_the_rules_of_a_position():
 )
 def test_a_deal_can_be_given_as_pysolfc_shows_it(text, deal):
     assert figures("solve", text) == figures("solve", deal)
-    assert figures("census", text, text) == figures("census", deal, deal)
+    census = figures("census", text, text)
+    assert census["first"] == census["last"] == deal
 
 
 @pytest.mark.parametrize("text", ["3,3,3", "3, 3, 3, 0", "(3,3,3)", "3 3 3"])
