@@ -19,6 +19,6 @@ def require(module: str, extra: str) -> ModuleType:
     except ModuleNotFoundError as error:
         raise MissingExtraError(
             f"{error.name or module} is not installed; it comes with the extra '{extra}': "
-            f'run pip install ".[{extra}]" in your clone of scorpion-env',
+            f"pip install 'scorpion-env[{extra}]'",
             name=error.name,
         ) from error

@@ -224,7 +224,7 @@ def test_a_missing_extra_is_named_before_any_work(module, extra, arguments, monk
     monkeypatch.setitem(sys.modules, module, None)
     result = run(*arguments.split())
     assert (result.exit_code, result.stdout) == (2, "")
-    assert f'pip install ".[{extra}]"' in result.stderr
+    assert f"pip install 'scorpion-env[{extra}]'" in result.stderr
 
 
 @pytest.mark.parametrize("text", ["2500000", "2_500_000", "2,500,000", "2.5e6", "25E5", " 2500000"])

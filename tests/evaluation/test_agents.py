@@ -175,7 +175,7 @@ def test_an_option_in_the_name_is_the_keyword():
 
 
 def test_a_missing_extra_says_how_to_install_it():
-    with pytest.raises(ImportError, match=r'pip install "\.\[train\]"'):
+    with pytest.raises(ImportError, match=r"pip install 'scorpion-env\[train\]'"):
         require("a_package_that_is_absent", "train")
 
 
