@@ -15,7 +15,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from numba.core import caching, serialize
+from numba.core import serialize
+from numba.core.caching import FunctionCache
 
 from .files import checksum, write_atomically
 
@@ -64,8 +65,8 @@ class KernelFiles:
 
 def _folder(function: Callable[..., Any]) -> Path | None:
     try:
-        return Path(caching.FunctionCache(function).cache_path)
-    except (RuntimeError, OSError):  # Numba found no folder that it can write to.
+        return Path(FunctionCache(function).cache_path)
+    except Exception:  # Numba found no folder that it can write to, or now looks in another way.
         return None
 
 
