@@ -1,4 +1,4 @@
-"""Each example, run as it stands against its real library, learns to beat random play."""
+"""Each example, run as it stands against its real library, learns to beat its baselines."""
 
 import importlib.util
 import os
@@ -36,9 +36,16 @@ def assert_learns(example, folder, prefix=(), **variables):
     )
     assert run.returncode == 0, run.stderr[-5000:]
     print(run.stdout)
-    intervals = re.findall(r"^(trained|random) .*?([\d.]+)-([\d.]+)%", run.stdout, re.MULTILINE)
-    (_, least_trained, _), (_, _, most_random) = intervals
-    assert float(least_trained) > float(most_random)
+    rows = re.findall(r"^((?:un)?trained|random) .*?([\d.]+)-([\d.]+)%", run.stdout, re.MULTILINE)
+    (name, least_trained, _), *others = rows
+    assert name == "trained"
+    assert float(least_trained) > max(float(most) for _, _, most in others)
+
+
+def test_plain_pytorch(tmp_path):
+    """It must also beat its own network untrained, which can be well above random play."""
+    need("torch")
+    assert_learns("masked_ppo.py", tmp_path)
 
 
 def test_torchrl(tmp_path):
