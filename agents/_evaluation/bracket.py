@@ -8,6 +8,7 @@ from pathlib import Path
 
 from scorpion_env import Rules
 from scorpion_env._game.deals import FaceDown, check_face_down
+from scorpion_env._support.files import shipped
 
 from .._storage.documents import read_document
 from .._support.statistics import Interval
@@ -53,6 +54,7 @@ def best_honest(agents: Sequence[EntryResult]) -> EntryResult | None:
 
 @functools.cache
 def _ceilings(path: Path) -> dict[tuple[Rules, FaceDown | None], ShippedCeiling]:
+    shipped(path.parent)
     stored = read_document(path, "scorpion-ceilings", 1)["ceilings"] if path.exists() else []
     return {
         (Rules(**entry["rules"]), check_face_down(entry["face_down"])): ShippedCeiling(

@@ -14,6 +14,7 @@ from concurrent.futures import BrokenExecutor
 import loky
 
 from scorpion_env._support.checks import whole_number
+from scorpion_env._support.threads import core_count
 
 from .sending import CopyError, pack, unpack
 from .shards import Collect, Result, Runner, Work, keep_busy
@@ -27,7 +28,7 @@ _packed_work = b""  # Set in worker processes only.
 def checked_workers(workers: int | None) -> int:
     """`workers`, with None standing for the cores that this process and its container may use."""
     if workers is None:
-        return min(loky.cpu_count(), _MOST_WORKERS)
+        return core_count()
     return whole_number("workers", workers, 1, _MOST_WORKERS)
 
 

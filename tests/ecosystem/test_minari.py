@@ -5,9 +5,9 @@ import errno
 import numpy as np
 import pytest
 
-from scorpion_agents import export_minari
+from scorpion_agents import evaluate, export_minari
 from scorpion_agents._evaluation import datasets as _minari
-from scorpion_env import Rules
+from scorpion_env import Game, Rules, solve
 from scorpion_env._solver.tables import winnable_deals
 
 pytestmark = pytest.mark.ecosystem
@@ -57,6 +57,38 @@ def test_the_solvers_dataset_is_all_wins_and_says_what_it_saw(minari):
     dataset = export_minari("solver", DATASET, deals=12)
     assert [episode.rewards.sum() for episode in dataset] == [1] * 12
     assert "solver, which saw the hidden cards" in dataset.storage.metadata["description"]
+
+
+@pytest.mark.parametrize(
+    "games",
+    [
+        {"deals": 3, "split": "fresh"},
+        {"deals": [37, 10**20 - 1, 1]},
+        {"deals": 3, "face_down": (1, 1, 1, 1)},
+    ],
+)
+def test_a_dataset_holds_the_games_that_evaluate_plays(minari, games):
+    export_minari("greedy", DATASET, **games)
+    dataset = minari.load_dataset(DATASET)
+    counted = {"split": "train"} if games["deals"] == 3 else {}
+    played = evaluate("greedy", **counted | games, solver=False, progress=False)
+    assert [episode.rewards.sum() for episode in dataset] == played["greedy"].won.tolist()
+    env = dataset.recover_environment()
+    for episode, deal in zip(dataset, played.deals, strict=True):
+        seen, _ = env.reset(options={"deal": deal})
+        assert np.array_equal(episode.observations["observation"][0], seen["observation"])
+
+
+def test_an_episode_can_start_from_a_position(minari):
+    game = Game.from_deal(100_026)
+    *first, last = solve(game).actions
+    for action in first:
+        game.play(action)
+    (episode,) = export_minari(lambda observation, mask: last, DATASET, deals=[game])
+    assert (episode.actions.tolist(), episode.rewards.tolist()) == ([last], [1])
+    game.play(last)
+    with pytest.raises(ValueError, match="position 0 is over"):
+        export_minari("random", "scorpion/over-v0", deals=[game])
 
 
 def test_a_dataset_is_never_overwritten(minari):

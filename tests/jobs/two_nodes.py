@@ -7,6 +7,7 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
 import psutil
 import ray
 from ray.cluster_utils import Cluster
@@ -38,11 +39,20 @@ def running_a_shard(node):
         return False
 
 
-def error_of_a_bad_agent(address):
+def error_of(agent, address):
     try:
-        evaluate(lambda observation, mask: mask.argmin(), deals=20, split="validation", ray=address)
-    except ValueError as error:
-        return str(error)
+        evaluate(agent, deals=20, split="validation", solver=False, ray=address)
+    except (ValueError, ZeroDivisionError) as error:
+        return f"{type(error).__name__}: {error}"
+
+
+class Counting:
+    def __init__(self):
+        self.counts = np.zeros(100_000)
+
+    def act(self, observations, masks):
+        self.counts[: len(masks)] += 1
+        return masks.argmax(axis=1)
 
 
 def nodes_alive():
@@ -79,7 +89,9 @@ def main(folder):
     ray.init(cluster.address)
     report |= {job: {"local": local[job], "cluster": remote[job]} for job in local}
     report["shards"] = shards()
-    report["error_of_a_bad_agent"] = error_of_a_bad_agent(cluster.address)
+    report["error_of_a_bad_agent"] = error_of(lambda o, mask: mask.argmin(), cluster.address)
+    report["error_of_a_faulty_agent"] = error_of(lambda o, mask: 1 // 0, cluster.address)
+    report["error_of_an_agent_that_writes"] = error_of(Counting(), cluster.address)
     report["nodes_alive"] = nodes_alive()
     (folder / "report.json").write_text(json.dumps(report))
     ray.shutdown()
