@@ -115,7 +115,7 @@ def _environment(player: Player, deals: Deals, reward: str) -> gym.Env:
 
 
 def _reset_options(deals: Deals) -> list[dict[str, Any]]:
-    if deals.numbers:
+    if deals.numbers and max(deals.numbers) < 2**63:  # HDF5 holds no larger number.
         return [{"deal": number} for number in deals.numbers]
     if (over := deals.positions().over).any():
         raise InputError(f"{deals.name(over.argmax())} is over, and an episode needs a move")

@@ -40,8 +40,8 @@ def runs(tmp_path_factory):
     folder, mlp = tmp_path_factory.mktemp("runs"), {"network": {"kind": "mlp", "width": 4}}
     for name, env in {"wasp": {"any_card_fills_gap": True}, "easy": {"face_down": [1] * 4}}.items():
         train(TINY | mlp | {"env": {"games": 4, **env}}, folder / name, progress=False)
-    settings = {"seeds": [0, 1, 5], "network": Linear, "workers": 1, "progress": False}
-    train(TINY | {"env": {"games": 4}}, folder / "mine", **settings)
+    settings = {"network": Linear, "workers": 1, "progress": False}
+    train(TINY | {"env": {"games": 4}, "seeds": [0, 1, 5]}, folder / "mine", **settings)
     return folder
 
 
