@@ -118,7 +118,7 @@ def _reset_options(deals: Deals) -> list[dict[str, Any]]:
     if deals.numbers and max(deals.numbers) < 2**63:  # HDF5 holds no larger number.
         return [{"deal": number} for number in deals.numbers]
     if (over := deals.positions().over).any():
-        raise InputError(f"{deals.name(over.argmax())} is over, and an episode needs a move")
+        raise InputError(f"{deals.name(int(over.argmax()))} is over, and an episode needs a move")
     return [{"layout": deals.game(row).to_text()} for row in range(len(deals))]
 
 

@@ -155,7 +155,7 @@ class Evaluation:
         parts = [
             self._title(),
             report.rates_table(self.agents, self.winnable_share, self.ceiling),
-            self.ceiling and report.bracket_note(self.agents, self.ceiling),
+            report.bracket_note(self.agents, self.ceiling) if self.ceiling else "",
             report.differences_table(self.agents),
         ]
         return "\n\n".join(filter(None, parts))
