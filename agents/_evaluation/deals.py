@@ -133,6 +133,18 @@ def choose_deals(
     """Check what a user passed, where None is what they did not, and find the games."""
     starts, seed = read_deals(deals), whole_number("seed", seed, 0)
     rules = rules_for(starts, rules) or Rules()
+    return find_deals(starts, split, rules, face_down, seed, default_split)
+
+
+def find_deals(
+    starts: int | tuple[int, ...] | Positions,
+    split: str | None,
+    rules: Rules,
+    face_down: Sequence[int] | None,
+    seed: int,
+    default_split: str,
+) -> Deals:
+    """The rest of `choose_deals`, for a caller that has checked `deals`, `rules` and `seed`."""
     if split is not None:
         one_of("split", split, ALL_SPLITS)
     if isinstance(starts, int):
@@ -142,7 +154,7 @@ def choose_deals(
         warnings.warn(
             f"split={split!r} has no effect, as the games are listed; they are played whether or "
             "not they are winnable (winnable_deals gives a split's winnable deals)",
-            stacklevel=3,
+            stacklevel=4,
         )
     if not isinstance(starts, Positions):
         distinct = len(set(starts)) == len(starts)

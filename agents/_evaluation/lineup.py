@@ -10,7 +10,8 @@ from scorpion_env._support.checks import InputError, whole_number
 
 from .._players.agent import Agent
 from .._players.load import is_built_in, load_agent, run_seed, seed_runs
-from .deals import Deals, DealsLike, choose_deals, read_deals, rules_for
+from .._players.trained import TrainedAgent
+from .deals import Deals, DealsLike, find_deals, read_deals, rules_for
 from .players import SOLVER, AgentLike, Player, as_player
 
 _Setting = TypeVar("_Setting")
@@ -67,7 +68,9 @@ def line_up(
         named.append(_Named(None, {None: SOLVER}, False))
     runs = {_name(s): load_agent(s, seed, rules, network=network) for s in sources if _is_run(s)}
     trained = [*runs.items()]
-    trained += [(_name(s), s) for s in sources if isinstance(s, Agent) and s.face_down is not None]
+    trained += [
+        (_name(s), s) for s in sources if isinstance(s, TrainedAgent) and s.face_down is not None
+    ]
     if rules is None:
         rules = _agreed("rules", [(name, agent.rules) for name, agent in trained]) or Rules()
     if face_down is None and not isinstance(starts, Positions):
@@ -84,7 +87,7 @@ def line_up(
         for entrant in entrants:
             entrant.player.name = f"{name}, seed {entrant.seed}" if item.of_seeds else name
         entries.append(Entry(name, tuple(entrants), item.of_seeds))
-    return entries, choose_deals(starts, split, rules, face_down, seed, default_split)
+    return entries, find_deals(starts, split, rules, face_down, seed, default_split)
 
 
 def player_and_deals(
@@ -98,11 +101,10 @@ def player_and_deals(
     network: Any = None,
 ) -> tuple[Player, Deals]:
     """As `line_up`, for a job that takes one agent. The rules of any `Agent` hold by default."""
-    starts = read_deals(deals)
-    if isinstance(agent, Agent):
-        rules = rules_for(starts, rules) or agent.rules
+    if rules is None and isinstance(agent, Agent):
+        rules = agent.rules
     entries, games = line_up(
-        [agent], starts, split, rules, face_down, seed, default_split, network=network
+        [agent], deals, split, rules, face_down, seed, default_split, network=network
     )
     first, *others = (entrant for entry in entries for entrant in entry.entrants)
     if others:

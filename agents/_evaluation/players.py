@@ -104,15 +104,12 @@ class SolverPlayer(Player):
         ]
 
 
-def as_player(
-    source: AgentLike, rules: Rules | None = None, seed: int = 0, network: Any = None
-) -> Player:
+def as_player(source: AgentLike, rules: Rules | None = None, seed: int = 0) -> Player:
     """The player for any kind of agent, or for "solver". Without `rules`, an agent's own hold."""
     if isinstance(source, str) and source == SOLVER:
         return SolverPlayer(SOLVER, rules or Rules())
     if isinstance(source, str | os.PathLike):
-        agent = load_agent(source, seed, rules, network=network)
-        return AgentPlayer(os.fspath(source), agent, seed)
+        return AgentPlayer(os.fspath(source), load_agent(source, seed, rules), seed)
     agent = adapt(source, rules)
     name = getattr(source, "__name__", type(source).__name__).strip("<>")
     if rules not in (None, agent.rules):

@@ -48,15 +48,13 @@ def _run_in_processes(workers: int, work: Work, indices: Iterator[int], collect:
     indices = itertools.chain(first, indices)
     if len(first) < 2:
         return run_here(work, indices, collect)
-    try:
-        with _pool(len(first), work) as pool:
-            keep_busy(functools.partial(pool.submit, _run), indices, collect, lambda: 4 * workers)
-        return
-    except CopyError as error:  # It comes before any shard is begun.
-        warnings.warn(f"using one core, as the agent cannot be copied: {error}", stacklevel=2)
-    except BrokenExecutor as error:
-        raise ChildProcessError("a worker process was killed, or crashed") from error
-    run_here(work, indices, collect)
+    with contextlib.ExitStack() as stack:
+        try:
+            pool = stack.enter_context(_pool(len(first), work))
+        except CopyError as error:
+            warnings.warn(f"using one core, as the agent cannot be copied: {error}", stacklevel=2)
+            return run_here(work, indices, collect)
+        keep_busy(functools.partial(pool.submit, _run), indices, collect, lambda: 4 * workers)
 
 
 @contextlib.contextmanager
@@ -69,6 +67,8 @@ def _pool(workers: int, work: Work) -> Iterator[loky.ProcessPoolExecutor]:
             loaded = pool.submit(_check_work)
         loaded.result()
         yield pool
+    except BrokenExecutor as error:
+        raise ChildProcessError("a worker process was killed, or crashed") from error
     finally:
         pool.shutdown(kill_workers=True)
 

@@ -30,7 +30,7 @@ class Agent:
         observation: The kind of observation that it reads: "cards", "grid" or "compact"; or "text",
             which comes as a list of strings and may be answered in words.
         reveal_hidden: Whether it was made for observations that show the hidden cards.
-        face_down: The layout that it was trained on, which `evaluate` then deals by default.
+        face_down: For a run, the layout that it was trained on, which `evaluate` deals by default.
     """
 
     observation: str = "cards"

@@ -37,7 +37,7 @@ class Linear(torch.nn.Module):
 
 @pytest.fixture(scope="module")
 def runs(tmp_path_factory):
-    folder, mlp = tmp_path_factory.mktemp("runs"), {"network": {"kind": "mlp", "width": 4}}
+    folder, mlp = tmp_path_factory.mktemp("runs"), {"network": {"kind": "mlp", "width": 6}}
     for name, env in {"wasp": {"any_card_fills_gap": True}, "easy": {"face_down": [1] * 4}}.items():
         train(TINY | mlp | {"env": {"games": 4, **env}}, folder / name, progress=False)
     settings = {"network": Linear, "workers": 1, "progress": False}
