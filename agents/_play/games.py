@@ -1,22 +1,22 @@
-"""The player's games, and the statistics that follow from them."""
+"""The player's games: which is current, the changes to each, and the ways back."""
 
 import contextlib
-import itertools
 import secrets
 import threading
 from collections.abc import Iterator
 
 from werkzeug.exceptions import Conflict, NotFound
 
-from scorpion_env import Rules
-from scorpion_env._solver.tables import winnable_deals
+from scorpion_env import Rules, winnable_deals
 from scorpion_env._support.checks import InputError
 
-from .fields import MOST_MOVES, RuleSet
+from .fields import MOST_MOVES, RuleSet, Turn
 from .save_file import SaveFile
-from .saved import MOST_GAMES, Saved, SavedGame, Settings, Tally
+from .saved import MOST_ATTEMPTS, MOST_GAMES, Attempt, Saved, SavedGame, Settings
+from .scoring import count_dropping, count_leaving, count_move, count_return
 
 _LAST_RANDOM_DEAL = 9_999_999  # Short enough to read out to a friend.
+_MOST_UNSAVED_SECONDS = 5
 
 
 class Games:
@@ -26,24 +26,26 @@ class Games:
         self.file = file
         self._saved = file.open()
         self._lock = threading.Lock()
+        self._unsaved_seconds = 0.0
+
+    def close(self) -> None:
+        """Save the last seconds on the clocks, and give up the file."""
+        with self._lock:
+            if self._unsaved_seconds:
+                self._save()
+            self.file.close()
 
     def snapshot(self) -> Saved:
-        """All that is saved, with statistics for each of the four rule sets."""
+        """All that is saved."""
         with self._lock:
-            saved = self._saved.model_copy(deep=True)
-        rule_sets = [
-            RuleSet(any_card_fills_gap=gap, deal_only_when_stuck=stuck)
-            for stuck, gap in itertools.product((False, True), repeat=2)
-        ]
-        saved.statistics = [saved.tally(rules) for rules in rule_sets]
-        return saved
+            return self._saved.model_copy(deep=True)
 
     def change_settings(self, changes: Settings) -> Settings:
         """Take over only the settings that `changes` names, so tabs do not undo each other's."""
         with self._lock:
             named = changes.model_dump(exclude_unset=True)
             self._saved.settings = self._saved.settings.model_copy(update=named)
-            self.file.write(self._saved)
+            self._save()
             return self._saved.settings
 
     def start(
@@ -59,86 +61,131 @@ class Games:
             proved = deal is None and settings.winnable_only
             deal = deal or str(_pick_deal(rules.to_rules(), settings.winnable_only))
             game = SavedGame(id=secrets.token_hex(8), deal=deal, rules=rules)
-            games = self._saved.games
-            for old in games:
-                if old.id == replaces:
-                    self._leave(old)
-            if len(games) == MOST_GAMES:
-                games.remove(next((old for old in games if old.left), games[0]))
-            games.append(game)
-            self.file.write(self._saved)
-            return game.model_copy(deep=True), proved
+            if len(self._saved.games) == MOST_GAMES:
+                self._make_room(keep=replaces)
+            return self._make_current(game, replaces), proved
 
-    def get(self, game_id: str, revision: int | None = None) -> SavedGame:
-        """The game; if `revision` is given, only if the game is still at it."""
+    def resume(self, game_id: str, replaces: str | None) -> SavedGame:
+        """Put a saved game back on the table."""
         with self._lock:
-            return self._find(game_id, revision).model_copy(deep=True)
+            return self._make_current(self._find(game_id), replaces)
 
-    def play(self, game_id: str, revision: int, seconds: float, action: int) -> SavedGame:
-        """Make a move, and count the game as played or won if it is not counted yet."""
-        with self._changing(game_id, revision, seconds) as game:
+    def get(self, game_id: str, turn: Turn | None = None) -> SavedGame:
+        """The game; if `turn` is given, only if the game is still at its revision."""
+        with self._lock:
+            return self._find(game_id, turn).model_copy(deep=True)
+
+    def previous(self, game: SavedGame) -> str | None:
+        """The game that was left for `game`, while there is something in it to go back to."""
+        with self._lock:
+            previous = self._saved.game(game.previous)
+            return previous.id if previous and previous.unfinished else None
+
+    def play(self, game_id: str, turn: Turn, action: int) -> SavedGame:
+        """Make a move."""
+        with self._changing(game_id, turn) as game:
             if len(game.actions) == MOST_MOVES:
                 raise InputError(f"a game has at most {MOST_MOVES:,} moves; undo some, or restart")
             game.actions.append(action)
-            won = game.replay().won
-            _count(game, won, self._saved.tally(game.rules))
+            count_move(self._saved, game, game.replay().won)
             self.file.dismiss_notice()
         return game
 
-    def rewind(self, game_id: str, revision: int, seconds: float, moves: int) -> SavedGame:
+    def rewind(self, game_id: str, turn: Turn, moves: int) -> SavedGame:
         """Undo all moves after the first `moves`."""
-        with self._changing(game_id, revision, seconds) as game:
+        with self._changing(game_id, turn) as game:
             if moves >= len(game.actions):
                 raise InputError(f"there is no move to undo after move {moves}")
             del game.actions[moves:]
         return game
 
-    def restart(self, game_id: str, revision: int) -> SavedGame:
-        """Undo all moves and zero the clock. For the statistics it stays the same game."""
-        with self._changing(game_id, revision, 0) as game:
+    def restart(self, game_id: str, turn: Turn) -> SavedGame:
+        """Put the moves and the time aside. For the statistics it stays the same game."""
+        with self._changing(game_id, turn) as game:
+            if game.actions:
+                game.attempts.append(Attempt(actions=game.actions, seconds=game.seconds))
+            if len(game.attempts) > MOST_ATTEMPTS:
+                game.attempts.remove(min(game.attempts[:-1], key=lambda old: len(old.actions)))
             game.actions, game.seconds = [], 0.0
         return game
 
-    def keep_time(self, game_id: str, revision: int, seconds: float) -> None:
-        """Note the time spent since the last move."""
-        with self._lock:
-            game = self._find(game_id, revision)
-            game.seconds = max(game.seconds, seconds)
-            self.file.write(self._saved)
-
-    def _find(self, game_id: str, revision: int | None) -> SavedGame:
-        game = next((game for game in self._saved.games if game.id == game_id), None)
-        if game is None:
-            raise NotFound("the server has no such game; start a new one")
-        if revision not in (None, game.revision):
-            raise Conflict("this game has moved on in another window")
+    def undo_restart(self, game_id: str, turn: Turn) -> SavedGame:
+        """Take up the latest attempt. Moves that it lacks are put aside, behind the others."""
+        with self._changing(game_id, turn) as game:
+            if not game.attempts:
+                raise InputError("there is no restart to undo")
+            attempt = game.attempts.pop()
+            if game.actions != attempt.actions[: len(game.actions)]:
+                game.attempts.insert(0, Attempt(actions=game.actions, seconds=game.seconds))
+            game.actions, game.seconds = attempt.actions, attempt.seconds
         return game
 
+    def keep_time(self, game_id: str, turn: Turn) -> None:
+        """Note the time on the clock. The page tells it every second, too often to save each."""
+        with self._lock:
+            game = self._find(game_id, turn)
+            self._unsaved_seconds += max(turn.seconds - game.seconds, 0)
+            game.seconds = max(game.seconds, turn.seconds)
+            if self._unsaved_seconds >= _MOST_UNSAVED_SECONDS:
+                self._save()
+
+    def _find(self, game_id: str, turn: Turn | None = None) -> SavedGame:
+        game = self._saved.game(game_id)
+        if game is None:
+            raise NotFound("the server has no such game; start a new one")
+        if turn is None or turn.revision == game.revision:
+            return game
+        if turn.tab is not None and turn.tab == game.changed_by:
+            raise Conflict("your last change was made, but the reply to it was lost")
+        raise Conflict("this game has moved on in another window")
+
     @contextlib.contextmanager
-    def _changing(self, game_id: str, revision: int, seconds: float) -> Iterator[SavedGame]:
+    def _changing(self, game_id: str, turn: Turn) -> Iterator[SavedGame]:
         """Yield the game's next revision, which is kept only if the block succeeds."""
         with self._lock:
-            old = self._find(game_id, revision)
-            update = {"revision": revision + 1, "seconds": max(old.seconds, seconds), "left": False}
-            game = old.model_copy(update=update, deep=True)
-            yield game
-            self._saved.games.remove(old)
-            self._saved.games.append(game.model_copy(deep=True))
-            self.file.write(self._saved)
+            games, old = self._saved.games, self._find(game_id, turn)
+            place = games.index(old)
+            game = games[place] = old.model_copy(deep=True)
+            game.revision, game.changed_by = old.revision + 1, turn.tab
+            game.seconds = max(old.seconds, turn.seconds)
+            try:
+                yield game
+            except BaseException:
+                games[place] = old
+                raise
+            self._make_current(game)
 
-    def _leave(self, game: SavedGame) -> None:
-        if game.counted_played and not game.counted_won and not game.left:
-            self._saved.tally(game.rules).streak = 0
-        game.left = True
+    def _make_current(self, game: SavedGame, replaces: str | None = None) -> SavedGame:
+        """Keep a copy of `game` as the current one, leave the one that it replaces, and save."""
+        saved = self._saved
+        old = saved.game(replaces)
+        if old is not None and old.id != game.id:
+            old.left = True
+            count_leaving(saved, old)
+            # An untouched game is not worth going back to, so it hands its own way back on.
+            previous = old.id if old.actions or old.attempts else old.previous
+            if previous not in (None, game.id):
+                game.previous = previous
+        game.left = False
+        count_return(saved, game)
+        others = [other for other in saved.games if other.id != game.id]
+        saved.games = [*others, game.model_copy(deep=True)]
+        self._save()
+        return game
 
+    def _make_room(self, keep: str | None) -> None:
+        """Drop the oldest game that is won or was left untouched; or else left; or else any."""
 
-def _count(game: SavedGame, won: bool, tally: Tally) -> None:
-    if not game.counted_played:
-        game.counted_played = True
-        tally.played += 1
-    if won and not game.counted_won:
-        game.counted_won = True
-        tally.add_win(game.seconds)
+        def worth(game: SavedGame) -> int:
+            return 0 if game.won else game.unfinished + 2 * (not game.left)
+
+        dropped = min((game for game in self._saved.games if game.id != keep), key=worth)
+        count_dropping(self._saved, dropped)
+        self._saved.games.remove(dropped)
+
+    def _save(self) -> None:
+        self.file.write(self._saved)
+        self._unsaved_seconds = 0.0
 
 
 def _pick_deal(rules: Rules, winnable_only: bool) -> int:

@@ -3,10 +3,15 @@
 import re
 
 from flask import Flask, Response, jsonify, request
-from pydantic import ValidationError
-from werkzeug.exceptions import BadRequest, Forbidden, HTTPException, RequestEntityTooLarge
+from werkzeug.exceptions import (
+    BadRequest,
+    Forbidden,
+    HTTPException,
+    InternalServerError,
+    RequestEntityTooLarge,
+)
 
-from .fields import first_fault
+from scorpion_env._support.checks import InputError
 
 MOST_REQUEST_BYTES = 64 * 1024
 
@@ -26,7 +31,7 @@ def guard(app: Flask) -> None:
     app.before_request(_refuse_strangers)
     app.after_request(_add_headers)
     app.register_error_handler(HTTPException, _http_error)
-    app.register_error_handler(ValueError, _bad_input)
+    app.register_error_handler(InputError, lambda error: _http_error(BadRequest(str(error))))
 
 
 def _refuse_strangers() -> None:
@@ -51,9 +56,6 @@ def _http_error(error: HTTPException) -> tuple[Response, int]:
     cause = error.description or error.name
     if isinstance(error, RequestEntityTooLarge):
         cause = f"a request has at most {MOST_REQUEST_BYTES:,} bytes"
+    elif isinstance(error, InternalServerError):  # Flask has logged the traceback.
+        cause = "this is a bug in the server, whose terminal has the details"
     return jsonify(error=f"{cause[0].upper()}{cause[1:].rstrip('.')}."), error.code or 500
-
-
-def _bad_input(error: ValueError) -> tuple[Response, int]:
-    cause = first_fault(error) if isinstance(error, ValidationError) else str(error)
-    return _http_error(BadRequest(cause))

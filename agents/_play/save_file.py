@@ -12,7 +12,7 @@ from scorpion_env._support.checks import InputError
 
 from .._storage.documents import read_document, write_document
 from .fields import first_fault
-from .saved import FORMAT, VERSION, Saved
+from .saved import FORMAT, VERSION, Saved, read_saved
 
 _log = logging.getLogger(__name__)
 
@@ -43,7 +43,7 @@ class SaveFile:
         """Take the folder and read the file; a damaged one is set aside.
 
         Raises:
-            ValueError: Another server has the folder, or a later release wrote the file.
+            InputError: Another server has the folder, or a later release wrote the file.
         """
         self._take_folder()
         try:
@@ -87,7 +87,7 @@ class SaveFile:
             return Saved()
         try:
             content = read_document(self.path, FORMAT, version=sys.maxsize)
-        except ValueError as error:
+        except InputError as error:
             return self._set_aside(str(error))
         del content["format"]
         if (version := content.pop("version")) > VERSION:
@@ -96,9 +96,10 @@ class SaveFile:
                 f"{VERSION}: upgrade scorpion-env, or give another --data-dir"
             )
         try:
-            return Saved.model_validate(content)
-        except ValidationError as error:
-            return self._set_aside(f"{self.path} is damaged ({first_fault(error)})")
+            return read_saved(content, version)
+        except (ValidationError, InputError) as error:
+            cause = first_fault(error) if isinstance(error, ValidationError) else error
+            return self._set_aside(f"{self.path} is damaged ({cause})")
 
     def _set_aside(self, cause: str) -> Saved:
         names = (self.path.with_name(f"play.damaged-{n}.json") for n in itertools.count(1))

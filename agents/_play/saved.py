@@ -1,13 +1,14 @@
 """What is kept from one run of the server to the next."""
 
-from typing import Self
+from typing import Any
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
-from .fields import Checked, Count, GameId, Line, RuleSet, Seconds
+from .fields import Actions, Checked, Count, Id, Line, RuleSet, Seconds
 
-FORMAT, VERSION = "scorpion-play", 1
+FORMAT, VERSION = "scorpion-play", 2
 MOST_GAMES = 100
+MOST_ATTEMPTS = 10
 
 
 class Settings(RuleSet):
@@ -19,21 +20,25 @@ class Settings(RuleSet):
 
 
 class Tally(Checked):
-    """The statistics of one rule set."""
+    """The statistics of one rule set.
+
+    Attributes:
+        streak_from: So many wins are behind the streak for good. A game's `broke_at` may put more.
+    """
 
     rules: RuleSet
     played: Count = 0
     won: Count = 0
-    streak: Count = 0
+    streak_from: Count = 0
     best_streak: Count = 0
     best_seconds: Seconds | None = None
 
-    def add_win(self, seconds: float) -> None:
-        self.won += 1
-        self.streak += 1
-        self.best_streak = max(self.best_streak, self.streak)
-        if self.best_seconds is None or seconds < self.best_seconds:
-            self.best_seconds = seconds
+
+class Attempt(Checked):
+    """The moves and the time that a restart put aside."""
+
+    actions: Actions
+    seconds: Seconds
 
 
 class SavedGame(Line):
@@ -41,31 +46,45 @@ class SavedGame(Line):
 
     Attributes:
         revision: Rises with each change, so that a request from a stale tab can be refused.
+        changed_by: The tab that made this revision, if it said.
+        attempts: What restarts put aside, the latest last.
         counted_played: The statistics have it as played; undo and restart do not clear this.
         counted_won: The same for its win.
-        left: The player went on to another game, so no new tab resumes this one.
+        left: The player went on to another game, so a new tab does not open this one unasked.
+        previous: The game that the player left for this one.
+        broke_at: While its being left ends a streak, the number of wins at that time.
     """
 
-    id: GameId
+    id: Id
     revision: Count = 0
+    changed_by: Id | None = None
     seconds: Seconds = 0.0
+    attempts: list[Attempt] = Field(default_factory=list, max_length=MOST_ATTEMPTS)
     counted_played: bool = False
     counted_won: bool = False
     left: bool = False
+    previous: Id | None = None
+    broke_at: Count | None = None
+
+    @property
+    def won(self) -> bool:
+        return self.counted_won and self.replay().won
+
+    @property
+    def unfinished(self) -> bool:
+        """Whether it holds moves that the player may want back."""
+        return bool(self.actions or self.attempts) and not self.won
 
 
 class Saved(Checked):
-    """The whole file. The games run from the least to the most recently played."""
+    """The whole file. The games run from the one longest off the table to the current one."""
 
     settings: Settings = Settings()
     statistics: list[Tally] = Field(default_factory=list, max_length=4)
     games: list[SavedGame] = Field(default_factory=list, max_length=MOST_GAMES)
 
-    @model_validator(mode="after")
-    def _moves_are_legal(self) -> Self:
-        for game in self.games:
-            game.replay()
-        return self
+    def game(self, game_id: str | None) -> SavedGame | None:
+        return next((game for game in self.games if game.id == game_id), None)
 
     def tally(self, rules: RuleSet) -> Tally:
         """The statistics of `rules`, which are added if there are none yet."""
@@ -74,3 +93,31 @@ class Saved(Checked):
                 return tally
         self.statistics.append(Tally(rules=rules))
         return self.statistics[-1]
+
+
+class _Tally1(Tally):
+    """Version 1 kept the streak itself, and nothing by which to mend it."""
+
+    streak: Count = 0
+
+
+class _Saved1(Saved):
+    statistics: list[_Tally1] = Field(default_factory=list, max_length=4)  # type: ignore[assignment]
+
+
+def read_saved(content: dict[str, Any], version: int) -> Saved:
+    """The content of a file of that version, in today's form.
+
+    Raises:
+        ValidationError: A key or a value is wrong.
+        InputError: A game has an illegal move.
+    """
+    if version == 1:
+        content = _Saved1.model_validate(content).model_dump()
+        for tally in content["statistics"]:
+            tally["streak_from"] = max(tally["won"] - tally.pop("streak"), 0)
+    saved = Saved.model_validate(content)
+    for game in saved.games:
+        for actions in game.actions, *(attempt.actions for attempt in game.attempts):
+            game.model_copy(update={"actions": actions}).replay()
+    return saved

@@ -12,12 +12,13 @@ from waitress.server import BaseWSGIServer
 
 from scorpion_env._support.checks import InputError
 
-from .app import MOST_THINKERS, create_app
+from .app import create_app
 from .fields import Line, RuleSet
 from .games import Games
 from .guard import MOST_REQUEST_BYTES
 from .hints import Adviser, hint
 from .save_file import SaveFile
+from .thinking import MOST_THINKERS
 from .view import position_view
 
 HOST = "127.0.0.1"
@@ -31,16 +32,17 @@ def open_server(port: int, file: SaveFile, adviser: Adviser) -> Iterator[BaseWSG
     """Yield a server that is ready to `run()`. Port 0 is any free one.
 
     Raises:
-        ValueError: The port or the save file is in use, or a later release wrote the file.
+        InputError: The port or the save file is in use, or a later release wrote the file.
     """
-    with _listen(port) as listener, contextlib.closing(file):
-        app = create_app(Games(file), adviser)
+    with _listen(port) as listener, contextlib.closing(Games(file)) as games:
+        app = create_app(games, adviser)
         _load_kernels()
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # A page load queues briefly.
         yield waitress.create_server(
             app,
             sockets=[listener],
             threads=2 * MOST_THINKERS,
+            channel_request_lookahead=1,  # Without this, it cannot see that a tab has hung up.
             max_request_body_size=_HANG_UP_BYTES,
             max_request_header_size=MOST_REQUEST_BYTES,
         )

@@ -1,6 +1,5 @@
 """A position as the page gets it: what lies where, what each card can do, and why not."""
 
-from dataclasses import asdict
 from typing import Any
 
 from scorpion_env import Game, Rules
@@ -9,6 +8,7 @@ from scorpion_env._game.masked import mask
 
 from .._support.text_table import rules_in_words
 from .fields import Line
+from .links import write_link
 from .reasons import why_no_deal, why_not
 from .sight import Move, Sight, name
 
@@ -26,8 +26,6 @@ def position_view(line: Line) -> Json:
     """The position after `line`. It names no hidden card."""
     game = line.replay()
     sight = Sight(game)
-    options = [option for option, chosen in asdict(game.rules).items() if chosen]
-    flags = [f"--{option.replace('_', '-')}" for option in options]
     can_deal = DEAL in sight.moves
     return {
         "deal": line.deal,
@@ -41,15 +39,16 @@ def position_view(line: Line) -> Json:
             "cards": sight.stock_size,
             "action": DEAL if can_deal else None,
             "why": None if can_deal else why_no_deal(sight),
+            "only_move": list(sight.moves) == [DEAL],
         },
         "lifted": sight.lifted,
         "moves": game.moves,
         "won": game.won,
         "over": game.over,
-        "last_move": _last_move(game.copy(), line.actions[-1], sight) if game.moves else None,
-        "link": "&".join([f"?deal={line.deal}", *(f"{option}=1" for option in options)]),
-        "text": mask(game.to_text(), line.deal),
-        "solve_command": " ".join(["scorpion solve FILE", *flags]),
+        "last_move": _last_move(game, sight) if game.moves else None,
+        "link": write_link(line),
+        "text": mask(game.to_text(), line.deal, game.rules),
+        "solve_command": "scorpion solve FILE",
     }
 
 
@@ -74,8 +73,9 @@ def _tap(sight: Sight, moves: list[Move]) -> int | None:
     return None if first.action > DEAL and under_stock and len(moves) > 1 else first.action
 
 
-def _last_move(game: Game, action: int, after: Sight) -> str:
-    """Tell what the last move did, for those who cannot see the table. Undoes it in `game`."""
+def _last_move(game: Game, after: Sight) -> str:
+    """Tell what the last move did, for those who cannot see the table."""
+    action, game = game.actions[-1], game.copy()
     game.undo()
     before = Sight(game)
     shown = [name(card) for card in after.column_of if card not in before.column_of]

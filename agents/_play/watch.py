@@ -5,9 +5,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from scorpion_env import Game, Rules, observe
+from scorpion_env import Game, Positions, Rules
 from scorpion_env._envs.register import STEP_LIMIT
-from scorpion_env._game.rules import action_count
 from scorpion_env._support.checks import InputError
 
 from .._players.agent import Agent
@@ -58,12 +57,12 @@ class Performers:
         if key not in self._agents:
             try:
                 self._agents[key] = (load_agent(name, rules=game.rules), threading.Lock())
-            except (ValueError, OSError) as error:
+            except (InputError, OSError) as error:
                 raise InputError(f"{name} cannot play this game: {error}") from error
         agent, lock = self._agents[key]
         legal = game.legal_actions()
-        observations = observe(game, agent.observation)[None]
-        masks = np.isin(np.arange(action_count(game.rules)), legal)[None]
+        position = Positions.from_games([game])
+        observations, masks = position.observe(agent.observation), position.masks()
         with lock:
             scores = agent.scores(observations, masks)[0, legal]
             action = int(agent.act(observations, masks)[0])

@@ -5,8 +5,7 @@ import pytest
 from play.harness import Api, Server, Tab
 from playwright.sync_api import expect, sync_playwright
 
-LAPTOP = {"viewport": {"width": 1366, "height": 650}}
-PHONE = {"viewport": {"width": 375, "height": 667}, "has_touch": True, "is_mobile": True}
+LAPTOP, PHONE = (1366, 650), (375, 667)
 
 expect.set_options(timeout=30_000)
 
@@ -44,9 +43,11 @@ def new_tab(browser, server):
     """Opens tabs. Afterwards, none may have had a script error or called on another server."""
     contexts, faults = [], []
 
-    def new_tab(*, phone=False, beside=None, motion=False):
+    def new_tab(*, phone=False, size=None, beside=None, motion=False):
         if beside is None:
-            screen = PHONE if phone else LAPTOP
+            width, height = size or (PHONE if phone else LAPTOP)
+            screen = {"viewport": {"width": width, "height": height}}
+            screen |= {"has_touch": phone, "is_mobile": phone}
             reduced = "no-preference" if motion else "reduce"
             contexts.append(browser.new_context(**screen, reduced_motion=reduced))
         page = (beside.page.context if beside else contexts[-1]).new_page()

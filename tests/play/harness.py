@@ -1,7 +1,9 @@
 """The server and its page, driven as a player would."""
 
 import contextlib
+import functools
 import threading
+import time
 from dataclasses import asdict
 
 from play.lines import gap_moves, king_has_a_choice
@@ -22,7 +24,8 @@ class Api:
 
     def __init__(self, folder):
         self.file, self.adviser = SaveFile(folder), Adviser()
-        self.client = create_app(Games(self.file), self.adviser).test_client()
+        self.games = Games(self.file)
+        self.client = create_app(self.games, self.adviser).test_client()
 
     def get(self, path):
         return self._ok(self.client.get(f"/api/{path}"))
@@ -86,13 +89,17 @@ class Tab:
         self.page, self.server, self.touch = page, server, touch
         self.message = page.locator("#message")
 
+    def prepare(self, deal, actions, rules=None):
+        """Play a game on the server, as another browser would."""
+        game = self._post("games", deal=str(deal), rules=asdict(rules or Rules()))
+        for revision, action in enumerate(actions):
+            self._post(f"games/{game['id']}/play", revision=revision, action=action)
+
     def open(self, deal=None, actions=(), rules=None):
         """Follow a link to `deal`, in which `actions` have been played before."""
         options = asdict(rules or Rules())
         if actions:
-            game = self._post("games", deal=str(deal), rules=options)
-            for revision, action in enumerate(actions):
-                self._post(f"games/{game['id']}/play", revision=revision, action=action)
+            self.prepare(deal, actions, rules)
         flags = "".join(f"&{key}=1" for key, chosen in options.items() if chosen)
         self.page.goto(self.server.url + (f"?deal={deal}{flags}" if deal else ""))
         expect(self.page.locator("#table .card").first).to_be_attached()
@@ -124,21 +131,42 @@ class Tab:
 
     def drag(self, element, target):
         start, end = element.bounding_box(), target.bounding_box()
-        x, y = start["x"] + 20, start["y"] + 7
         dx, dy = end["x"] - start["x"], end["y"] + 30 - start["y"]
-        path = [(x + dx * step / 4, y + dy * step / 4) for step in range(1, 5)]
+        self.drag_by(element, [(dx * step / 4, dy * step / 4) for step in range(1, 5)])
+
+    def drag_by(self, element, offsets):
+        """Take a card near its top, carry it through `offsets` from there, and let go."""
+        x, y = _grip(element)
+        path = [(x + dx, y + dy) for dx, dy in offsets]
         if self.touch:
-            finger = self.page.context.new_cdp_session(self.page)
             moves = [("touchMove", [point]) for point in path]
             for kind, points in [("touchStart", [(x, y)]), *moves, ("touchEnd", [])]:
-                touches = [{"x": x, "y": y} for x, y in points]
-                finger.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": touches})
+                self._touch(kind, points)
             return
         self.page.mouse.move(x, y)
         self.page.mouse.down()
         for point in path:
             self.page.mouse.move(*point)
         self.page.mouse.up()
+
+    def double_tap(self, element, between):
+        """Tap one spot twice, and call `between`. However long that takes, the page sees 0.1 s."""
+        spot, start = _grip(element), time.time()
+        for taps in 1, 2:
+            if self.touch:
+                self._touch("touchStart", [spot], timestamp=start + 0.15 * taps)
+                self._touch("touchEnd", [], timestamp=start + 0.15 * taps + 0.05)
+            else:
+                self.page.mouse.move(*spot)
+                self.page.mouse.down(click_count=taps)
+                self.page.mouse.up(click_count=taps)
+            if taps == 1:
+                between()
+
+    def watch(self, agent):
+        self.button("Watch").click()
+        self.page.get_by_role("radio", name=agent).check()
+        self.button("Start watching").click()
 
     def set(self, label, chosen=True):
         self.button("Settings").click()
@@ -171,10 +199,23 @@ class Tab:
             for cards, down in zip(game.columns, game.face_down, strict=True)
         ]
 
+    @functools.cached_property
+    def _finger(self):
+        return self.page.context.new_cdp_session(self.page)
+
+    def _touch(self, kind, points, **more):
+        touches = [{"x": x, "y": y} for x, y in points]
+        self._finger.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": touches} | more)
+
     def _post(self, path, **body):
         response = self.page.request.post(f"{self.server.url}api/{path}", data=body)
         assert response.ok, response.text()
         return response.json()
+
+
+def _grip(element):
+    box = element.bounding_box()
+    return box["x"] + 20, box["y"] + 7
 
 
 _READ_COLUMNS = """async () => {

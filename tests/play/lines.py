@@ -8,6 +8,14 @@ from scorpion_env._game.cards import RANKS, SUITS, gap_move
 WASP = Rules(any_card_fills_gap=True)
 WINNABLE_DEAL, LOST_DEAL = 37, 1
 KING_WITH_A_CHOICE = 4150, [9, 21, 36, 32, 35, 42, 34, 38]  # KD, and gaps in columns 2, 5 and 6
+ONLY_THE_STOCK = 16, [29, 10, 43, 9]
+# The 7C can move, in a column of 30 face-up cards with few sequences.
+LONG_COLUMN = 80, [22, 48, 9, 12, 42, 41, 17, 76, 21, 3, 68, 14, 5, 37, 10, 28, 29]
+# A column of 31, most of them in sequences.
+LONG_SEQUENCES = 113, [
+    0, 24, 6, 33, 7, 11, 20, 29, 44, 46, 4, 8, 28, 25, 55, 2, 27, 13, 48, 5,
+    18, 31, 38, 32, 36, 60, 21, 41, 10, 14, 19, 9, 17, 47, 22, 26, 30, 34, 71, 16,
+]  # fmt: skip
 
 
 def card(name):

@@ -1,5 +1,6 @@
 """The page, in headless Chromium."""
 
+import queue
 import re
 import threading
 
@@ -7,6 +8,7 @@ import pytest
 from click.testing import CliRunner
 from play.lines import (
     KING_WITH_A_CHOICE,
+    ONLY_THE_STOCK,
     WASP,
     WINNABLE_DEAL,
     card,
@@ -20,7 +22,9 @@ from playwright.sync_api import expect
 
 from scorpion_agents._cli import main
 from scorpion_agents._play import hints, watch
+from scorpion_agents._play.thinking import MOST_THINKERS
 from scorpion_env import Game, Rules, solve
+from scorpion_env._support.checks import InputError
 
 NINE, TEN = card("9H"), card("TH")  # In deal 37, the one can join the other.
 
@@ -93,6 +97,24 @@ class TestMoving:
         expect(tab.page.locator(".source:focus")).to_be_attached()
         keys.press("Space")
         tab.expect_position(replay(37, winning_line()[:1]))
+
+    def test_the_keyboard_keeps_its_place_after_going_back_and_after_a_win(self, tab):
+        actions, last_winnable = spoilt_line()
+        keys = tab.open(WINNABLE_DEAL, actions).page.keyboard
+        keys.press("h")
+        expect(tab.button("Go back")).to_be_focused()
+        keys.press("Enter")
+        tab.expect_moves(last_winnable)
+        expect(tab.page.locator("[data-column] :focus")).to_be_attached()
+
+        tab.open(WINNABLE_DEAL, winning_line(rules=WASP)[:-1], WASP)
+        keys.press("h")
+        expect(tab.page.locator(".source:focus")).to_be_attached()
+        keys.press("Enter")
+        expect(tab.page.locator("#ending :focus")).to_have_text("New game")
+        keys.press("Enter")
+        tab.expect_moves(0)
+        expect(tab.page.locator("[data-column] :focus")).to_be_attached()
 
     def test_undo_goes_back_from_a_win_to_the_deal(self, tab):
         *most, last = winning_line()
@@ -182,6 +204,53 @@ class TestMessages:
         tab.button("Hint").click()
         tab.expect_words("could not decide")
 
+    def test_a_cancelled_hint_stops_the_solver(self, tab, monkeypatch):
+        events, over = queue.Queue(), threading.Event()
+
+        def solve_until_stopped(game, max_nodes):
+            events.put("started")
+            try:
+                while not over.is_set():
+                    solve(game, max_nodes)
+            finally:
+                events.put("stopped")
+
+        monkeypatch.setattr(hints, "solve", solve_until_stopped)
+        tab.open(381, rules=WASP)
+        try:
+            for _ in range(MOST_THINKERS + 1):
+                tab.page.keyboard.press("h")
+                tab.expect_words("The solver is looking")
+                assert events.get(timeout=60) == "started"
+                tab.page.keyboard.press("Escape")
+                assert events.get(timeout=60) == "stopped"
+        finally:
+            over.set()
+
+    def test_the_stock_is_pointed_out_when_it_is_the_only_move(self, tab):
+        deal, (*most, last) = ONLY_THE_STOCK
+        tab.open(deal, most)
+        expect(tab.page.locator("#stock.due")).to_have_count(0)
+        tab.tap_action(replay(deal, most), last)
+        tab.expect_words("No card can move: deal the stock.")
+        expect(tab.page.locator("#stock.due")).to_be_visible()
+
+    def test_a_tap_on_a_face_down_card_says_what_turns_it_up(self, tab):
+        tab.open(37).tap(tab.page.locator("[data-column] .back").first)
+        tab.expect_words("That card is face down. It turns up once the cards on it have moved.")
+
+    def test_a_lost_reply_is_not_blamed_on_another_window(self, tab):
+        def lose_the_reply(route):
+            route.fetch()
+            route.abort()
+
+        tab.open(37).page.route("**/play", lose_the_reply, times=1)
+        tab.tap(tab.card(NINE))
+        tab.expect_words("The server does not answer.")
+        tab.tap(tab.card(NINE))
+        tab.expect_words("Your last change was made, but the reply to it was lost.")
+        tab.expect_position(replay(37, [NINE]))
+
     def test_a_damaged_save_and_a_stopped_server_are_reported(self, tab, server):
         server.stop()
         (server.folder / "play.json").write_text("{")
@@ -270,15 +339,6 @@ class TestKeepingAndSharing:
         later.button("Undo").click()
         later.expect_position(replay(37, []))
 
-    @pytest.mark.parametrize(
-        ("slip", "way_back"), [("Restart", "Undo restart"), ("New game", "Previous game")]
-    )
-    def test_a_slip_of_the_finger_loses_no_game(self, tab, slip, way_back):
-        tab.open(37, [NINE, 48]).button(slip).click()
-        tab.expect_moves(0)
-        tab.button(way_back).click()
-        tab.expect_position(replay(37, [NINE, 48]))
-
     def test_a_second_tab_gets_a_game_of_its_own(self, tab, new_tab):
         tab.open(37).tap_action(game := replay(37, []), NINE)
         second = new_tab(beside=tab).open(37)
@@ -307,7 +367,12 @@ class TestKeepingAndSharing:
         assert copy("link") == f"{tab.server.url}?deal=37&any_card_fills_gap=1"
         _, *arguments = tab.page.locator("#solve-command").inner_text().replace("FILE", "-").split()
         solved = CliRunner().invoke(main, arguments, input=copy("position"))
+        assert arguments == ["solve", "-"]  # The rules are in the text.
         assert "The position (any card fills gap) can be won" in solved.stdout
+
+    def test_a_bad_link_is_explained_in_plain_words(self, tab):
+        tab.open("37&any_card_fills_gap=maybe")
+        tab.expect_words("names no game. The rule any_card_fills_gap is 1 or 0, not 'maybe'.")
 
     def test_text_from_a_link_or_a_form_stays_text(self, tab):
         markup = "<img src=x id=made>"
@@ -320,14 +385,8 @@ class TestKeepingAndSharing:
 
 
 class TestWatching:
-    @staticmethod
-    def start(tab, agent):
-        tab.button("Watch").click()
-        tab.page.get_by_role("radio", name=agent).check()
-        tab.button("Start watching").click()
-
     def test_an_agent_steps_through_a_copy_and_shows_its_preferences(self, tab):
-        self.start(tab.open(37, [48]), "Greedy")
+        tab.open(37, [48]).watch("Greedy")
         tab.expect_words("Greedy plays")
         tab.expect_position(start := replay(37, []))
         expect(tab.page.locator(".badge")).to_have_count(len(start.legal_actions()))
@@ -346,7 +405,7 @@ class TestWatching:
         tab.open(WINNABLE_DEAL, actions).button("Watch").click()
         tab.page.get_by_label("Start from my position").check()
         tab.page.keyboard.press("Escape")
-        self.start(tab, "Solver")
+        tab.watch("Solver")
         tab.expect_words("It sees the hidden cards")
         tab.page.clock.pause_at(tab.page.evaluate("Date.now() / 1000 + 60"))
         tab.button("Play").click()
@@ -361,12 +420,31 @@ class TestWatching:
         expect(tab.page.get_by_role("heading", name="Solver won")).to_be_visible()
         assert tab.statistics()[:2] == ["1", "0 (0%)"]
 
+    def test_step_and_play_try_again_once_the_server_is_back(self, tab, server):
+        tab.open(37).watch("Greedy")
+        tab.expect_words("Greedy plays")
+        server.stop()
+        tab.button("Step").click()
+        tab.expect_words("The server does not answer.")
+        server.start()
+        tab.button("Step").click()
+        tab.expect_moves(1)
+        tab.expect_words("Greedy plays")
+
+        tab.page.route("**/watch/choice", lambda route: route.abort(), times=1)
+        tab.button("Play").click()
+        tab.expect_words("The server does not answer.")
+        tab.expect_moves(2)
+        tab.button("Play").click()
+        expect(tab.page.locator("#moves")).not_to_have_text("2")
+        expect(tab.button("Pause")).to_be_visible()
+
     def test_an_agent_that_cannot_play_these_rules_says_why(self, tab, monkeypatch):
         def refuse(name, rules):
-            raise ValueError("its weights are for other rules")
+            raise InputError("its weights are for other rules")
 
         monkeypatch.setattr(watch, "load_agent", refuse)
-        self.start(tab.open(37, rules=WASP), "Network")
+        tab.open(37, rules=WASP).watch("Network")
         tab.expect_words("Network cannot play this game: its weights are for other rules.")
         tab.page.keyboard.press("Escape")
         tab.tap_action(replay(37, [], WASP), NINE)

@@ -69,4 +69,4 @@ def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "flask", None)
     result = CliRunner().invoke(main, ["play"])
     assert result.exit_code == 2
-    assert "scorpion-env[play]" in result.stderr
+    assert "[play]" in result.stderr

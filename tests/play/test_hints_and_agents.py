@@ -7,8 +7,8 @@ from play.lines import LOST_DEAL, WASP, WINNABLE_DEAL, card, replay, spoilt_line
 
 from scorpion_agents import load_agent
 from scorpion_agents._play import hints, watch
-from scorpion_agents._play.app import MOST_THINKERS
 from scorpion_agents._play.hints import Advice
+from scorpion_agents._play.thinking import MOST_THINKERS
 from scorpion_env import Game, Rules, observe, solve
 
 

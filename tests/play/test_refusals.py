@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from scorpion_agents._play import games
+from scorpion_agents._play import fields, games
 
 LINE = {"deal": "37", "rules": {}}
 
@@ -25,6 +25,8 @@ LINE = {"deal": "37", "rules": {}}
         ("{game}/rewind", {"revision": 1, "moves": 1, "seconds": 9}, 400, "no move to undo"),
         ("{game}/rewind", {"revision": 1, "moves": -1}, 400, "Moves"),
         ("{game}/restart", {"revision": 7}, 409, "another window"),
+        ("{game}/undo-restart", {"revision": 1}, 400, "no restart to undo"),
+        ("games/0123/resume", {}, 404, "no such game"),
         ("{game}/hint", {"revision": 0}, 409, "another window"),
         ("games/0123/play", {"revision": 1, "action": 34}, 404, "no such game"),
         ("games", {"deal": "0"}, 400, "deal number must be from 1"),
@@ -98,3 +100,19 @@ def test_a_game_stops_at_the_length_that_a_save_can_hold(api, monkeypatch):
     response = api.client.post(f"/api/games/{game['id']}/play", json={"revision": 1, "action": 34})
     assert response.status_code == 400
     assert "at most 1 moves" in response.json["error"]
+
+
+@pytest.mark.parametrize(("module", "name"), [(games, "count_move"), (fields, "check_deal")])
+def test_a_bug_of_ours_shows_as_a_bug(api, monkeypatch, caplog, module, name):
+    def bug(*args):
+        raise ValueError("operands could not be broadcast")
+
+    game = f"/api/games/{api.start(37)['id']}"
+    monkeypatch.setattr(module, name, bug)
+    if module is games:
+        response = api.client.post(f"{game}/play", json={"revision": 0, "action": 48})
+    else:
+        response = api.client.post("/api/games", json={"deal": "37"})
+    assert (response.status_code, api.client.get(game).json["actions"]) == (500, [])
+    assert "a bug in the server" in response.json["error"]
+    assert "could not be broadcast" in caplog.text

@@ -3,13 +3,17 @@ import json
 import os
 import shutil
 from pathlib import Path
+from unittest.mock import ANY
 
 import pytest
 from play.harness import Api
+from play.lines import WINNABLE_DEAL, winning_line
 
 from scorpion_agents._play import save_file
+from scorpion_agents._play.fields import Line
 
-SAMPLE = Path(__file__).parents[1] / "data" / "saved-game-v1" / "play.json"
+DATA = Path(__file__).parents[1] / "data"
+SAMPLE, SAMPLE_2 = (DATA / f"saved-game-v{version}" / "play.json" for version in (1, 2))
 
 
 def edited_sample(**changes):
@@ -62,6 +66,53 @@ def test_a_save_of_version_1_opens(tmp_path, reopen):
     assert game["position"]["link"] == "?deal=37&any_card_fills_gap=1"
 
 
+def test_a_save_of_version_1_is_written_back_whole_as_version_2(tmp_path, reopen):
+    tally = {"rules": {}, "played": 9, "won": 7, "streak": 3, "best_streak": 4}
+    (tmp_path / "play.json").write_bytes(edited_sample(statistics=[tally]))
+    api = reopen()
+    session = api.get("session")
+    assert session["statistics"][0].items() >= (tally | {"rules": ANY}).items()
+    api.post("settings")
+    written = json.loads(api.file.path.read_text())
+    assert written["version"] == 2
+    for new, old in zip(written["games"], json.loads(SAMPLE.read_text())["games"], strict=True):
+        assert new.items() >= old.items()
+    api = reopen()
+    assert api.get("session") == session
+    api.start(WINNABLE_DEAL, winning_line())
+    assert api.tally()[:3] == (10, 8, 4)
+
+
+def test_a_save_of_version_2_opens_with_its_ways_back(tmp_path, reopen):
+    shutil.copy(SAMPLE_2, tmp_path)
+    api = reopen()
+    assert api.tally() == (3, 1, 0, 214.5)
+    game = api.turn(api.get(f"games/{api.get('session')['games'][0]['id']}"), "undo-restart")
+    assert (game["warning"], game["seconds"], game["actions"]) == (None, 12, [16])
+    game = api.post(f"games/{game['previous']}/resume")
+    assert (game["seconds"], game["actions"]) == (31, [34, 48])
+    assert api.tally() == (3, 1, 1, 214.5)
+
+
+def test_the_clock_is_saved_every_few_seconds_and_when_the_server_stops(api):
+    def saved_after(seconds):
+        api.turn(game, "clock", seconds=seconds)
+        return json.loads(api.file.path.read_text())["games"][0]["seconds"]
+
+    game = api.start(37, [48])
+    assert [saved_after(seconds) for seconds in range(1, 8)] == [0, 0, 0, 0, 5, 5, 5]
+    api.games.close()
+    assert json.loads(api.file.path.read_text())["games"][0]["seconds"] == 7
+
+
+def test_a_bug_of_ours_does_not_set_a_sound_save_aside(tmp_path, reopen, monkeypatch):
+    shutil.copy(SAMPLE, tmp_path)
+    monkeypatch.setattr(Line, "replay", lambda line: int("a bug"))
+    with pytest.raises(ValueError, match="a bug"):
+        reopen()
+    assert (tmp_path / "play.json").read_bytes() == SAMPLE.read_bytes()
+
+
 @pytest.mark.parametrize(
     "damage",
     [
@@ -73,6 +124,7 @@ def test_a_save_of_version_1_opens(tmp_path, reopen):
         lambda: edited_sample(version="1"),
         lambda: edited_sample(statistics=[{"rules": {}, "played": -1}]),
         lambda: edited_sample(games=[{"id": "0" * 16, "deal": "37", "rules": {}, "actions": [0]}]),
+        lambda: SAMPLE_2.read_bytes().replace(b" 16\n", b" 0\n"),  # in what a restart put aside
     ],
 )
 def test_a_damaged_save_is_set_aside_with_a_message(tmp_path, reopen, damage):
@@ -95,10 +147,10 @@ def test_a_damaged_save_that_cannot_be_moved_is_not_overwritten(tmp_path, reopen
 
 
 def test_a_save_from_a_later_release_is_refused_and_left_alone(tmp_path, reopen):
-    (tmp_path / "play.json").write_bytes(edited_sample(version=2))
-    with pytest.raises(ValueError, match=r"format version 2.*upgrade"):
+    (tmp_path / "play.json").write_bytes(edited_sample(version=3))
+    with pytest.raises(ValueError, match=r"format version 3.*upgrade"):
         reopen()
-    assert (tmp_path / "play.json").read_bytes() == edited_sample(version=2)
+    assert (tmp_path / "play.json").read_bytes() == edited_sample(version=3)
 
 
 def test_two_servers_cannot_share_a_folder(tmp_path, api):

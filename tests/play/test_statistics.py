@@ -76,3 +76,47 @@ def test_games_that_were_left_make_room_first(api, monkeypatch):
     saved = api.get("session")["games"]
     assert len(saved) == 3
     assert [game["id"] for game in saved if game["in_progress"]] == [other["id"], kept["id"]]
+
+
+def test_games_that_were_won_make_room_before_one_that_was_left(api, monkeypatch):
+    monkeypatch.setattr(games, "MOST_GAMES", 3)
+    left = api.start(actions=[48])
+    api.start(replaces=left["id"])
+    for _ in range(3):
+        win(api, 60)
+    assert api.get(f"games/{left['id']}")["actions"] == [48]
+
+
+def test_the_streak_is_mended_by_coming_back_at_once_or_by_winning_after_all(api):
+    first, *rest = winning_line()
+    game = api.start(WINNABLE_DEAL, [first], replaces=win(api, 60)["id"])
+    other = api.start(replaces=game["id"])
+    assert api.tally()[:3] == (2, 1, 0)
+    api.post(f"games/{game['id']}/resume", replaces=other["id"])
+    assert api.tally()[:3] == (2, 1, 1)
+    other = win(api, 60, replaces=game["id"])
+    api.post(f"games/{game['id']}/resume", replaces=other["id"])
+    assert api.tally()[:3] == (3, 2, 1)
+    api.play(game, rest)
+    assert api.tally()[:3] == (3, 3, 3)
+
+
+def test_a_streak_stays_ended_when_the_game_that_ended_it_makes_room(api, monkeypatch):
+    monkeypatch.setattr(games, "MOST_GAMES", 2)
+    left = api.start(actions=[48], replaces=win(api, 60)["id"])
+    api.start(replaces=left["id"])
+    api.start()
+    assert left["id"] not in [game["id"] for game in api.get("session")["games"]]
+    assert api.tally()[:3] == (2, 1, 0)
+
+
+def test_no_restart_or_undoing_of_one_loses_moves(api, monkeypatch):
+    monkeypatch.setattr(games, "MOST_ATTEMPTS", 2)
+    game = api.start(37)
+    for actions in winning_line()[:20], [34], [48]:
+        game = api.turn(api.play(game, actions), "restart", seconds=len(actions))
+    game, rounds = api.play(game, [34, 48]), []
+    for _ in range(3):
+        game = api.turn(game, "undo-restart")
+        rounds.append((game["actions"], game["seconds"]))
+    assert rounds == [([48], 1), (winning_line()[:20], 20), ([34, 48], 0)]

@@ -11,9 +11,14 @@ export class Cursor {
   constructor(table) {
     this.#table = table;
     table.root.addEventListener("focusin", ({ target }) => {
-      if (columnOf(target) !== null) this.#rest(target);
+      if (columnOf(target) !== null && target.matches(".card, .slot")) this.#rest(target);
     });
     table.root.addEventListener("drawn", ({ detail }) => this.#follow(detail.focused));
+    addEventListener("focus-freed", () => this.#element?.focus({ preventScroll: true }));
+  }
+
+  get column() {
+    return this.#column;
   }
 
   /** The card that has the focus, or null. */
@@ -27,6 +32,7 @@ export class Cursor {
     const index = this.#table.stops(this.#column).indexOf(this.#element) + down;
     if (index < 0) return this.#table.stock.focus();
     const stops = this.#table.stops((this.#column + across + COLUMNS) % COLUMNS);
+    if (across) this.#table.spread(null);
     stops[Math.min(index, stops.length - 1)].focus();
   }
 

@@ -1,8 +1,8 @@
-// The dialogs: choosing and sharing a deal, statistics, settings, and whom to watch.
+// The dialogs: choosing a game and sharing it, statistics, settings, and whom to watch.
 
 import { request } from "./api.js";
 import { formatTime } from "./clock.js";
-import { byId, html } from "./dom.js";
+import { byId, count, html } from "./dom.js";
 import { say, warn } from "./panel.js";
 
 const settingBoxes = () => byId("settings-dialog").querySelectorAll("input");
@@ -14,10 +14,10 @@ export function applySettings(settings) {
 }
 
 function statisticsRow({ name, played, won, streak, best_streak: best, best_seconds: seconds }) {
-  const share = played ? ` (${Math.round((100 * won) / played)}%)` : "";
+  const share = played ? [" ", html("small", {}, `(${Math.round((100 * won) / played)}%)`)] : [];
   const cells = [
     played,
-    `${won}${share}`,
+    html("span", {}, won, ...share),
     streak,
     best,
     seconds === null ? "–" : formatTime(seconds),
@@ -35,6 +35,19 @@ async function refreshSession() {
   const { settings, statistics } = await request("session");
   applySettings(settings);
   byId("statistics").replaceChildren(...statistics.map(statisticsRow));
+}
+
+/** List the other games that hold moves. `resume` gets the id of the one that is picked. */
+function listUnfinished(games, resume) {
+  const rows = games.map(({ id, deal, rules_name: rules, moves, seconds }) => {
+    const state = moves ? `${count(moves, "move")} in ${formatTime(seconds)}` : "restarted";
+    const about = html("small", {}, `${rules} · ${state}`);
+    const button = html("button", { type: "button" }, `Deal ${deal} `, about);
+    button.addEventListener("click", () => resume(id));
+    return button;
+  });
+  byId("unfinished-games").replaceChildren(...rows);
+  byId("unfinished").hidden = !rows.length;
 }
 
 function fillDealDialog({ link, text, solve_command: command }) {
@@ -74,8 +87,25 @@ function onSubmit(id, act) {
 }
 
 export function setUpDialogs(table, player, watcher) {
+  async function choose(openGame) {
+    try {
+      await openGame();
+      watcher.dismiss();
+      byId("deal-dialog").close();
+    } catch (error) {
+      byId("deal-error").textContent = error.message;
+    }
+  }
+
+  async function prepareDealDialog() {
+    fillDealDialog(table.position);
+    const { games } = await request("session").catch(() => ({ games: [] })); // Copying needs none.
+    const others = games.filter((game) => game.unfinished && game.id !== player.game.state.id);
+    listUnfinished(others, (id) => choose(() => player.resume(id)));
+  }
+
   const prepare = {
-    "deal-dialog": () => fillDealDialog(table.position),
+    "deal-dialog": prepareDealDialog,
     "settings-dialog": refreshSession,
     "statistics-dialog": refreshSession,
   };
@@ -95,15 +125,7 @@ export function setUpDialogs(table, player, watcher) {
   for (const dialog of document.querySelectorAll("dialog")) dialog.setAttribute("closedby", "any");
   for (const box of settingBoxes()) box.addEventListener("change", () => changeSetting(box));
 
-  onSubmit("deal-form", async () => {
-    try {
-      await player.start({ deal: byId("deal-input").value });
-      watcher.dismiss();
-      byId("deal-dialog").close();
-    } catch (error) {
-      byId("deal-error").textContent = error.message;
-    }
-  });
+  onSubmit("deal-form", () => choose(() => player.start({ deal: byId("deal-input").value })));
   onSubmit("watch-form", ({ elements }) => {
     byId("watch-dialog").close();
     watcher.start(elements.agent.value, elements.from_here.checked);

@@ -1,7 +1,12 @@
-// Everything that the page says: the heading, the message box, warnings and the end of a game.
+// Everything that the page says: the heading, the message box, the way back, warnings and the end of a game.
 
 import { withCardNames } from "./cards.js";
 import { byId, html } from "./dom.js";
+
+/** Before `element` is emptied or hidden: if the focus is in it, let the table take it. */
+function freeFocus(element) {
+  if (element.contains(document.activeElement)) dispatchEvent(new Event("focus-freed"));
+}
 
 /** `offers` holds pairs of a label and what a click on it does; `stressed` picks out the first. */
 function showOffers(container, offers, stressed) {
@@ -14,18 +19,27 @@ function showOffers(container, offers, stressed) {
     button.addEventListener("click", () => act());
     return button;
   });
+  freeFocus(container);
   container.replaceChildren(...buttons);
 }
 
-/** Put buttons under the message; the next message takes them away. */
-export function offer(offers) {
+/** Show a message, with buttons under it that the next message takes away. */
+export function say(text, offers = []) {
+  byId("message").replaceChildren(...withCardNames(text));
+  byId("message").scrollTop = 0;
   showOffers(byId("offers"), offers, offers.length === 1);
 }
 
-export function say(text, offers = []) {
-  byId("message").replaceChildren(...withCardNames(text));
-  byId("message-box").scrollTop = 0;
-  offer(offers);
+export function focusOffer() {
+  byId("offers").firstChild?.focus();
+}
+
+/** Show one offer on the table itself, where it stays; null takes it away. */
+export function showWayBack(offer) {
+  const button = byId("way-back");
+  if (!offer) freeFocus(button);
+  button.hidden = !offer;
+  [button.lastChild.textContent, button.onclick] = offer ?? ["", null];
 }
 
 export function warn(text) {
@@ -47,8 +61,11 @@ export function showEnding({ won, title, text, offers }) {
   byId("ending-title").textContent = title;
   byId("ending-text").textContent = text;
   showOffers(byId("ending-offers"), offers, true);
+  // The table has no move left to give the keyboard.
+  if (document.activeElement.matches("body, #table *")) byId("ending-offers").firstChild.focus();
 }
 
 export function hideEnding() {
+  freeFocus(byId("ending"));
   byId("ending").hidden = true;
 }

@@ -7,12 +7,15 @@ import { glide, put, transformOf, turnUp } from "./motion.js";
 
 const DEAL_DELAY_MS = 7;
 const LIFT_DELAY_MS = 28;
+const OVER_THE_VEIL = 70; // the z-index of #veil
 
 export class Table {
   root = byId("table");
   stock = byId("stock");
   position = null;
   layout = null;
+  /** The column whose cards are spread out over the others, or null. */
+  spreadColumn = null;
   /** Face-up cards in columns, by card: the server's entry plus `column`, `index` and `place`. */
   cards = new Map();
   /** Elements by key: a face's key is its card, a back's names its place. */
@@ -28,9 +31,9 @@ export class Table {
 
   /** Show `position`; with `fresh`, as a new deal that flies out from the stock. */
   show(position, { fresh = false } = {}) {
-    if (fresh) this.#keepOnly(new Set());
     const stockDealt = this.position?.stock.cards > position.stock.cards;
     this.position = position;
+    this.spreadColumn = null;
     this.mark({});
     this.#draw({ fresh, stockDealt });
   }
@@ -38,6 +41,18 @@ export class Table {
   /** Send every card back to its place, as after a drag that ends nowhere. */
   settle() {
     this.#draw({});
+  }
+
+  /** Spread a column out, so that each of its cards can be read and tapped; null for none. */
+  spread(column) {
+    if (column === this.spreadColumn) return;
+    this.spreadColumn = column;
+    this.#draw({});
+  }
+
+  toggleSpread(column) {
+    const possible = column !== this.spreadColumn && this.position.columns[column].cards.length;
+    this.spread(possible ? column : null);
   }
 
   face(card) {
@@ -69,13 +84,9 @@ export class Table {
     for (const [element, text] of badges) element.append(html("span", { class: "badge" }, text));
   }
 
-  markMove(move, badges = []) {
-    const targets = move.column === null ? [] : [this.end(move.column)];
-    this.mark({ sources: [this.source(move)], targets, badges });
-  }
-
   #draw(motion) {
     const focused = this.root.contains(document.activeElement) ? document.activeElement : null;
+    if (motion.fresh) this.#keepOnly(new Set());
     this.#drawPlaces();
     this.cards.clear();
     const pieces = [...this.#columnPieces(), ...this.#stockPieces(), ...this.#runPieces()];
@@ -97,7 +108,10 @@ export class Table {
     put(this.stock, layout.stock(0));
     this.stock.style.width = `${layout.cardWidth * (stock.cards ? 1.4 : 1)}px`;
     this.stock.classList.toggle("full", stock.cards > 0);
+    this.stock.classList.toggle("due", stock.only_move);
     this.stock.setAttribute("aria-label", stock.cards ? "Stock: deal three cards" : "Stock: dealt");
+    put(byId("way-back"), layout.wayBack());
+    byId("veil").hidden = this.spreadColumn === null;
     this.#columns.forEach(({ group, number, gap }, column) => {
       const { face_down: backs, cards } = columns[column];
       group.setAttribute(
@@ -112,13 +126,19 @@ export class Table {
 
   *#columnPieces() {
     for (const [column, { face_down: backs, cards }] of this.position.columns.entries()) {
-      const parent = this.#columns[column].group;
-      for (const [depth, place] of this.layout.column(column, backs, cards.length).entries()) {
+      const { group: parent, number } = this.#columns[column];
+      const places = this.layout.column(column, backs, withinSequences(cards));
+      const spread = column === this.spreadColumn;
+      number.inert = !spread && !places.slice(backs).some(({ thin }) => thin);
+      number.setAttribute("aria-expanded", spread);
+      if (spread) places.splice(backs, cards.length, ...this.layout.spread(column, cards.length));
+      for (const [depth, place] of places.entries()) {
         const index = depth - backs;
         const entry = cards[index];
         if (entry) this.cards.set(entry.card, { ...entry, column, index, place });
         const label = entry && cardLabel(entry.card, column, cards.length - 1 - index);
-        yield { key: entry?.card ?? `back ${column} ${depth}`, parent, place, depth, label };
+        const key = entry?.card ?? `back ${column} ${depth}`;
+        yield { key, parent, place, depth: depth + (entry && spread ? OVER_THE_VEIL : 0), label };
       }
     }
   }
@@ -158,7 +178,8 @@ export class Table {
     this.#pieces.set(key, element);
     if (element.parentNode !== parent) parent.append(element);
     element.classList.remove("dragged");
-    element.inert = !label;
+    for (const look of ["thin", "blank"]) element.classList.toggle(look, !!label && place[look]);
+    element.inert = columnOf(element) === null;
     if (label) element.setAttribute("aria-label", label);
     element.style.zIndex = depth + 1;
     element.style.height = `${place.height ?? this.layout.cardHeight}px`;
@@ -176,7 +197,16 @@ export class Table {
 }
 
 function makeColumn(column) {
-  const number = html("span", { class: "column-number", "aria-hidden": true }, column + 1);
+  const number = html(
+    "button",
+    {
+      type: "button",
+      class: "column-number",
+      tabindex: -1,
+      "aria-label": `Spread column ${column + 1}`,
+    },
+    column + 1,
+  );
   const gap = html("button", {
     type: "button",
     class: "slot",
@@ -184,6 +214,12 @@ function makeColumn(column) {
     "aria-label": `Column ${column + 1}, empty`,
   });
   return { group: html("div", { role: "group", "data-column": column }, number, gap), number, gap };
+}
+
+/** For each card: whether it lies on the card that it waits for, and the next one does too. */
+function withinSequences(cards) {
+  const inPlace = (index) => cards[index]?.waits_for === cards[index - 1].card;
+  return cards.map((_, index) => index > 0 && inPlace(index) && inPlace(index + 1));
 }
 
 function cardLabel(card, column, riders) {

@@ -11,6 +11,7 @@ export class Watcher {
   #agent = null;
   #copy = null; // the deal, the rules and the actions on the table
   #choice = null; // what the agent will play next, once it has decided
+  #failed = false; // the last request did, so the next step must ask again
   #playing = false;
   #timer = null;
   #pending = new AbortController();
@@ -26,12 +27,12 @@ export class Watcher {
 
   async start(agent, fromHere) {
     await this.#player.stepAway();
-    const { position, actions } = this.#player.game;
+    const { position, actions } = this.#player.game.state;
     this.#agent = agent;
-    this.#copy = { deal: position.deal, rules: position.rules, actions: [] };
+    this.#copy = { deal: position.deal, rules: position.rules, actions: fromHere ? actions : [] };
     this.#setActive(true);
     byId("watch-play").focus();
-    this.#goTo(fromHere ? actions : []);
+    this.#goTo(this.#copy.actions);
   }
 
   leave() {
@@ -57,11 +58,11 @@ export class Watcher {
 
   #setPlaying(playing) {
     const button = byId("watch-play");
-    this.#playing = playing;
+    this.#playing = playing && button.getAttribute("aria-disabled") !== "true";
     clearTimeout(this.#timer);
-    button.querySelector("span").textContent = playing ? "Pause" : "Play";
-    button.querySelector("use").setAttribute("href", shapeUrl(playing ? "pause" : "play"));
-    if (playing) this.#step();
+    button.querySelector("span").textContent = this.#playing ? "Pause" : "Play";
+    button.querySelector("use").setAttribute("href", shapeUrl(this.#playing ? "pause" : "play"));
+    if (this.#playing) this.#step();
   }
 
   #byHand(act) {
@@ -71,6 +72,7 @@ export class Watcher {
 
   #step() {
     if (this.#choice) this.#goTo([...this.#copy.actions, this.#choice.action]);
+    else if (this.#failed) this.#goTo(this.#copy.actions, { andStep: true });
   }
 
   #back() {
@@ -78,11 +80,12 @@ export class Watcher {
   }
 
   /** Show the position after `actions` at once, then the agent's thoughts when they come. */
-  async #goTo(actions) {
+  async #goTo(actions, { andStep = false } = {}) {
     this.#pending.abort();
     const { signal } = (this.#pending = new AbortController());
     const copy = { ...this.#copy, actions };
     this.#choice = null;
+    this.#failed = false;
     setEnabled(byId("watch-step"), false);
     try {
       const position = await request("watch/position", copy, { signal });
@@ -90,11 +93,11 @@ export class Watcher {
       this.#showPosition(position);
       if (position.over) return this.#showEnd(position);
       say(`${this.#name} is thinking.`);
-      return this.#showThoughts(
-        await request("watch/choice", { ...copy, agent: this.#agent }, { signal }),
-      );
+      const thoughts = await request("watch/choice", { ...copy, agent: this.#agent }, { signal });
+      if (andStep && thoughts.move) return this.#goTo([...actions, thoughts.move.action]);
+      return this.#showThoughts(thoughts);
     } catch (error) {
-      return signal.aborted || this.#halt(error.message);
+      return signal.aborted || this.#halt(error.message, { failed: true });
     }
   }
 
@@ -113,10 +116,11 @@ export class Watcher {
   #showThoughts({ text, move, preferences }) {
     if (!move) return this.#halt(text);
     this.#choice = move;
-    this.#table.markMove(
-      move,
-      preferences.map((each) => [this.#table.source(each), each.label]),
-    );
+    this.#table.mark({
+      sources: [this.#table.source(move)],
+      targets: move.column === null ? [] : [this.#table.end(move.column)],
+      badges: preferences.map((each) => [this.#table.source(each), each.label]),
+    });
     setEnabled(byId("watch-step"), true);
     if (this.#playing)
       this.#timer = setTimeout(() => this.#step(), Number(byId("watch-pace").value));
@@ -130,9 +134,11 @@ export class Watcher {
     ];
   }
 
-  #halt(reason) {
+  /** Stop, since the agent has no move; or since a request failed, which may be tried again. */
+  #halt(reason, { failed = false } = {}) {
     this.#setPlaying(false);
-    setEnabled(byId("watch-play"), false);
+    this.#failed = failed;
+    for (const id of ["watch-play", "watch-step"]) setEnabled(byId(id), failed);
     say(reason, this.#offers());
   }
 

@@ -1,0 +1,173 @@
+// What the player means by a tap, a drop or a key, given the marks on the table; and hints.
+
+import { shortName } from "./cards.js";
+import { shake } from "./motion.js";
+import { focusOffer, hideEnding, say } from "./panel.js";
+
+export class Hand {
+  #table;
+  #player;
+  #marked = []; // the moves whose places are marked, all of one card; a tap there plays one
+  #hinted = null; // the move among them that a hint gave
+  #hinting = null; // aborts the hint that is being worked out
+
+  constructor(table, player) {
+    this.#table = table;
+    this.#player = player;
+    player.addEventListener("moved-on", () => this.#forgetMarks());
+    player.addEventListener("hint", () => this.hint({ focus: true }));
+  }
+
+  get active() {
+    return this.#player.active;
+  }
+
+  /** The move that a tap on `element`, a card or a gap, would play because it is marked. */
+  markedAt(element) {
+    if (this.#hinted && this.#table.source(this.#hinted) === element) return this.#hinted;
+    return this.#marked.find(({ column }) => this.#table.end(column) === element);
+  }
+
+  tap(card) {
+    this.#player.enqueueMove(() => {
+      const entry = this.#table.cards.get(card);
+      if (!entry) return null;
+      const action = this.markedAt(this.#table.face(card))?.action ?? entry.tap;
+      if (action !== null) return this.#player.play(action);
+      return entry.moves.length ? this.#offerGaps(entry) : this.#explain(entry);
+    });
+  }
+
+  tapGap(column) {
+    this.#player.enqueueMove(() => {
+      const move = this.#marked.find((each) => each.column === column);
+      if (move) return this.#player.play(move.action);
+      return this.#tell(`Column ${column + 1} is empty. Tap or drag the card that should go there.`);
+    });
+  }
+
+  tapBack() {
+    this.#player.enqueueMove(() =>
+      this.#tell("That card is face down. It turns up once the cards on it have moved."),
+    );
+  }
+
+  /** Move the card that has the focus to `column`; if none has, the one whose places are marked. */
+  sendTo(focused, column) {
+    const card = focused ?? this.#marked[0]?.card;
+    if (card !== undefined) this.drop(card, column);
+  }
+
+  /** Show where a card that is being dragged can go. */
+  pickUp(card) {
+    this.cancel();
+    this.#table.mark({ targets: this.#places(this.#table.cards.get(card).moves) });
+  }
+
+  /** Move `card` to `column`; or put it back, and say why unless that is its own or null. */
+  drop(card, column) {
+    this.#player.enqueueMove(() => {
+      const entry = this.#table.cards.get(card);
+      const move = entry?.moves.find((each) => each.column === column);
+      if (move) return this.#player.play(move.action);
+      this.#table.settle();
+      if (!entry || column === null || column === entry.column) return this.cancel();
+      if (!entry.moves.length) return this.#explain(entry);
+      const places = entry.moves.map((each) => each.column + 1).join(" or ");
+      this.#markMoves(entry.moves);
+      return say(`The ${shortName(card)} can go only to column ${places}.`);
+    });
+  }
+
+  dealStock() {
+    this.#player.enqueueMove(() => {
+      const { action, why } = this.#player.position.stock;
+      return action === null ? this.#tell(why) : this.#player.play(action);
+    });
+  }
+
+  /** Clear the table of marks, and of the notice that covers a stuck game. */
+  cancel() {
+    if (!this.active || this.#player.position.won) return;
+    if (this.#marked.length || this.#hinted || this.#hinting) this.#player.say();
+    this.#forgetMarks();
+    hideEnding();
+  }
+
+  /** Ask the solver. The reply is awaited outside the queue, so play goes on meanwhile. */
+  hint({ focus = false } = {}) {
+    this.#player.enqueue(() => {
+      if (this.#hinting) return;
+      this.#forgetMarks();
+      const { signal } = (this.#hinting = new AbortController());
+      say("The solver is looking, at the hidden cards too. You can play on.");
+      const finish = (show) => (result) => {
+        if (signal.aborted) return;
+        this.#hinting = null;
+        show(result);
+      };
+      this.#player.game.ask("hint", {}, { signal }).then(
+        finish((hint) => this.#showHint(hint, focus)),
+        finish((error) => this.#player.enqueue(() => Promise.reject(error))),
+      );
+    });
+  }
+
+  #forgetMarks() {
+    this.#hinting?.abort(); // This hangs up, and the server stops the solver.
+    this.#hinted = this.#hinting = null;
+    this.#marked = [];
+    this.#table.mark({});
+  }
+
+  #places(moves) {
+    return moves.map(({ column }) => this.#table.end(column));
+  }
+
+  #markMoves(moves) {
+    this.#forgetMarks();
+    this.#table.spread(null);
+    this.#marked = moves.filter(({ column }) => column !== null);
+    const sources = [this.#table.source(moves[0])];
+    this.#table.mark({ sources, targets: this.#places(this.#marked) });
+  }
+
+  #tell(words) {
+    if (this.#player.position.won) return;
+    this.#forgetMarks();
+    hideEnding();
+    this.#player.say(words);
+  }
+
+  #explain({ card, why, waits_for: wanted }) {
+    this.#tell(why);
+    this.#table.mark({ targets: wanted === null ? [] : [this.#table.face(wanted)] });
+    shake(this.#table.face(card));
+  }
+
+  #offerGaps({ card, moves }) {
+    this.#markMoves(moves);
+    this.#table.face(card).focus({ preventScroll: true }); // Safari leaves it on another card.
+    const offers = moves.map(({ column }) => [String(column + 1), () => this.drop(card, column)]);
+    say(`Which column for the ${shortName(card)}? The stock will land on 1, 2 and 3.`, offers);
+  }
+
+  #showHint({ text, move, back_to: backTo, winnable }, focus) {
+    const player = this.#player;
+    const offer = (label, task) => say(text, [[label, () => player.enqueueMove(task)]]);
+    if (!player.position.won) hideEnding();
+    if (move) {
+      this.#markMoves([move]);
+      this.#hinted = move;
+      offer("Play it", () => this.#hinted === move && player.play(move.action));
+    } else if (backTo !== null) {
+      offer("Go back", () => backTo < player.position.moves && player.rewind(backTo));
+    } else if (winnable === false) {
+      offer("New game", () => player.start());
+    } else {
+      say(text);
+    }
+    if (focus && move) this.#table.source(move).focus();
+    else if (focus) focusOffer();
+  }
+}

@@ -1,0 +1,153 @@
+"""In the browser: each thing can be seen and reached, and only the move that was meant is made."""
+
+import itertools
+
+import pytest
+from play.lines import (
+    KING_WITH_A_CHOICE,
+    LONG_COLUMN,
+    LONG_SEQUENCES,
+    WASP,
+    WINNABLE_DEAL,
+    card,
+    gap_moves,
+    replay,
+    spoilt_line,
+    winning_line,
+)
+from playwright.sync_api import expect
+
+UPRIGHT, ON_ITS_SIDE = (390, 720), (720, 340)
+by_mouse_and_finger = pytest.mark.parametrize("phone", [False, True], ids=["mouse", "finger"])
+
+
+def expect_only(tab, deal, actions):
+    """Requests are made in order, so once the stock is dealt no earlier move can be on its way."""
+    tab.page.keyboard.press("d")
+    tab.expect_words("Dealt the stock")
+    tab.expect_position(replay(deal, [*actions, 48]))
+
+
+def strips(tab, cards):
+    """How much shows of each of a column's cards but the last."""
+    tops = [tab.card(each).bounding_box()["y"] for each in cards]
+    return {each: b - a for each, (a, b) in zip(cards, itertools.pairwise(tops), strict=False)}
+
+
+@by_mouse_and_finger
+def test_a_drop_counts_only_for_the_column_that_it_mostly_covers(new_tab, phone):
+    tab = new_tab(phone=phone, size=UPRIGHT).open(777280)
+    three = tab.card(card("3D"))  # Its place is in the next column to the left, 55 px away.
+    table, top = tab.page.locator("#table").bounding_box(), three.bounding_box()["y"]
+    below, shelf = table["y"] + table["height"] + 20 - top, table["y"] + 5 - top
+    for end in (-5, 0), (-24, 30), (-55, below), (-55, shelf):
+        tab.drag_by(three, [(0, 40), end])
+        expect(tab.page.locator(".dragged, .target")).to_have_count(0)
+    expect_only(tab, 777280, [])
+    tab.drag_by(three, [(0, 40), (-32, 0)])
+    tab.expect_position(replay(777280, [48, card("3D")]))
+
+
+@by_mouse_and_finger
+def test_a_double_tap_does_not_play_the_card_beneath(new_tab, phone):
+    tab = new_tab(phone=phone, size=UPRIGHT).open(8)
+    tab.double_tap(tab.card(card("5C")), between=lambda: tab.expect_moves(1))
+    expect_only(tab, 8, [card("5C")])
+    tab.double_tap(tab.button("Undo"), between=lambda: tab.expect_moves(1))
+    tab.expect_moves(0)
+
+
+def test_a_tap_on_a_marked_place_plays_the_move_that_marked_it(new_tab):
+    tab = new_tab(phone=True).open(777280)
+    tab.drag(tab.card(card("3D")), tab.card(card("9D")))
+    tab.expect_words("The 3♦ can go only to column 6.")
+    tab.tap(tab.card(card("4D")))  # It could move itself.
+    tab.expect_position(replay(777280, [card("3D")]))
+
+    line = winning_line()
+    to_gap = next(moves for moves, action in enumerate(line) if action > 48)
+    tab.open(WINNABLE_DEAL, line[:to_gap])
+    game = replay(WINNABLE_DEAL, line[:to_gap])
+    while not min(hinted := game.actions[to_gap:] or [48]) < 48 < max(hinted):  # a card and a gap
+        with tab.page.expect_response("**/hint") as hint:
+            tab.tap(tab.button("Hint"))
+        action = hint.value.json()["move"]["action"]
+        tab.tap(tab.page.locator("#stock.source, .target"))
+        game.play(action)
+        tab.expect_position(game)
+
+
+def test_a_digit_moves_the_card_in_focus_while_another_waits_for_its_column(tab):
+    deal, actions = KING_WITH_A_CHOICE
+    other = min(gap_moves(replay(deal, actions, WASP)))
+    tab.open(deal, actions, WASP).tap(tab.card(card("KD")))
+    tab.expect_words("Which column for the K♦?")
+    tab.card(other).focus()
+    tab.page.keyboard.press("5")
+    tab.expect_position(replay(deal, [*actions, 49 + 7 * (51 - other) + 4], WASP))
+
+    tab.page.keyboard.press("u")
+    tab.expect_moves(len(actions))
+    tab.tap(tab.card(card("KD")))
+    tab.button("2").focus()  # No card has the focus.
+    tab.page.keyboard.press("5")
+    tab.expect_position(replay(deal, [*actions, 49 + 7 * (51 - card("KD")) + 4], WASP))
+
+
+def test_a_message_and_its_button_are_in_sight_on_low_screens(tab):
+    def expect_in_sight(label):
+        for width, height in (1280, 580), (1280, 630), (844, 390), ON_ITS_SIDE, (568, 320):
+            tab.page.set_viewport_size({"width": width, "height": height})
+            expect(tab.button(label)).to_be_in_viewport(ratio=1)
+            button = tab.button(label).bounding_box()
+            box = tab.page.locator("#message-box").bounding_box()
+            assert button["y"] + button["height"] <= box["y"] + box["height"]
+            assert tab.message.evaluate("(words) => words.scrollHeight <= words.clientHeight + 1")
+
+    tab.open(WINNABLE_DEAL, spoilt_line()[0])
+    for label in "Go back", "Play it":
+        tab.button("Hint").click()
+        expect_in_sight(label)
+        tab.button(label).click()
+
+
+def test_a_long_column_squeezes_its_sequences_first(new_tab):
+    tab = new_tab(phone=True).open(*LONG_SEQUENCES)
+    faces = replay(*LONG_SEQUENCES).columns[0][2:]
+    within = {
+        b for a, b, c in zip(faces, faces[1:], faces[2:], strict=False) if a - b == 4 == b - c
+    }
+    assert all(strip >= 20 for each, strip in strips(tab, faces).items() if each not in within)
+
+
+@pytest.mark.parametrize("size", [UPRIGHT, ON_ITS_SIDE], ids=["upright", "on its side"])
+def test_a_tap_on_a_thin_card_spreads_its_column(new_tab, size):
+    deal, actions = LONG_COLUMN
+    tab, mover = new_tab(phone=True, size=size).open(deal, actions), card("7C")
+    tab.page.locator(".thin").first.tap(position={"x": 14, "y": 2})
+    expect(tab.button("Spread column 4")).to_have_attribute("aria-expanded", "true")
+    faces = replay(deal, actions).columns[3][3:]
+    assert all(abs(strip) >= 24 for strip in strips(tab, faces).values())
+    for each in faces:
+        expect(tab.card(each)).to_be_in_viewport(ratio=0.99)
+    tab.page.keyboard.press("Escape")
+    tab.expect_position(replay(deal, actions))
+    tab.tap(tab.button("Spread column 4"))
+    tab.tap_action(game := replay(deal, actions), mover)
+    tab.expect_position(game)
+
+
+def test_the_figures_of_the_statistics_stand_apart_on_a_phone(new_tab):
+    tab = new_tab(phone=True, size=(320, 568))
+    tab.prepare(WINNABLE_DEAL, winning_line())
+    tab.open().button("Statistics").click()
+    expect(tab.page.get_by_role("dialog")).to_be_visible()
+    cells = tab.page.locator("#statistics tr:first-child td")
+    edges = cells.evaluate_all("""(cells) => cells.map((cell) => {
+      const range = new Range();
+      range.selectNodeContents(cell);
+      const { left, right } = range.getClientRects()[0];
+      return [left, right];
+    })""")
+    assert all(after[0] - before[1] >= 16 for before, after in itertools.pairwise(edges[:3]))
+    assert edges[-1][1] <= 320
