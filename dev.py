@@ -2,9 +2,10 @@
 
 python3 dev.py quickstart    train an agent, and compare it with the solver
 python3 dev.py test [ARGS]   run the tests; ARGS go to pytest
+python3 dev.py ecosystem     run the tests of other libraries, Ray and the examples
 python3 dev.py lint          run ruff and mypy
 python3 dev.py lowest        run the tests on the lowest versions that pyproject.toml admits
-python3 dev.py pin           write constraints.txt anew from the newest versions that fit
+python3 dev.py pin           write the constraints files anew from the newest versions that fit
 """
 
 import contextlib
@@ -21,6 +22,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 PINS = ROOT / "constraints.txt"
+ECOSYSTEM_PINS = ROOT / "constraints-ecosystem.txt"
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 
 
@@ -52,16 +54,19 @@ def install_browser(python: Path) -> None:
     if os.environ.get("SCORPION_CHROMIUM") or any(map(shutil.which, BROWSERS)):
         return
     print("Installing Chromium ...", file=sys.stderr, flush=True)
-    if shutil.which("apt-get") and os.geteuid() == 0 and "ID=debian" in _os_release():
-        run("apt-get", "update", "-qq")
-        packages = ("chromium", "fonts-dejavu-core", "fonts-liberation")
-        run("apt-get", "install", "-qq", "-y", "--no-install-recommends", *packages)
-    else:
+    if not install_from_debian("chromium", "fonts-dejavu-core", "fonts-liberation"):
         run(python, "-m", "playwright", "install", "chromium")
 
 
-def _os_release() -> list[str]:
-    return Path("/etc/os-release").read_text().splitlines()
+def install_from_debian(*packages: str) -> bool:
+    """Install system packages if this is root on Debian, as in CI. Return whether it is."""
+    if not shutil.which("apt-get") or os.geteuid() != 0:
+        return False
+    if "ID=debian" not in Path("/etc/os-release").read_text().splitlines():
+        return False
+    run("apt-get", "update", "-qq")
+    run("apt-get", "install", "-qq", "-y", "--no-install-recommends", *packages)
+    return True
 
 
 def quickstart() -> None:
@@ -73,14 +78,27 @@ def quickstart() -> None:
     run(*scorpion, "evaluate", "random", "greedy", folder, *outputs)
 
 
-def run_tests(python: Path, arguments: tuple[str, ...]) -> None:
-    install_browser(python)
+def run_tests(python: Path, *arguments: str | Path) -> None:
     workers = str(min(os.cpu_count() or 1, 4))
     run(python, "-m", "pytest", "-n", workers, "--dist", "loadfile", *arguments)
 
 
 def test(*arguments: str) -> None:
-    run_tests(set_up("dev"), arguments)
+    python = set_up("dev")
+    install_browser(python)
+    run_tests(python, *arguments)
+
+
+def ecosystem(*arguments: str) -> None:
+    python = set_up("ecosystem", ROOT / ".venv-ecosystem", ECOSYSTEM_PINS)
+    # Ray's tests give it a network of its own.
+    found = shutil.which("ip") and shutil.which("unshare")
+    if not found and not install_from_debian("iproute2", "util-linux"):
+        sys.exit("The tests of Ray need Linux, with the commands ip and unshare")
+    # The other files of tests import what only the extra `dev` has.
+    files = sorted((ROOT / "tests").rglob("test_*.py"))
+    marked = [path for path in files if b"mark.ecosystem" in path.read_bytes()]
+    run_tests(python, "-m", "ecosystem", "--no-skips", "--dist", "load", *marked, *arguments)
 
 
 def lint() -> None:
@@ -102,25 +120,32 @@ def lowest(*arguments: str) -> None:
         pins = Path(folder, "lowest.txt")
         pins.write_text("".join(f"{name}=={version}\n" for name, version in floors))
         python = set_up("dev", ROOT / ".venv-lowest", pins)
-    run_tests(python, arguments)
+    install_browser(python)
+    run_tests(python, *arguments)
 
 
 def pin(*kept: str) -> None:
     """`kept` are versions to hold, such as torch==2.13.0."""
-    with tempfile.TemporaryDirectory() as folder:
-        pins = Path(folder, "kept.txt")
-        pins.write_text("\n".join(kept))
-        python = set_up("dev", Path(folder, "venv"), pins)
-        frozen = subprocess.check_output([python, "-m", "pip", "freeze", "--exclude-editable"])
+    for extra, path in ("dev", PINS), ("ecosystem", ECOSYSTEM_PINS):
+        with tempfile.TemporaryDirectory() as folder:
+            pins = Path(folder, "kept.txt")
+            pins.write_text("\n".join(kept))
+            write_pins(set_up(extra, Path(folder, "venv"), pins), path)
+
+
+def write_pins(python: Path, path: Path) -> None:
+    frozen = subprocess.check_output([python, "-m", "pip", "freeze", "--exclude-editable"])
     versions = re.sub(r"\+\w+", "", frozen.decode())  # torch 2.13.0+cpu is pinned as 2.13.0
-    PINS.write_text(f"# The versions that dev.py and CI install. Made by dev.py pin.\n{versions}")
+    path.write_text(f"# The versions that dev.py and CI install. Made by dev.py pin.\n{versions}")
 
 
 if __name__ == "__main__":
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("scorpion-env needs Python 3.11 or later")
     name, *rest = sys.argv[1:] or [""]
-    if name in ("test", "lowest", "pin") or (name in ("quickstart", "lint") and not rest):
+    if name in ("test", "ecosystem", "lowest", "pin") or (
+        name in ("quickstart", "lint") and not rest
+    ):
         globals()[name](*rest)
     else:
         print(__doc__, file=sys.stderr)

@@ -1,5 +1,45 @@
+import logging
 import os
+
+import pytest
 
 # The tests run side by side, one process a core, so more threads would only be in the way.
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ.setdefault(variable, "1")
+
+
+@pytest.fixture(autouse=True)
+def every_kernel_is_cached(caplog):
+    """A kernel that is left to Numba works, but would be compiled again in every user's run."""
+    name = "scorpion_env._support.dispatcher"
+    logging.getLogger(name).setLevel(logging.DEBUG)
+    yield
+    assert [
+        record.getMessage() for record in caplog.get_records("call") if record.name == name
+    ] == []
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="count a skipped test as failed")
+
+
+def pytest_configure(config):
+    if config.getoption("--no-skips"):
+        config.pluginmanager.register(NoSkips())
+
+
+class NoSkips:
+    """Where every library should be installed, a skip would hide that one is not."""
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(self):
+        return self._fail_if_skipped((yield))
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_make_collect_report(self):
+        return self._fail_if_skipped((yield))
+
+    def _fail_if_skipped(self, report):
+        if report.skipped:
+            report.outcome, report.longrepr = "failed", str(report.longrepr)
+        return report
