@@ -13,6 +13,8 @@ from .measuring import Options, Row, Skipped
 BENCHMARKS = {
     "single": environments.single,
     "batch": environments.batch,
+    "compact": environments.compact,
+    "positions": environments.positions,
     "solver": solver.mean,
     "slowest": solver.slowest,
     "census": commands.census,

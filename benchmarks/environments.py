@@ -1,4 +1,4 @@
-"""Steps a second of the single environment and of the batch."""
+"""Steps a second of the single environment, of the batch and of `Positions`."""
 
 import tracemalloc
 from collections.abc import Iterator
@@ -41,6 +41,30 @@ def batch(options: Options) -> Iterator[Row]:
     yield _compare(measure, ours, "CartPole's NumPy batch", peer)
     need("pgx", "bench")
     yield _compare(measure, ours, "Pgx's `2048`", players.pgx_2048(ROWS, options.scaled(200)))
+
+
+def compact(options: Options) -> Iterator[Row]:
+    """The same batch on the compact observation, beside itself on `cards` and beside Pgx."""
+    use_cores(1)
+    measure, calls = f"Batch of {ROWS:,}, `compact`", options.scaled(400)
+    ours = players.gymnasium_batch(SCORPION, ROWS, 2 * calls, observation="compact")
+    yield _compare(measure, ours, "`cards`", players.gymnasium_batch(SCORPION, ROWS, calls))
+    need("pgx", "bench")
+    yield _compare(measure, ours, "Pgx's `2048`", players.pgx_2048(ROWS, options.scaled(200)))
+
+
+def positions(options: Options) -> Iterator[Row]:
+    """The time of calls on 1,024 `Positions`, beside that of a step of the batch."""
+    use_cores(1)
+    calls = options.scaled(400)
+    step = players.gymnasium_batch(SCORPION, ROWS, calls)
+    for name, work in (
+        ("`redraw`", players.redraw_positions(ROWS, calls)),
+        ("`masks` with `play`", players.play_positions(ROWS, calls)),
+    ):
+        ours, theirs = (1e6 * ROWS / rate for rate in steps_a_second(work, step))
+        other = f"a step of the batch: {theirs:,.0f} µs"
+        yield Row(f"{name}, {ROWS:,} positions", f"{ours:,.0f} µs", other, ours / theirs)
 
 
 def scaling(options: Options) -> Iterator[Row]:

@@ -7,6 +7,7 @@ import gymnasium as gym
 import numba
 import numpy as np
 
+from scorpion_env import Positions
 from scorpion_env._game.cards import DEAL, STANDARD_ACTIONS
 from scorpion_env._support.intrinsics import count, lowest
 
@@ -14,6 +15,8 @@ from .measuring import Work
 
 SCORPION = "scorpion_env:Scorpion-v0"
 CARTPOLE = "CartPole-v1"
+_FIRST_DEAL = 120_001
+_OPENING_MOVES = 8
 
 
 def gymnasium_single(env_id: str, steps: int) -> Work:
@@ -61,7 +64,7 @@ def open_spiel_solitaire(steps: int, in_place: bool) -> Work:
 
 @numba.njit
 def choose_legal(masks: np.ndarray, uniform: np.ndarray) -> np.ndarray:
-    """A uniform choice from each row of masks. In NumPy it would take as long as the step."""
+    """A uniform choice from each row of masks, or -1. In NumPy it would take as long as a step."""
     actions = np.empty(len(masks), np.int64)
     for row in range(len(masks)):
         joins = others = 0
@@ -73,7 +76,7 @@ def choose_legal(masks: np.ndarray, uniform: np.ndarray) -> np.ndarray:
         first, legal = (0, joins) if place < count(joins) else (DEAL, others)
         for _ in range(place - count(joins) if first else place):
             legal &= legal - 1
-        actions[row] = first + lowest(legal)
+        actions[row] = first + lowest(legal) if legal else -1
     return actions
 
 
@@ -90,6 +93,33 @@ def gymnasium_batch(env_id: str, rows: int, calls: int, **keywords: Any) -> Work
             else:
                 actions = generator.integers(2, size=rows)
             *_, infos = envs.step(actions)
+        return rows * calls
+
+    return work
+
+
+def redraw_positions(rows: int, calls: int) -> Work:
+    """`redraw` on new deals, which have the most hidden cards."""
+    positions = Positions.from_deals(range(_FIRST_DEAL, _FIRST_DEAL + rows))
+
+    def work() -> int:
+        for seed in range(calls):
+            positions.redraw(seed)
+        return rows * calls
+
+    return work
+
+
+def play_positions(rows: int, calls: int) -> Work:
+    """`masks` and `play`, on deals that start again while nearly all are still in play."""
+    start = Positions.from_deals(range(_FIRST_DEAL, _FIRST_DEAL + rows))
+    generator = np.random.default_rng(0)
+
+    def work() -> int:
+        for call in range(calls):
+            if call % _OPENING_MOVES == 0:
+                positions = start.copy()
+            positions.play(choose_legal(positions.masks().view(np.int8), generator.random(rows)))
         return rows * calls
 
     return work

@@ -7,7 +7,13 @@ import numpy as np
 
 from scorpion_env import Game, Rules, solve
 
-IDS = ["Scorpion-v0", "Wasp-v0"]
+FACE_DOWN = {
+    "ScorpionEasy-v0": (1, 1, 1, 1),
+    "ScorpionMedium-v0": (2, 2, 2, 2),
+    "ScorpionII-v0": (3, 3, 3),
+}
+IDS = ["Scorpion-v0", "Wasp-v0", *FACE_DOWN]
+KINDS = ["cards", "grid", "compact"]
 ALL_RULES = [Rules(*options) for options in itertools.product([False, True], repeat=2)]
 DEAL = 48
 ACE_OF_CLUBS = 0

@@ -13,12 +13,13 @@ from env.playing import (
     IDS,
     ILLEGAL_IN_DEAL_37,
     ONE_MOVE_FROM_A_WIN,
+    STUCK,
     assert_same,
     random_legal,
 )
 from gymnasium.vector import AutoresetMode
 
-from scorpion_env import Game
+from scorpion_env import Game, Positions
 from scorpion_env._envs import vector as _vector
 
 ROWS = 11
@@ -28,6 +29,7 @@ KEYWORDS = [
     {"deal_only_when_stuck": True, "observation": "grid", "split": "validation"},
     {"winnable_only": False, "reveal_hidden": True, "on_illegal": "terminate"},
     {"deals": [37, 40_000, 2**40, 10**20 - 1], "max_episode_steps": 1},
+    {"face_down": (2, 0, 1), "observation": "compact", "reward": "progress"},
 ]
 
 
@@ -85,6 +87,7 @@ def test_every_kind_of_reset_equals_sync_vector_env():
         {"seed": 8, "options": {"layout": ONE_MOVE_FROM_A_WIN}},
         {"options": {"deal": 10**20 - 1, "reset_mask": some}},
         {"options": {"layout": ONE_MOVE_FROM_A_WIN, "reset_mask": some}},
+        {"options": {"positions": Positions.from_deals([8]), "reset_mask": some}},
         {"seed": 6, "options": {"reset_mask": ~some}},
         {},
     ):
@@ -100,6 +103,34 @@ def test_a_batch_takes_one_deal_a_row(deals):
     assert infos["deal"].tolist() == [deal if deal < 2**63 else -1 for deal in deals]
     for row, deal in enumerate(deals):
         assert envs.game(row).to_text() == Game.from_deal(deal).to_text()
+
+
+def test_a_batch_gives_its_positions_and_starts_each_row_from_one_of_its_own():
+    envs, others = gym.make_vec("Scorpion-v0", 3), gym.make_vec("Scorpion-v0", 3)
+    envs.reset(seed=0)
+    seen, *_, infos = play(envs, 2)[-1]
+    positions = envs.unwrapped.positions()
+    again, first = others.reset(options={"positions": positions})
+    assert_same((again, first["action_mask"]), (seen, infos["action_mask"]))
+    assert (first["deal"].tolist(), first["moves"].tolist()) == ([-1] * 3, [0] * 3)
+    assert_same(play(others, 2)[-1][:4], play(envs, 2)[-1][:4])
+    assert_same(positions.observe(), seen)
+
+
+def test_only_the_rows_that_are_reset_need_a_position_that_is_in_play():
+    envs = gym.make_vec("Scorpion-v0", 3)
+    envs.reset(options={"deal": 37})
+    games = [Game.from_deal(5), Game.from_text(STUCK), Game.from_text(ONE_MOVE_FROM_A_WIN)]
+    positions = Positions.from_games(games)
+    with pytest.raises(ValueError, match="row 1 of the positions is already over"):
+        envs.reset(options={"positions": positions})
+    envs.reset(options={"positions": positions, "reset_mask": ~positions.over})
+    games[1] = Game.from_deal(37)
+    assert [str(envs.game(row)) for row in range(3)] == list(map(str, games))
+
+
+def test_make_vec_takes_the_keyword_that_disables_the_checker():
+    assert_same(*(envs.reset(seed=0) for envs in native_and_sync(disable_env_checker=True)))
 
 
 def test_unseeded_rows_draw_different_deals():
@@ -173,7 +204,12 @@ def test_bad_batch_arguments_name_their_cause(use, cause):
 def test_there_are_no_games_before_a_full_reset():
     envs = gym.make_vec("Scorpion-v0", 2)
     partly = {"reset_mask": np.array([True, False])}
-    for use in (lambda: envs.step([0, 0]), envs.action_masks, lambda: envs.reset(options=partly)):
+    for use in (
+        lambda: envs.step([0, 0]),
+        envs.action_masks,
+        envs.positions,
+        lambda: envs.reset(options=partly),
+    ):
         with pytest.raises(gym.error.ResetNeeded):
             use()
 
@@ -250,4 +286,5 @@ def test_a_rows_game_is_a_copy():
     game = envs.game(1).copy()
     game.play(game.legal_actions()[0])
     assert (game.moves, envs.game(1).moves) == (2, 1)
+    assert (len(game.actions), envs.game(1).actions) == (1, ())
     assert envs.game(1).to_text() == envs.game(0).to_text()

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from env.playing import ALL_RULES, DEAL, STUCK, assert_same, deals_drawn, make
 
-from scorpion_env import Game, Rules, solve
+from scorpion_env import Game, Positions, Rules, solve
 from scorpion_env._solver.tables import winnable_deals
 
 SPLITS = {"test": (1, 100_000), "validation": (100_001, 120_000), "train": (120_001, 2**53 - 1)}
@@ -90,11 +90,44 @@ def test_without_winnable_only_the_whole_split_is_drawn(split):
     ],
 )
 def test_given_deals_are_drawn_evenly_in_place_of_the_split(deals):
-    drawn = deals_drawn(make(deals=deals, split="validation"), 600)
+    with pytest.warns(UserWarning, match="split='validation' has no effect"):
+        drawn = deals_drawn(make(deals=deals, split="validation"), 600)
     counts = collections.Counter(drawn)
     assert sorted(counts) == [2, 5, 8]
     assert min(counts.values()) > 160
     assert drawn[:20] == deals_drawn(make(deals=[2, 5, 8]), 20)
+
+
+@pytest.mark.parametrize("maker", [gym.make, gym.make_vec])
+@pytest.mark.filterwarnings("error")
+def test_winnable_only_beside_deals_warns_and_the_deals_stay(maker):
+    with pytest.warns(
+        UserWarning, match="winnable_only=True has no effect.*winnable_deals"
+    ) as seen:
+        env = maker("Scorpion-v0", winnable_only=True, deals=[120_001])
+    assert seen[0].filename == __file__
+    assert env.reset()[1]["deal"] == 120_001
+    maker("Scorpion-v0", deals=[120_001])
+    maker("Scorpion-v0", winnable_only=False, deals=[120_001])
+    maker("Scorpion-v0", winnable_only=True, split="test", deals=None)
+
+
+@pytest.mark.parametrize(
+    "keywords",
+    [
+        {"deals": range(10**18, 5, -3)},
+        {"deals": np.array([2, 5, 8]), "reveal_hidden": np.True_},
+        {"deals": {8, 5, 2}, "face_down": np.array([1, 2])},
+        {"deals": [np.int64(2), 5]},
+    ],
+)
+@pytest.mark.parametrize("maker", [gym.make, gym.make_vec])
+def test_a_spec_is_written_as_json_whatever_form_its_keywords_have(keywords, maker):
+    env = maker("Scorpion-v0", **keywords)
+    assert type(env.spec.kwargs["deals"]) is type(keywords["deals"])
+    remade = maker(gym.envs.registration.EnvSpec.from_json(env.spec.to_json()))
+    for seed in range(5):
+        assert_same(remade.reset(seed=seed), env.reset(seed=seed))
 
 
 def test_a_huge_range_of_deals_is_not_listed():
@@ -122,6 +155,14 @@ def test_a_layout_is_played_like_its_deal():
     ("arguments", "cause"),
     [
         ({"options": {"deal": 37, "layout": STUCK}}, "cannot be used together"),
+        ({"options": {"deal": 37, "positions": None}}, "cannot be used together"),
+        ({"options": {"positions": [Game.from_deal(37)]}}, "must be scorpion_env.Positions"),
+        ({"options": {"positions": Positions.from_deals([1, 2])}}, "must have one row, not 2"),
+        (
+            {"options": {"positions": Positions.from_deals([1], Rules(True))}},
+            "positions have Rules",
+        ),
+        ({"options": {"positions": Positions.from_games([Game.from_text(STUCK)])}}, "it is stuck"),
         ({"options": {"dael": 37}}, "unknown reset option 'dael'"),
         ({"options": [37]}, "options must be a dict"),
         ({"options": {"deal": 0}, "seed": 1}, "deal number must be from 1"),

@@ -12,6 +12,7 @@ from env.playing import (
     DEAL,
     IDS,
     ILLEGAL_IN_DEAL_37,
+    KINDS,
     ONE_MOVE_FROM_A_WIN,
     ONE_MOVE_FROM_STUCK,
     assert_same,
@@ -32,7 +33,7 @@ INFO_TYPES = {
 }
 
 
-@pytest.mark.parametrize("observation", ["cards", "grid"])
+@pytest.mark.parametrize("observation", KINDS)
 @pytest.mark.parametrize("reveal_hidden", [False, True])
 @pytest.mark.parametrize("rules", ALL_RULES)
 def test_episodes_follow_the_game(rules, observation, reveal_hidden):
@@ -143,9 +144,9 @@ def test_a_won_game_returns_one_less_its_first_potential():
 
 
 @pytest.mark.parametrize("rules", ALL_RULES)
-@pytest.mark.parametrize("observation", ["cards", "grid"])
+@pytest.mark.parametrize("observation", KINDS)
 def test_shuffling_the_hidden_cards_changes_nothing_that_is_returned(rules, observation):
-    modes = {"cards": "rgb_array", "grid": "ansi"}
+    modes = {"cards": "rgb_array", "grid": "ansi", "compact": "ansi"}
     env = make(rules, observation=observation, render_mode=modes[observation], reward="progress")
 
     def shown(game, action):
@@ -165,7 +166,7 @@ def test_shuffling_the_hidden_cards_changes_nothing_that_is_returned(rules, obse
     assert differing > 0
 
 
-@pytest.mark.parametrize("observation", ["cards", "grid"])
+@pytest.mark.parametrize("observation", KINDS)
 def test_returned_arrays_are_never_written_to_again(observation):
     env, kept = make(observation=observation), []
     for seed in range(3):

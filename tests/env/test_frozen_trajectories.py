@@ -7,8 +7,10 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 import pytest
+from env.playing import IDS
 
-FROZEN = json.loads((Path(__file__).parents[1] / "data" / "trajectories-v0.json").read_text())
+FILES = sorted((Path(__file__).parents[1] / "data").glob("trajectories-*.json"))
+FROZEN = [frozen for file in FILES for frozen in json.loads(file.read_text())]
 
 
 def replay(env, actions, seed=None):
@@ -34,3 +36,8 @@ def test_a_seed_gives_the_same_episodes_as_at_release(frozen):
     for episode in frozen["episodes"]:
         assert replay(env, episode["actions"], seed) == episode
         seed = None
+
+
+def test_every_id_is_frozen():
+    ours = {name for name, spec in gym.registry.items() if "scorpion_env" in str(spec.entry_point)}
+    assert {frozen["id"] for frozen in FROZEN} == ours == set(IDS)

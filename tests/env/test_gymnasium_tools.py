@@ -66,6 +66,9 @@ def test_human_rendering_opens_a_window_with_the_table(batch, monkeypatch):
     env = (gym.make_vec if batch else gym.make)("Scorpion-v0", render_mode="human")
     env.reset(seed=0)
     shown = pygame.surfarray.array3d(pygame.display.get_surface()).swapaxes(0, 1)
+    if batch:
+        assert env.action_masks()[0].nonzero()[0].tolist() == env.game(0).legal_actions()
+        assert len(env.positions()) == 1
     env.close()
     pictured = make(render_mode="rgb_array")
     pictured.reset(seed=0)

@@ -9,7 +9,7 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 import pytest
-from env.playing import ALL_RULES, IDS, make, play_out, winning_line
+from env.playing import ALL_RULES, IDS, KINDS, make, play_out, winning_line
 
 from scorpion_env import observe, wrappers
 from scorpion_env._envs import settings as _settings
@@ -32,13 +32,15 @@ def test_spaces_and_limits():
         [
             env_id,
             str(gym.make(env_id).action_space),
-            str(gym.make(env_id).observation_space.shape),
-            str(gym.make(env_id, observation="grid").observation_space.shape),
+            str(gym.spec(env_id).kwargs.get("face_down", (3, 3, 3, 3))),
             str(gym.spec(env_id).max_episode_steps),
         ]
         for env_id in IDS
     ]
-    assert table("Spec") == expected
+    assert [row[:4] for row in table("Spec")] == expected
+    spaces = {kind: make(observation=kind).observation_space for kind in KINDS}
+    expected = [[kind, str(space.dtype), str(space.shape)] for kind, space in spaces.items()]
+    assert [row[:3] for row in table("Observations")] == expected
 
 
 def test_keywords_with_their_defaults_and_values():
@@ -121,6 +123,19 @@ def grid_as_documented(game, reveal):
     return grid
 
 
+def compact_as_documented(game, reveal):
+    values = [59] * 52 + [*game.face_down, len(game.stock)]
+    for place, card in enumerate(game.stock):
+        values[card] = 61 + place if reveal else 60
+    for column, (cards, down) in enumerate(zip(game.columns, game.face_down, strict=True)):
+        first = 0 if reveal else down
+        for depth, card in enumerate(cards):
+            values[card] = (
+                60 if depth < first else cards[depth - 1] if depth > first else 52 + column
+            )
+    return values
+
+
 def positions(rules):
     """Those of a random game, and of a won one, in which runs are lifted."""
     env = make(rules, max_episode_steps=30)
@@ -139,4 +154,5 @@ def test_each_feature_means_what_the_page_says(rules, reveal):
     for game in positions(rules):
         assert np.array_equal(observe(game, "cards", reveal), cards_as_documented(game, reveal))
         assert np.array_equal(observe(game, "grid", reveal), grid_as_documented(game, reveal))
+        assert observe(game, "compact", reveal).tolist() == compact_as_documented(game, reveal)
     assert game.won

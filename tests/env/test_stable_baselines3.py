@@ -18,17 +18,23 @@ ON_POLICY = {"n_steps": 64, "n_epochs": 1, **SMALL}
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("env_id", IDS)
-def test_check_env_passes_without_warnings(env_id):
-    check_env(gym.make(env_id, render_mode="rgb_array"), skip_render_check=False)
+@pytest.mark.parametrize("observation", ["cards", "compact"])
+def test_check_env_passes_without_warnings(env_id, observation):
+    env = gym.make(env_id, observation=observation, render_mode="rgb_array")
+    check_env(env, skip_render_check=False)
 
 
-@pytest.mark.parametrize("env_id", IDS)
+@pytest.mark.parametrize(
+    ("env_id", "observation"),
+    [("Scorpion-v0", "cards"), ("Wasp-v0", "cards"), ("ScorpionEasy-v0", "compact")],
+)
 @pytest.mark.parametrize(
     ("algorithm", "settings"),
     [(PPO, ON_POLICY), (MaskablePPO, ON_POLICY), (DQN, {"buffer_size": 400, **SMALL})],
 )
-def test_stock_algorithms_train(env_id, algorithm, settings):
-    model = algorithm("MlpPolicy", gym.make(env_id, reward="progress"), **settings)
+def test_stock_algorithms_train(env_id, observation, algorithm, settings):
+    env = gym.make(env_id, observation=observation, reward="progress")
+    model = algorithm("MlpPolicy", env, **settings)
     before = torch.nn.utils.parameters_to_vector(model.policy.parameters()).clone()
     model.learn(320)
     after = torch.nn.utils.parameters_to_vector(model.policy.parameters())

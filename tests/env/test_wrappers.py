@@ -19,11 +19,12 @@ from env.playing import (
 )
 from gymnasium.vector import AutoresetMode
 
-from scorpion_env import solve
+from scorpion_env import Positions, solve
 from scorpion_env.wrappers import (
     ActionMaskObservation,
     PrivilegedSolverLabels,
     VectorActionMaskObservation,
+    VectorPrivilegedSolverLabels,
 )
 
 WINNABLE, WINNING = "privileged_winnable", "privileged_winning_actions"
@@ -85,6 +86,44 @@ def test_labels_equal_the_solvers_verdicts(rules):
     assert seen == {0, 1} or rules.any_card_fills_gap
 
 
+@pytest.mark.parametrize("mode", AutoresetMode)
+@pytest.mark.parametrize("keywords", [{"max_episode_steps": 9}, {"on_illegal": "terminate"}])
+def test_the_batchs_labels_equal_those_of_wrapped_single_environments(mode, keywords):
+    native = gym.make_vec("Scorpion-v0", 5, autoreset_mode=mode, **keywords)
+    native, random = VectorPrivilegedSolverLabels(native), np.random.default_rng(0)
+    wrappers = [PrivilegedSolverLabels]
+    sync = gym.make_vec("Scorpion-v0", 5, "sync", {"autoreset_mode": mode}, wrappers, **keywords)
+    result, verdicts = native.reset(seed=0), set()
+    assert_same(result, sync.reset(seed=0))
+    for _ in range(60):
+        masks = native.unwrapped.action_masks() | (random.random((5, 1)) < 0.02)
+        actions = random_legal(masks, random)
+        result = native.step(actions)
+        assert_same(result, sync.step(actions))
+        verdicts.update(result[-1][WINNABLE].tolist())
+        if mode is AutoresetMode.DISABLED and (ended := result[2] | result[3]).any():
+            assert_same(*[envs.reset(options={"reset_mask": ended}) for envs in (native, sync)])
+    assert verdicts == {0, 1}
+
+
+@pytest.mark.parametrize(
+    "inner", [gym.wrappers.Autoreset, lambda env: gym.wrappers.Autoreset(TwoMovesAStep(env))]
+)
+def test_labels_follow_a_wrapper_that_resets_or_moves_by_itself(inner):
+    env, random = PrivilegedSolverLabels(inner(make())), np.random.default_rng(0)
+    (_, info), deals = env.reset(seed=0), set()
+    for _ in range(150):
+        info = env.step(random_legal(info["action_mask"], random))[-1]
+        assert_same(info[WINNING], Positions.from_games([env.unwrapped.game]).solve_actions()[0])
+        deals.add(info["deal"])
+    assert len(deals) > 2
+
+
+class TwoMovesAStep(gym.Wrapper):
+    def step(self, action):
+        return self.env.step(self.env.step(action)[-1]["action_mask"].argmax())
+
+
 def test_following_the_labels_wins():
     env, random = PrivilegedSolverLabels(make()), np.random.default_rng(0)
     for seed in range(10):
@@ -123,6 +162,8 @@ def test_labels_after_an_ignored_action_and_after_termination():
         (lambda: VectorActionMaskObservation(make()), "needs ActionMaskObservation"),
         (lambda: PrivilegedSolverLabels(gym.make_vec("Wasp-v0")), "wraps a single"),
         (lambda: PrivilegedSolverLabels(gym.make("CartPole-v1")), "wraps a single"),
+        (lambda: VectorPrivilegedSolverLabels(make()), "wraps a native batch"),
+        (lambda: VectorPrivilegedSolverLabels(gym.make_vec("Wasp-v0"), 0), "max_nodes must be"),
         (lambda: PrivilegedSolverLabels(make(), max_nodes=0), "max_nodes must be"),
     ],
 )

@@ -1,0 +1,287 @@
+"""`Positions`, held to the naive rules and to single games."""
+
+import collections
+import copy
+import pickle
+import random
+
+import numpy as np
+import pytest
+from naive import NaiveGame, can_win
+from positions import ALL_RULES, late_position, random_ending
+
+from scorpion_env import Game, Positions, Rules, observe, sample_game, solve, winnable_deals
+
+KINDS = ["cards", "grid", "compact"]
+DEAL = 48
+FOUR_HIDDEN = "Stock: AS 2S 3S\n1: <4S> 5S\n2: KS QS JS TS 9S 8S 7S 6S\n3:\n4:\n5:\n6:\n7:"
+
+
+def mixed_games(rules, count=30):
+    rng = random.Random(5)
+    games = [random_ending(rng, rules, hidden=rng.choice([0, 4, 9])) for _ in range(count)]
+    games += [late_position(rng, rules, rng.randrange(30)) for _ in range(count // 3)]
+    return [*games, Game.from_deal(9, rules, [6] * 7), Game.from_deal(9, rules, [])]
+
+
+def texts(positions):
+    return [positions.game(row).to_text() for row in range(len(positions))]
+
+
+def sight(game):
+    """What a player sees, from plain lists."""
+    face_up = tuple(cards[down:] for cards, down in zip(game.columns, game.face_down, strict=True))
+    present = {card for pile in (*game.columns, game.stock) for card in pile}
+    return face_up, game.face_down, len(game.stock), frozenset(present)
+
+
+@pytest.mark.parametrize("rules", ALL_RULES, ids=str)
+def test_random_play_equals_the_naive_rules(rules):
+    rng, games = random.Random(1), mixed_games(rules, 15)
+    positions, naive = Positions.from_games(games), [NaiveGame.like(game) for game in games]
+    for _ in range(40):
+        masks, won, over, actions = positions.masks(), positions.won, positions.over, []
+        for row, game in enumerate(naive):
+            moves = game.moves()
+            assert NaiveGame.like(positions.game(row)).position() == game.position()
+            assert masks[row].nonzero()[0].tolist() == sorted(moves)
+            assert (won[row], over[row]) == (game.won, not moves)
+            joins = [action for action in moves if action < DEAL and rng.random() < 0.8]
+            actions.append(
+                rng.choice(joins or sorted(moves)) if moves and rng.random() < 0.9 else -1
+            )
+            if actions[-1] >= 0:
+                naive[row] = game.after(moves[actions[-1]])
+        positions.play(actions)
+    assert positions.won.any()
+    assert (masks.dtype, won.dtype, over.dtype, positions.rules) == (bool, bool, bool, rules)
+
+
+def test_deals_of_every_size_equal_the_naive_shuffle():
+    numbers = [1, 31_999, 32_000, 2**32 - 1, 2**32, 2**63, 2**64 - 1, 2**64, 10**20 - 1] * 4
+    positions = Positions.from_deals(numbers)
+    for row, number in enumerate(numbers):
+        expected = NaiveGame.from_deal(number, Rules()).position()
+        assert NaiveGame.like(positions.game(row)).position() == expected
+
+
+@pytest.mark.parametrize("rules", ALL_RULES, ids=str)
+def test_verdicts_equal_a_naive_search_and_the_single_solver(rules):
+    rng = random.Random(2)
+    games = [random_ending(rng, rules, pieces=6) for _ in range(12)]
+    positions = Positions.from_games(games)
+    verdicts, after = positions.solve(300), positions.solve_actions(300)
+    assert (verdicts.dtype, after.dtype, after.shape) == (np.int8, np.int8, positions.masks().shape)
+    assert 1 in verdicts
+    assert not after[~positions.masks()].any()
+    for row, game in enumerate(games):
+        assert verdicts[row] == -1 or can_win(NaiveGame.like(game), 30) in (None, verdicts[row])
+        for action in game.legal_actions():
+            following = game.copy()
+            following.play(action)
+            assert after[row, action] == {True: 1, False: 0, None: -1}[solve(following, 300).winnable]
+
+
+def test_a_spent_budget_is_undecided():
+    positions = Positions.from_deals([37])
+    assert positions.solve(max_nodes=1).tolist() == [-1]
+    assert -1 in positions.solve_actions(max_nodes=1)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("rules", ALL_RULES, ids=str)
+def test_observations_are_those_of_single_games_and_lead_back(rules, kind):
+    games = mixed_games(rules, 12)
+    positions = Positions.from_games(games)
+    for reveal in (False, True):
+        seen = positions.observe(kind, reveal)
+        expected = np.array([observe(game, kind, reveal) for game in games])
+        assert seen.dtype == expected.dtype and np.array_equal(seen, expected)
+    assert texts(Positions.from_observations(seen, rules)) == texts(positions)
+    drawn = Positions.from_observations(positions.observe(kind), rules, seed=4)
+    assert texts(drawn) == texts(positions.redraw(4))
+    assert texts(drawn)[0] == sample_game(observe(games[0], kind), rules, 4).to_text()
+
+
+def test_a_won_position_is_read_back():
+    positions = Positions.from_deals([37])
+    for action in solve(Game.from_deal(37)).actions:
+        positions.play([action])
+    for kind in KINDS:
+        assert Positions.from_observations(positions.observe(kind)).won.all()
+
+
+def test_changed_bytes_are_refused_or_are_another_true_position():
+    rng, read = np.random.default_rng(0), 0
+    positions = Positions.from_games(mixed_games(Rules(), 9))
+    for seen in np.concatenate([positions.observe("compact", r) for r in (False, True)] * 25):
+        first, second = rng.integers(len(seen), size=2)
+        seen[[first, second]] = seen[[second, first]] if first % 2 else rng.integers(70, size=2)
+        try:
+            game = Positions.from_observations([seen]).game(0)
+        except ValueError as error:
+            assert "row 0: no position gives" in str(error)
+        else:
+            typed, read = Game.from_text(game.to_text()), read + 1
+            assert any(np.array_equal(observe(typed, "compact", r), seen) for r in (False, True))
+    assert read > 20
+
+
+@pytest.mark.parametrize("rules", ALL_RULES, ids=str)
+def test_nothing_visible_depends_on_a_hidden_card(rules):
+    games = mixed_games(rules)
+    real = Positions.from_games(games)
+    other = real.redraw(seed=1)
+    assert (other.keys() != real.keys()).sum() > 20
+    assert [sight(other.game(row)) for row in range(len(other))] == list(map(sight, games))
+    for kind in KINDS:
+        assert np.array_equal(other.observe(kind), real.observe(kind))
+    assert np.array_equal(other.masks(), real.masks())
+    assert np.array_equal(other.keys(visible=True), real.keys(visible=True))
+    assert texts(other.redraw(seed=2)) == texts(real.redraw(seed=2))
+    typed = Positions.from_games(Game.from_text(text, rules) for text in texts(other))
+    assert np.array_equal(typed.masks(), other.masks())
+
+
+def test_redraw_gives_each_order_of_the_hidden_cards_equally_often():
+    one = Positions.from_games([Game.from_text(FOUR_HIDDEN)])
+    by_row = one.repeat(4800).redraw(seed=0).keys()
+    by_seed = [one.redraw(seed).keys()[0] for seed in range(4800)]
+    for keys in (by_row, by_seed):
+        counts = np.unique(keys, return_counts=True)[1]
+        assert len(counts) == 24
+        assert ((counts - 200) ** 2 / 200).sum() < 49.7  # the 99.9th percentile of chi-squared
+
+
+def test_redraw_puts_each_of_fifteen_cards_in_each_place_equally_often():
+    drawn = Positions.from_deals([37]).repeat(1500).redraw(np.random.default_rng(0))
+    counts = collections.Counter()
+    for game in map(drawn.game, range(len(drawn))):
+        counts.update(enumerate(sum((cards[:3] for cards in game.columns[:4]), game.stock)))
+    assert len(counts) == 15 * 15
+    assert sum((count - 100) ** 2 / 100 for count in counts.values()) * 14 / 15 < 263
+
+
+def test_keys_are_equal_just_for_equal_positions():
+    rng = random.Random(0)
+    games = [Game.from_deal(37 + index % 2) for index in range(300)]
+    for game in games:
+        for _ in range(rng.randrange(5)):
+            if not game.over:
+                game.play(rng.choice(game.legal_actions()))
+    games += [sample_game(observe(game), seed=0) for game in games[:50]]
+    games += [Game.from_text(game.to_text()) for game in games[:50]]
+    positions = Positions.from_games(games)
+    for visible, truth in ((False, Game.to_text), (True, sight)):
+        keys, truths = positions.keys(visible), list(map(truth, games))
+        assert keys.dtype == np.uint64
+        assert len(set(keys)) == len(set(truths)) == len(set(zip(keys, truths, strict=True))) < 300
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [slice(None, None, -2), [4, -1, 0], np.array([3], np.uint8), [True] * 2 + [False] * 3, []],
+)
+def test_rows_are_chosen_as_in_numpy(rows):
+    numbers = np.arange(1, 6)
+    assert texts(Positions.from_deals(numbers)[rows]) == texts(Positions.from_deals(numbers[rows]))
+
+
+@pytest.mark.parametrize("n", [0, 2, [1, 0, 3]])
+def test_rows_are_repeated_as_in_numpy(n):
+    expected = Positions.from_deals(np.repeat([1, 2, 3], n))
+    assert texts(Positions.from_deals([1, 2, 3]).repeat(n)) == texts(expected)
+
+
+@pytest.mark.parametrize(
+    "derive",
+    [
+        Positions.copy,
+        copy.copy,
+        copy.deepcopy,
+        lambda p: p[:],
+        lambda p: p.repeat(1),
+        lambda p: p.redraw(0),
+        lambda p: pickle.loads(pickle.dumps(p)),
+    ],
+)
+def test_new_positions_are_independent(derive):
+    game = Game.from_deal(37)
+    first = Positions.from_games([game])
+    second, third = derive(first), derive(first)
+    second.play([DEAL])
+    first.game(0).play(DEAL)
+    assert texts(first) == [game.to_text()] != texts(second)
+    first.play([DEAL])
+    assert third.game(0).stock and game.stock
+
+
+def test_no_rows_are_positions_too():
+    for none in (
+        Positions.from_deals([]),
+        Positions.from_games([]),
+        Positions.from_observations([]),
+    ):
+        none.play([])
+        assert len(none.redraw(0)) == len(none.solve()) == len(none.keys()) == len(none.over) == 0
+        assert none.solve_actions().shape == none.masks().shape == (0, 77)
+        assert none.observe("grid").shape == (0, 11, 7, 52)
+
+
+@pytest.mark.parametrize(
+    ("use", "cause"),
+    [
+        (lambda p: p.play([DEAL, 0]), "row 1: action 0 is illegal: .*AC"),
+        (lambda p: p.play([DEAL, 77]), r"from -1 to 76, not 77 \(row 1\)"),
+        (lambda p: p.play([DEAL, -2]), "not -2"),
+        (lambda p: p.play(np.array([DEAL, 2**64 - 1], np.uint64)), "from -1 to 76"),
+        (lambda p: p.play([DEAL]), r"shape \(2,\)"),
+        (lambda p: p.play([48.0, 48.0]), "must be integers"),
+        (lambda p: p[0], r"for one row use p\[\[row\]\]"),
+        (lambda p: p[[2]], "no row 2 among 2"),
+        (lambda p: p[[True]], "one value for each of 2 rows"),
+        (lambda p: p[[0.5]], "must be integers"),
+        (lambda p: p.game(2), "row must be from -2 to 1"),
+        (lambda p: p.repeat(-1), "n must be at least 0"),
+        (lambda p: p.repeat([1, 2, 3]), "one count or 2"),
+        (lambda p: p.redraw(-1), "seed must be"),
+        (lambda p: p.observe("pixels"), "observation must be one of"),
+        (lambda p: p.keys("yes"), "visible must be True or False"),
+        (lambda p: p.solve(0), "max_nodes must be"),
+        (lambda p: Positions.from_deals(37), "numbers must be a list"),
+        (lambda p: Positions.from_deals([0]), "deal number must be from 1"),
+        (lambda p: Positions.from_deals([1], "wasp"), "rules must be"),
+        (lambda p: Positions.from_games(p.game(0)), "must be a list of Games"),
+        (lambda p: Positions.from_games([37]), "row 0 must be a Game"),
+        (lambda p: Positions.from_games([p.game(0), Game.from_deal(1, Rules(True))]), "same rules"),
+        (lambda p: Positions.from_observations(p.observe()[0]), "put a single one in a list"),
+        (lambda p: Positions.from_observations(p.observe() * [[1], [2]]), "row 1: no position"),
+        (lambda p: Positions.from_observations(p.observe("compact") + 256.0), "row 0: no position"),
+        (lambda p: Positions.from_observations([["x"]]), "array of numbers"),
+        (lambda p: winnable_deals("dev"), "split must be one of"),
+    ],
+)
+def test_bad_input_names_its_cause_and_changes_nothing(use, cause):
+    positions = Positions.from_deals([37, 37])
+    with pytest.raises(ValueError, match=cause):
+        use(positions)
+    assert texts(positions) == [Game.from_deal(37).to_text()] * 2
+
+
+def test_winnable_deals_are_those_that_the_solver_wins_and_are_the_callers_own():
+    deals, numbers = winnable_deals("validation"), np.arange(100_001, 100_500)
+    won = numbers[Positions.from_deals(numbers).solve() == 1]
+    assert deals.dtype == np.int64 and (np.diff(deals) > 0).all()
+    assert np.array_equal(deals[deals < 100_500], won)
+    deals[:] = 0
+    assert winnable_deals("validation", Rules())[0] == won[0]
+
+
+def test_a_games_actions_follow_its_moves():
+    game = Game.from_deal(37)
+    first = game.legal_actions()[0]
+    game.play(first)
+    game.play(DEAL)
+    assert game.actions == game.copy().actions == (first, DEAL)
+    game.undo()
+    assert (game.actions, Positions.from_games([game]).game(0).actions) == ((first,), ())
