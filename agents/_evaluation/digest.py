@@ -25,6 +25,7 @@ from scorpion_env._support.files import checksum
 _OURS = ("scorpion_agents", "scorpion_env")
 _IMMUTABLE, _HEAP_TYPE = 1 << 8, 1 << 9  # flags of a type
 _ATOMS = (type(None), type(...), bool, int, float, complex, str)
+_BY_NAME = ("__module__", "__dict__")
 # What Python adds to a class or module: where it was typed, and caches that fill with use.
 _BOOKKEEPING = {
     *("__builtins__", "__cached__", "__file__", "__loader__", "__path__", "__spec__"),
@@ -150,7 +151,7 @@ def _object_parts(value: Any) -> list[Any]:
     reduce = copyreg.dispatch_table.get(type(value))
     reduced = reduce(value) if reduce else value.__reduce_ex__(4)
     if isinstance(reduced, str):  # It is pickled by name, as a cached function is.
-        return [reduced, *(getattr(value, name, None) for name in ("__module__", "__wrapped__"))]
+        return [reduced, type(value), *(getattr(value, name, None) for name in _BY_NAME)]
     return [list(part) if isinstance(part, Iterator) else part for part in reduced]
 
 

@@ -54,6 +54,12 @@ agent = Player()""",
 @functools.cache
 def place(): return PLACE
 def agent(observation, mask): return mask.nonzero()[0][place()]""",
+    "by name": """
+class Settings:
+    def __reduce__(self): return "settings"
+settings = Settings()
+settings.place = PLACE
+def agent(observation, mask, nonzero=np.flatnonzero): return nonzero(mask)[settings.place]""",
     "compiled": """
 place = numba.njit(lambda: PLACE)
 def agent(observation, mask): return mask.nonzero()[0][place.py_func()]""",
