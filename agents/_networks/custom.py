@@ -1,8 +1,9 @@
 """A user's own torch module, behind the interface of our networks."""
 
+import contextlib
 import inspect
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import gymnasium as gym
@@ -78,27 +79,26 @@ class CustomNetwork(Network):
 
     def _sample_outputs(self) -> np.ndarray:
         """NaN, if they are random even in evaluation mode."""
-        rows = len(self._sample)
-        first, again = (
-            torch.cat([part.float().flatten() for part in self._try(rows)]).cpu() for _ in range(2)
-        )
-        return (first if first.allclose(again, atol=1e-5) else first * torch.nan).numpy()
+        with self._trial() as sample:
+            first, again = (torch.cat([part.flatten() for part in self(sample)]) for _ in range(2))
+        return (first if first.allclose(again, atol=1e-5) else first * torch.nan).cpu().numpy()
 
-    @torch.no_grad()
-    def _try(self, rows: int) -> Any:
-        """What the module gives for the sample. Neither it nor torch's random numbers change."""
-        device = next(self.module.parameters()).device
-        training = self.module.training
+    @contextlib.contextmanager
+    def _trial(self) -> Iterator[Tensor]:
+        """Yield the sample, for calls that change neither the module nor torch's random numbers."""
+        device, training = next(self.module.parameters()).device, self.module.training
         try:
-            with torch.random.fork_rng([device] if device.type == "cuda" else []):
-                return self.module.eval()(torch.tensor(self._sample[:rows], device=device).float())
+            self.module.eval()
+            with torch.no_grad(), torch.random.fork_rng([device] if device.type == "cuda" else []):
+                yield torch.tensor(self._sample, dtype=torch.float32, device=device)
         finally:
             self.module.train(training)
 
     def _check_outputs(self, rows: int) -> None:
         given = f"observations of shape {self._sample[:rows].shape}"
         try:
-            outputs = self._try(rows)
+            with self._trial() as sample:
+                outputs = self.module(sample[:rows])
         except (RuntimeError, TypeError, ValueError, IndexError) as error:
             raise InputError(f"the network fails on float32 {given}: {error}") from error
         parts = list(outputs) if isinstance(outputs, tuple | list) else [outputs]

@@ -11,6 +11,7 @@ import numpy as np
 
 from scorpion_env._support.checks import InputError
 
+from .._support.text_files import decode_text
 from .array_files import read_arrays, write_arrays
 from .curve_files import Curves, Row, read_curve, write_curve
 from .documents import read_document, write_document
@@ -28,7 +29,8 @@ CHECKPOINT_FILE = "checkpoint.safetensors"
 TENSORBOARD_FOLDER = "tensorboard"
 
 # Playing needs no YAML library, and a run writes its config one setting to a line.
-_STEPS_LINE = re.compile(rb"(?m)^steps: (\d+)\s*$")
+_SETTING = re.compile(r"(?m)^ *(\w+): (.*\S)")
+MAY_CHANGE = ("steps", "device", "threads", "checkpoint_every")  # from one start to the next
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,13 @@ class RunFolder:
                 f"the seeds in {self.path} have trained for different numbers of steps ({listed})",
                 stacklevel=2,
             )
+        settings = [run._settings() for run in runs.values()]
+        keys = {key for some in settings for key in some} - {"seed", *MAY_CHANGE}
+        if mixed := sorted(key for key in keys if len({s[key] for s in settings if key in s}) > 1):
+            warnings.warn(
+                f"the seeds in {self.path} have different settings of {', '.join(mixed)}",
+                stacklevel=2,
+            )
         return runs
 
     def check_single(self) -> None:
@@ -121,10 +130,15 @@ class RunFolder:
 
     def is_finished_at(self, steps: int) -> bool:
         """Whether `steps` are all that its config asks for."""
-        planned = _STEPS_LINE.search((self.path / CONFIG_FILE).read_bytes())
-        if planned is None:
-            raise InputError(f"{self.path / CONFIG_FILE} has no line 'steps: ' with plain digits")
-        return steps >= int(planned[1])
+        planned = self._settings().get("steps", "")
+        if not planned.isdecimal():
+            raise InputError(f"{self.path} has no {CONFIG_FILE} that gives its steps in digits")
+        return steps >= int(planned)
+
+    def _settings(self) -> dict[str, str]:
+        """The text of each setting in its config, by the last part of its key."""
+        path = self.path / CONFIG_FILE
+        return dict(_SETTING.findall(decode_text(path.read_bytes()))) if path.exists() else {}
 
     def checkpoint(self) -> Checkpoint | None:
         """The latest checkpoint, if the run has got as far as one."""

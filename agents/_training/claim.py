@@ -15,6 +15,7 @@ from .._storage.run_folder import (
     CONFIG_FILE,
     CURVE_FILE,
     DEALS_FILE,
+    MAY_CHANGE,
     RUN_FILE,
     TENSORBOARD_FOLDER,
     RunFolder,
@@ -28,7 +29,6 @@ RUNS = Path("runs")
 _LOCK_FILE = ".lock"
 _HALF_WRITTEN = ".*.partial.*"
 _FIRST_FILES = (WEIGHTS_FILE, CURVE_FILE, CONFIG_FILE, DEALS_FILE, RUN_FILE)  # the oldest last
-_MAY_CHANGE = ("steps", "device", "threads", "checkpoint_every")
 
 
 def default_folder(name: str, resume: bool) -> Path:
@@ -128,7 +128,7 @@ def _continued(folder: RunFolder, config: Config) -> Config:
         stored = stored.model_copy(update={"seeds": seeds})
     before = dict(flatten(stored.resolved()))
     for key, value in flatten(config.resolved()):
-        if key not in _MAY_CHANGE and before.get(key) != value:
+        if key not in MAY_CHANGE and before.get(key) != value:
             raise InputError(
                 f"{folder.path} was started with {key} {_shown(before.get(key))}, not "
                 f"{_shown(value)}; {_advice(folder, stored, key)}"

@@ -99,7 +99,7 @@ def _seed_curves(run: FilePath) -> list[Curves]:
 
 def _mean_curves(seeds: list[Curves]) -> Curves:
     steps = np.array(sorted(set.intersection(*(set(curves["steps"]) for curves in seeds))))
-    rows = [np.isin(curves["steps"], steps) for curves in seeds]
+    rows = [np.intersect1d(curves["steps"], steps, return_indices=True)[1] for curves in seeds]
     mean = {"steps": steps, "seeds": np.full_like(steps, len(seeds))}
     for name in {name: None for curves in seeds for name in curves if name != "steps"}:
         values = np.array(

@@ -88,10 +88,10 @@ class _Loader(yaml.BaseLoader):
         """`index` is a value's key, or its place in a list; None for a key or a whole document."""
         event, before = self.peek_event(), self._values
         is_alias = isinstance(event, yaml.AliasEvent)
-        if parent and index is None and not isinstance(event, yaml.ScalarEvent):
-            raise _fault(event, "a key must be a plain name")
         if parent and index is None:
-            event.style = "'"  # A key is text, even one that reads as null.
+            if not isinstance(event, yaml.ScalarEvent):
+                raise _fault(event, "a key must be a plain name")
+            event.tag, event.style = None, "'"  # A key is text, even one that reads as null.
         if is_alias and event.anchor not in self._sizes:
             raise _fault(event, f"the alias *{event.anchor} has no finished anchor before it")
         if not is_alias and event.tag is not None:

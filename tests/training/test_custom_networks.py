@@ -134,6 +134,19 @@ def test_a_loaded_run_pickles_alike_every_time_and_leaves_torchs_seed_alone(run)
     assert torch.get_rng_state().equal(state)
 
 
+@pytest.mark.filterwarnings("error:the network")
+def test_a_network_that_is_always_random_plays_by_the_agents_seed(tiny_config, tmp_path):
+    noisy = changed(lambda logits, values: (logits + torch.randn_like(logits), values))
+    train(tiny_config(), tmp_path, overrides={"steps": 64}, network=noisy)
+    positions = Positions.from_deals([1, 2])
+    first, again, other = (
+        load_agent(tmp_path, seed, network=noisy).scores(positions.observe(), positions.masks())
+        for seed in (1, 1, 2)
+    )
+    assert np.array_equal(first, again)
+    assert not np.array_equal(first, other)
+
+
 def test_a_run_starts_only_from_its_own_kind(run, tiny_config, tmp_path):
     overrides = {"start_from": run, "steps": 64, "seed": 9, "learning_rate": 1e-12}
     train(tiny_config(), tmp_path / "next", overrides=overrides, network=Awkward)

@@ -2,6 +2,7 @@ import json
 import statistics
 import subprocess
 import sys
+import warnings
 
 import numpy as np
 import pytest
@@ -104,6 +105,17 @@ def test_several_seeds_are_reported_with_their_spread(tiny_config, tmp_path, run
         load_agent(tmp_path)
 
 
+def test_seeds_trained_apart_are_one_folder_if_they_are_alike(tiny_config, tmp_path):
+    for seed, rate in enumerate([1e-3, 1e-3, 2e-3]):
+        overrides = {"seed": seed, "learning_rate": rate, "steps": 64, "threads": 1 + seed % 2}
+        train(tiny_config(), tmp_path / f"seed-{seed}", overrides=overrides)
+        if seed == 1:
+            with warnings.catch_warnings(action="error"):
+                assert read_curves(tmp_path)["seeds"].tolist() == [2, 2]
+    with pytest.warns(UserWarning, match="have different settings of learning_rate"):
+        read_curves(tmp_path)
+
+
 def test_a_run_can_start_from_another(tiny_config, tmp_path, run):
     overrides = {"start_from": run, "steps": 1}  # One round only plays: it learns nothing yet.
     train(tiny_config("reinforce"), tmp_path / "next", overrides=overrides)
@@ -118,7 +130,7 @@ def test_a_run_can_start_from_another(tiny_config, tmp_path, run):
 def test_a_newer_run_is_never_passed_over_in_silence(tiny_config, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     small = {"steps": 1, "validation.deals": 2, "env.games": 4, "network.width": 6}
-    small |= {"network.layers": 1}
+    small |= {"network.layers": 1, "network.knots": True}
     for seed in (1, 2):
         train("teacher", overrides=small | {"seed": seed})
     old, new = (RunFolder(tmp_path / "runs" / name).weights() for name in ("teacher", "teacher-2"))
