@@ -162,7 +162,7 @@ def test_a_dictionary_reads_as_a_file_does_and_is_left_alone(load):
     config = load_config(settings | {"learning_rate": 3e-4}, {"env.games": 8})
     assert config == load(CLEAN)
     assert settings["env"] == {"games": 4}
-    assert load_config(settings | {"seeds": range(3)}).seeds == [0, 1, 2]
+    assert load_config(settings, {"seeds": range(3), "env.games": 8}).seeds == [0, 1, 2]
     with pytest.raises(ValueError, match=r"^config: unknown key 'ppo.epoch'"):
         load_config(settings | {"ppo.epoch": 1})
 
