@@ -1,9 +1,9 @@
 # DQN with masks in exploration, in prediction and in the target, on a small card-graph network.
 algorithm: dqn
-steps: 120_000
+steps: 100_000
 seed: 0
 learning_rate: 2e-3
-checkpoint_every: 30_000
+checkpoint_every: 25_000
 
 env:
   games: 32
@@ -12,6 +12,7 @@ network:
   kind: graph
   width: 18
   layers: 2
+  knots: true
 
 dqn:
   buffer_size: 30_000
@@ -22,5 +23,5 @@ dqn:
   final_epsilon: 0.02
 
 validation:
-  every: 30_000
+  every: 25_000
   deals: 1_000

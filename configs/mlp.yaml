@@ -1,6 +1,6 @@
 # MaskablePPO with a plain MLP over the same observation: what the card graph is compared with.
 algorithm: ppo
-steps: 600_000
+steps: 1_000_000
 seed: 0
 learning_rate: 1e-3
 checkpoint_every: 100_000

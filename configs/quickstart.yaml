@@ -1,20 +1,22 @@
-# MaskablePPO with a small card-graph network: about six minutes.
+# MaskablePPO with a small card-graph network, from reward alone.
 algorithm: ppo
-steps: 400_000
+steps: 1_000_000
 seed: 0
 learning_rate: 5e-3
+checkpoint_every: 100_000
 
 env:
-  games: 64
+  games: 128
 
 network:
   kind: graph
-  width: 18
+  width: 24
   layers: 2
+  knots: true
 
 ppo:
   rollout: 32
-  batch_size: 256
+  batch_size: 512
   epochs: 2
   gae_lambda: 0.85
   entropy: 0.03
@@ -22,5 +24,5 @@ ppo:
   max_grad_norm: 2
 
 validation:
-  every: 50_000
+  every: 100_000
   deals: 1_000
