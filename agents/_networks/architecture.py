@@ -7,7 +7,7 @@ from scorpion_env import Rules
 from scorpion_env._game.observation import SHAPES
 from scorpion_env._game.rules import action_count
 
-from .graph import CARD_MOVES, FEATURE_COUNT, KNOTS, LINK_COUNT
+from .nodes import CARD_MOVES, FEATURE_COUNT, KNOTS, LINK_COUNT
 
 LEAST_WIDTH = 6
 MAX_WIDTH = 2048

@@ -5,12 +5,8 @@ import numpy as np
 from scorpion_env._game.rules import action_count
 
 from .architecture import Architecture
-from .graph import (
-    CARD_MOVES,
-    STOCK_LEFT,
-    action_slots,
-    card_graphs,
-)
+from .graph import card_graphs
+from .nodes import CARD_MOVES, STOCK_LEFT, action_slots
 from .passes import Pass
 from .vectors import Floats
 

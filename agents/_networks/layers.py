@@ -10,23 +10,23 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from scorpion_env._game.cards import CARDS
+from scorpion_env._game.observation import NO_COLUMN
 from scorpion_env._support.intrinsics import scratch, wide
 from scorpion_env._support.jit import kernel
 
 from .architecture import NORM_EPSILON, POOL_COUNT, POOL_SCALE
-from .graph import (
+from .matmul import add_product, add_transposed_product
+from .nodes import (
     BELOW,
-    CARDS,
     COLUMN,
     COLUMN_PLACE,
     FEATURE_COUNT,
     FEATURE_SCALES,
     GROUP_COUNT,
     LINK_COUNT,
-    NO_COLUMN,
     Graphs,
 )
-from .matmul import add_product, add_transposed_product
 from .vectors import LANES, Floats, larger, load, multiply_add, splat, store, total, where_positive
 
 _ZERO, _ONE, _EPSILON, _POOL_SCALE, _SHARE = map(

@@ -6,22 +6,14 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from scorpion_env._game.cards import CARDS
 from scorpion_env._game.rules import action_count
 
 from .architecture import NORM_EPSILON, POOL_SCALE, Architecture
 from .forward import Arrays
-from .graph import (
-    CARD_MOVES,
-    CARDS,
-    FEATURE_SCALES,
-    GROUPS,
-    LINKS,
-    PLACES,
-    STOCK_LEFT,
-    action_slots,
-    card_graphs,
-)
+from .graph import card_graphs
 from .layers import Stack
+from .nodes import CARD_MOVES, FEATURE_SCALES, GROUPS, LINKS, PLACES, STOCK_LEFT, action_slots
 from .passes import Pass
 
 _NEVER = -1e8  # the logit of an action that is not offered

@@ -6,12 +6,13 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
+from scorpion_env._game.cards import CARDS
 from scorpion_env._support.recycler import Recycler
 from scorpion_env._support.threads import run_in_chunks
 
 from .architecture import POOL_COUNT, Architecture
-from .graph import CARDS, FEATURE_COUNT, GROUP_COUNT, Graphs
 from .layers import ROWS, Sizes, Stack, Trace, Work, pass_back, pass_messages
+from .nodes import FEATURE_COUNT, GROUP_COUNT, Graphs
 from .vectors import Floats, padded
 
 _PARTS, _LEAST_PART = 4, 32

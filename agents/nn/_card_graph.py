@@ -14,7 +14,7 @@ from scorpion_env._support.checks import InputError, flag, whole_number
 
 from .._networks import modules
 from .._networks.architecture import LEAST_WIDTH, MAX_LAYERS, MAX_WIDTH, Architecture
-from .._networks.graph import CARD_MOVES, action_slots
+from .._networks.nodes import CARD_MOVES, action_slots
 from .._players.trained import shipped_weights
 
 _BOUNDS = upper_bounds("cards")

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 import torch
 
-from scorpion_agents._networks import graph
+from scorpion_agents._networks import nodes as graph
 from scorpion_agents._networks.architecture import Architecture
 from scorpion_agents._networks.forward import forward
+from scorpion_agents._networks.graph import card_graphs
 from scorpion_agents._networks.modules import CardGraph, Mlp
 from scorpion_env import Game, Rules, observe, solve
 from scorpion_env._game.cards import card_name
@@ -73,7 +74,7 @@ def test_renaming_the_suits_only_renames_the_moves(positions):
 
 
 def test_a_chain_is_the_series_of_ends_that_its_joins_uncover():
-    nodes = graph.card_graphs(observe(Game.from_deal(37))[None])[0]
+    nodes = card_graphs(observe(Game.from_deal(37))[None])[0]
     # TD takes 9D off 5D, 5D takes 4D off a face-down card.
     first, second = nodes[CARD["TD"]], nodes[CARD["5D"]]
     assert (first[graph.NEXT], second[graph.NEXT]) == (CARD["5D"], 52)
@@ -85,24 +86,24 @@ def test_a_chain_is_the_series_of_ends_that_its_joins_uncover():
 
 def test_the_graph_marks_exactly_the_legal_joins(positions):
     _, observations, masks = positions(Rules())
-    assert (graph.card_graphs(observations)[:, :48, graph.CAN_JOIN] == masks[:, :48]).all()
+    assert (card_graphs(observations)[:, :48, graph.CAN_JOIN] == masks[:, :48]).all()
 
 
 def test_any_numbers_give_a_graph_with_links_in_range():
     random = np.random.default_rng(0)
     values = np.array([-1e30, -1, 0, 1, 3, 7, 20, 51, 52, 255, 1e30, np.nan, np.inf])
-    graphs = graph.card_graphs(random.choice(values, (500, 832)))
+    graphs = card_graphs(random.choice(values, (500, 832)))
     assert graphs[:, :, graph.LINKS].max() == 52
 
 
 def test_knots_are_counted_before_and_after_the_join_that_ties_them(positions):
     games, observations, _ = positions(Rules(), deals=range(120_001, 120_030))
     tied = 0
-    for game, nodes in zip(games, graph.card_graphs(observations), strict=True):
+    for game, nodes in zip(games, card_graphs(observations), strict=True):
         for card in (action for action in game.legal_actions() if action < 48):
             after = game.copy()
             after.play(card)
-            seen = graph.card_graphs(observe(after)[None])[0]
+            seen = card_graphs(observe(after)[None])[0]
             new = (seen[:, graph.PARENT_ABOVE] > nodes[:, graph.PARENT_ABOVE]).nonzero()[0]
             assert nodes[card, graph.KNOTS] == len(new)
             assert nodes[new + 4, graph.TIED_BY_JOIN].all()
