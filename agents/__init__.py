@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ._analysis import Analysis as Analysis
+    from ._analysis import Ceiling as Ceiling
     from ._analysis import GameReview as GameReview
     from ._analysis import analyse as analyse
+    from ._analysis import ceiling as ceiling
     from ._analysis import review_game as review_game
     from ._evaluation.datasets import export_minari as export_minari
     from ._evaluation.evaluate import evaluate as evaluate
@@ -22,10 +24,12 @@ if TYPE_CHECKING:
 _MODULES = {
     "Agent": "_players.agent",
     "Analysis": "_analysis",
+    "Ceiling": "_analysis",
     "Evaluation": "_evaluation.results",
     "GameReview": "_analysis",
     "TrainingResult": "_training.runs",
     "analyse": "_analysis",
+    "ceiling": "_analysis",
     "evaluate": "_evaluation.evaluate",
     "export_minari": "_evaluation.datasets",
     "load_agent": "_players.load",

@@ -1,7 +1,8 @@
 """Playing an agent's games and reviewing each."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from scorpion_env import Rules
 
@@ -25,6 +26,7 @@ def analyse(
     seed: int = 0,
     draws: int = DRAWS,
     max_nodes: int = MAX_NODES,
+    network: Callable[..., Any] | None = None,
     workers: int | None = None,
     progress: bool = True,
 ) -> Analysis:
@@ -38,13 +40,16 @@ def analyse(
         split: As for `evaluate`. Analysis guides tuning, so by default it is "validation".
         rules: As for `evaluate`.
         face_down: As for `evaluate`.
-        seed: Fixes the agent's play and the layouts drawn.
-        draws: The layouts of the hidden cards on which moves are compared.
-        max_nodes: The solver's budget for a position of a game; a layout gets a hundredth.
+        seed: Fixes the agent's play and the draws.
+        draws: The draws of the hidden cards on which moves are compared.
+        max_nodes: The solver's budget for a position of a game; a draw gets a hundredth.
+        network: As for `evaluate`.
         workers: How many processes work; by default one for each core. With 1, this one does.
         progress: Show a progress bar on standard error.
     """
-    player, games = player_and_deals(agent, deals, split, rules, face_down, seed, "validation")
+    player, games = player_and_deals(
+        agent, deals, split, rules, face_down, seed, "validation", network
+    )
     work = functools.partial(_review_shard, player, Judge(draws, max_nodes, seed, 1))
     with Job(workers, progress=progress) as job:
         shards = job.run(work, games, BATCH, label=player.name, unit="games")

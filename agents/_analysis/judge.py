@@ -1,43 +1,45 @@
 """Whether a move was the best by what could be seen.
 
-A move is worth the share of possible layouts of the hidden cards that stay winnable along its best
+A move is worth the share of winnable draws of the hidden cards that stay winnable along its best
 line to the next turned card. Judging the move alone would favour any move that merely puts off a
-guess. The best lines are chosen on one sample of layouts and compared on a second, so that the
-luck of the first cannot make a difference look real. Where there are few layouts, all are counted.
+guess. The best lines are chosen on one sample of draws and compared on a second, so that the
+luck of the first cannot make a difference look real. Where there are few draws, all are counted.
 """
 
-import itertools
-import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from scorpion_env import Game, observe
-from scorpion_env._game.moves import States
-from scorpion_env._game.views import read_observation
+from scorpion_env import Game, Positions, observe
+from scorpion_env._game.moves import MOST_MOVES, States, distinct_gaps, list_actions
+from scorpion_env._positions import states_of
 from scorpion_env._solver import LOST, WON, Verdicts, verdicts_of_states
 from scorpion_env._support.checks import whole_number
 
-from .._players.search.layouts import every_layout, random_layouts
+from .._players.search.draws import all_draws, draw_count, sample_draws, sight, unknown_cards
+from .._players.search.lines import Line, Lines, after, list_lines, starting_with, winning_starts
+from .._players.search.race import Race
 from .._support.statistics import sign_test
-from .lines import BestLine, after, best_line, legal_moves
 
 ERROR, BAD_LUCK, UNDECIDED = "error", "bad luck", "undecided"
 
 _SIGNIFICANCE = 0.05
 _FEWEST_DRAWS = 20
 _MOST_DRAWS = 10_000
-_TRIES_FOR_A_DRAW = 200
-_LAYOUT_SHARE = 100  # A judgement solves thousands of layouts, each on 1/100 of the budget.
+_PATIENCE = 4_000  # solver positions for each draw that is wanted
+_DRAW_SHARE = 100  # A judgement solves thousands of draws, each on 1/100 of the budget.
+_POSITIONS = 20_000  # that the lines after a move may pass through
+_WASP_POSITIONS = 30  # When any card fills a gap, a line costs far more to solve.
+_WITNESSES = 2
 
 _Wins = NDArray[np.bool_]
 
 
 class Judgement(NamedTuple):
-    """The shares are of the layouts that are proved winnable before the move."""
+    """The shares are of the draws that are proved winnable before the move."""
 
     cause: str
     kept: float | None = None
@@ -45,9 +47,16 @@ class Judgement(NamedTuple):
     rival_kept: float | None = None
 
 
+class _Best(NamedTuple):
+    """The best line that starts with one of some moves. The two differ only if lines are left out."""
+
+    found: Line | None  # the best of those that were listed
+    bound: Line  # the start of a line, which no whole line does better than
+
+
 @dataclass(frozen=True)
 class Judge:
-    """Judges moves on two samples of `draws` layouts, with `max_nodes` for a position of a game."""
+    """Judges moves on two samples of so many `draws`, with `max_nodes` for a position of a game."""
 
     draws: int
     max_nodes: int
@@ -59,15 +68,22 @@ class Judge:
         whole_number("max_nodes", self.max_nodes, 1)
         whole_number("seed", self.seed, 0)
 
+    @property
+    def _budget(self) -> int:
+        return -(-self.max_nodes // _DRAW_SHARE)
+
     def judge(self, game: Game, action: int) -> Judgement:
         """Compare `action` with the other moves of `game`, of which it uses only what is seen."""
-        seen, _ = read_observation(observe(game), game.rules)
-        if math.factorial(int(seen["hidden"][0]).bit_count()) <= 2 * self.draws:
-            layouts = self._winnable(every_layout(seen))
-            if len(layouts):
-                return self._compare(action, layouts, layouts, _beats)
+        seen = states_of(Positions.from_observations(observe(game)[None], game.rules))
+        wanted = 2 * self.draws
+        if draw_count(seen) <= wanted:
+            draws, _ = all_draws(seen, self._budget)
+            if len(draws):
+                return self._compare(action, draws, draws, _beats)
         else:
-            sample, fresh = np.array_split(self._draw_winnable(seen), 2)
+            seed = self.seed % 2**63 ^ sight(seen[0])
+            draws, _ = sample_draws(seen, seed, wanted, wanted * _PATIENCE, self._budget)
+            sample, fresh = np.array_split(draws, 2)
             if len(fresh) >= _FEWEST_DRAWS:
                 return self._compare(action, sample, fresh, _clearly_beats)
         return Judgement(UNDECIDED)
@@ -76,41 +92,57 @@ class Judge:
         self, action: int, sample: States, fresh: States, beats: Callable[[_Wins, _Wins], bool]
     ) -> Judgement:
         """Whatever the solver or the search leaves open counts against the conclusion at hand."""
-        others = [move for move in legal_moves(sample) if move != action]
-        own = best_line(sample, [action], self._not_lost)
-        rival = best_line(sample, others, self._not_lost)
+        own = self._best(sample, [action])
+        rival = self._best(sample, [move for move in _moves(sample) if move != action])
         own_sure, own_possible = self._wins(fresh, own)
         rival_sure, rival_possible = self._wins(fresh, rival)
-        if rival.found and beats(rival_sure, own_possible):
-            return Judgement(ERROR, _share(own_possible), rival.found[0], _share(rival_sure))
+        if rival.found is not None and beats(rival_sure, own_possible):
+            return Judgement(ERROR, _share(own_possible), int(rival.found[0]), _share(rival_sure))
         if beats(rival_possible, own_sure):
             return Judgement(UNDECIDED)
-        return Judgement(BAD_LUCK, _share(own_sure), rival.bound[0], _share(rival_possible))
+        return Judgement(BAD_LUCK, _share(own_sure), int(rival.bound[0]), _share(rival_possible))
 
-    def _wins(self, layouts: States, best: BestLine) -> tuple[_Wins, _Wins]:
-        """The layouts that the best line surely keeps winnable, and those that it may."""
-        possible = self._verdicts(after(layouts, best.bound)) != LOST
+    def _best(self, draws: States, moves: Sequence[int]) -> _Best:
+        """A move whose lines cannot all be listed bounds them: none keeps a draw that it loses."""
+        listed = [self._lines(draws, move) for move in moves]
+        whole = np.concatenate([lines for lines, _ in listed])
+        cut = [
+            starting_with(move) for move, (_, all_) in zip(moves, listed, strict=True) if not all_
+        ]
+        race = Race(draws, np.concatenate([whole, *cut]), self._budget, hopeful=True)
+        bound = found = race.next(at_least=0)
+        assert bound is not None
+        while found and found.row >= len(whole):
+            found = race.next(at_least=0)
+        return _Best(found.line if found else None, bound.line)
+
+    def _lines(self, draws: States, move: int) -> tuple[Lines, bool]:
+        """The lines that start with `move`, and whether that is all."""
+        alone = starting_with(move)
+        following = after(draws[:_WITNESSES], alone[0])
+        if unknown_cards(following) != unknown_cards(draws) or draw_count(draws) == 1:
+            return alone, True
+        wasp = draws["any_card_fills_gap"][0]
+        lines, complete = list_lines(following, _WASP_POSITIONS if wasp else _POSITIONS)
+        if not complete:
+            lines = np.concatenate([lines, winning_starts(following, self._budget)])
+        return starting_with(move, lines) if len(lines) or not complete else alone, complete
+
+    def _wins(self, draws: States, best: _Best) -> tuple[_Wins, _Wins]:
+        """The draws that the best line surely keeps winnable, and those that it may."""
+        possible = self._verdicts(after(draws, best.bound)) != LOST
         if best.found is None:
             return np.zeros_like(possible), possible
-        return self._verdicts(after(layouts, best.found)) == WON, possible
+        return self._verdicts(after(draws, best.found)) == WON, possible
 
-    def _draw_winnable(self, seen: States) -> States:
-        wanted, kept = 2 * self.draws, seen[:0]
-        for layouts in itertools.islice(random_layouts(seen, wanted, self.seed), _TRIES_FOR_A_DRAW):
-            kept = np.concatenate([kept, self._winnable(layouts)], dtype=seen.dtype)
-            if len(kept) >= wanted:
-                break
-        return kept[:wanted]
+    def _verdicts(self, draws: States) -> Verdicts:
+        return verdicts_of_states(draws, self._budget, self.threads)
 
-    def _winnable(self, layouts: States) -> States:
-        """The layouts worth comparing moves on: in any other, no move is known to win."""
-        return layouts[self._verdicts(layouts) == WON]
 
-    def _not_lost(self, layouts: States) -> States:
-        return layouts[self._verdicts(layouts) != LOST]
-
-    def _verdicts(self, layouts: States) -> Verdicts:
-        return verdicts_of_states(layouts, -(-self.max_nodes // _LAYOUT_SHARE), self.threads)
+def _moves(states: States) -> list[int]:
+    """The legal moves of states that look alike, with one gap standing for those that are alike."""
+    actions = np.empty(MOST_MOVES, np.int16)
+    return actions[: list_actions(states[0], distinct_gaps(states[0]), actions)].tolist()
 
 
 def _beats(wins: _Wins, other_wins: _Wins) -> bool:

@@ -78,9 +78,9 @@ class Analysis:
 
     def _share(self, holds: Callable[[GameReview, int], bool]) -> NDArray[np.float64]:
         """A game that has ended counts from then on as it ended."""
-        longest = max(review.game.moves for review in self.games)
+        longest = max(len(review.actions) for review in self.games)
         table = [
-            [holds(review, min(moves, review.game.moves)) for review in self.games]
+            [holds(review, min(moves, len(review.actions))) for review in self.games]
             for moves in range(longest + 1)
         ]
         return np.mean(table, axis=1)

@@ -6,15 +6,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from scorpion_env import Game
-from scorpion_env._game.rules import action_count
-from scorpion_env._solver import LOST, WON, verdicts_after_actions, verdicts_of_states
+from scorpion_env import Game, Positions
+from scorpion_env._solver import LOST, WON
 from scorpion_env._solver import UNDECIDED as UNSOLVED
 from scorpion_env._support.checks import InputError, whole_number
 
 from .._support.text_table import counted
 from .judge import BAD_LUCK, ERROR, UNDECIDED, Judge, Judgement
-from .lines import after
 from .pictures import Frame, save_gif, step_through
 
 UNFINISHED, UNWINNABLE = "unfinished", "unwinnable"
@@ -23,6 +21,7 @@ DRAWS = 200
 MAX_NODES = 1_000_000
 
 _MOVES_NAMED = 3
+_DEALT = (7,) * 7  # the cards in each column before the first move
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,7 @@ class FatalMove:
         action: The action played.
         saving_actions: The actions that are proved to have kept the game winnable.
         undecided_actions: The actions that the solver could not settle.
-        kept: The share of the winnable layouts of the hidden cards that this move's best line to
+        kept: The share of the winnable draws of the hidden cards that this move's best line to
             the next turned card keeps winnable. This and the next two are None if not judged.
         best_other_action: The best of the other actions, by what could be seen.
         best_other_kept: The share that its best line keeps.
@@ -53,13 +52,15 @@ class FatalMove:
 class GameReview:
     """A game and the solver's view of it. Print it for words; a notebook steps through it.
 
+    Moves are counted from the first in `actions`.
+
     Attributes:
         game: The game as it ended, with its moves to undo.
         deal: Its deal's number, if known.
         winnable_until: The most moves after which it is proved winnable, or None.
         lost_from: The fewest moves after which it is proved lost, or None.
         cause: None for a win. Else "error" or "bad luck" for the fatal move; "unfinished" if play
-            stopped while it could be won; "unwinnable" if it never could; or "undecided".
+            stopped while it could be won; "unwinnable" if it could not from its start; or "undecided".
         fatal_move: The move that lost the game, where one is proved to have.
     """
 
@@ -72,15 +73,12 @@ class GameReview:
 
     @property
     def actions(self) -> tuple[int, ...]:
-        """The actions played."""
-        return tuple(self.game._history)
+        """The actions played, as far as the game holds them."""
+        return self.game.actions
 
     def position(self, moves: int) -> Game:
         """The game as it stood after that many moves."""
-        game = self.game.copy()
-        for _ in range(game.moves - whole_number("moves", moves, 0, game.moves)):
-            game.undo()
-        return game
+        return _after(self.game, whole_number("moves", moves, 0, len(self.actions)))
 
     def save_gif(self, path: str | os.PathLike[str]) -> None:
         """Write the game as an animation that pauses on the fatal move and marks it."""
@@ -97,7 +95,7 @@ class GameReview:
             if fatal.best_other_action is not None:
                 other = before.describe(fatal.best_other_action)
                 lines.append(
-                    f"Winnable layouts of the hidden cards kept: {fatal.kept:.1%} by the fatal "
+                    f"Winnable draws of the hidden cards kept: {fatal.kept:.1%} by the fatal "
                     f"move, {fatal.best_other_kept:.1%} by {other}."
                 )
         return "\n".join(lines)
@@ -107,12 +105,23 @@ class GameReview:
         ending = f"{'Won' if self.game.won else 'Stuck' if self.game.over else 'Stopped'} after"
         if self.cause is None or self.fatal_move:
             return f"{ending} {moves}."
-        reason = {
-            UNFINISHED: "It could still be won.",
-            UNWINNABLE: "It could never be won.",
-            UNDECIDED: "The solver could not tell where it was lost; raise max_nodes.",
-        }[self.cause]
-        return f"{ending} {moves}. {reason}"
+        return f"{ending} {moves}. {self._reason()}"
+
+    def _reason(self) -> str:
+        """Why no fatal move is named."""
+        if self.cause == UNFINISHED:
+            return "It could still be won."
+        if self.lost_from != 0:
+            return "The solver could not tell where it was lost; raise max_nodes."
+        if unknown := _unknown_moves(self.game):
+            return (
+                f"It was lost by move {unknown}, but a batch keeps no moves to review: record the "
+                "actions, and play them on Game.from_deal."
+            )
+        start = self.position(0)
+        if start.stock and tuple(map(len, start.columns)) == _DEALT:
+            return "It could never be won."
+        return "It was already lost in the position that it started from."
 
     def _accusation(self, before: Game, fatal: FatalMove) -> str:
         return f"Fatal move {fatal.number} ({self.cause}): {before.describe(fatal.action)}."
@@ -138,11 +147,12 @@ def review_game(
     """Find where a game that has been played was lost, and whether by bad luck or by an error.
 
     Args:
-        game: A game with its moves to undo, such as `env.unwrapped.game`. It is not changed.
-        draws: The layouts of the hidden cards on which moves are compared. More can tell apart
+        game: A game with its moves to undo, such as `env.unwrapped.game`. It is not changed. A row
+            of a batch has none, so if it is lost the cause is "undecided".
+        draws: The draws of the hidden cards on which moves are compared. More can tell apart
             moves that differ less.
-        max_nodes: The solver's budget for a position of the game; a layout gets a hundredth.
-        seed: Fixes the layouts drawn.
+        max_nodes: The solver's budget for a position of the game; a draw gets a hundredth.
+        seed: Fixes the draws.
     """
     if not isinstance(game, Game):
         raise InputError(f"game must be a scorpion_env.Game, not {type(game).__name__}")
@@ -152,12 +162,12 @@ def review_game(
 def review(game: Game, deal: int | None, judge: Judge, sees_hidden: bool = False) -> GameReview:
     """Review `game`. A player that `sees_hidden` cards has no bad luck."""
     if game.won:
-        return GameReview(game, deal, game.moves, None)
+        return GameReview(game, deal, len(game.actions), None)
     last_winnable, first_lost = _bracket(game, judge)
     result = GameReview(game, deal, last_winnable, first_lost, UNDECIDED)
-    if last_winnable == game.moves:
+    if last_winnable == len(game.actions):
         return replace(result, cause=UNFINISHED)
-    if first_lost == 0:
+    if first_lost == 0 and not _unknown_moves(game):
         return replace(result, cause=UNWINNABLE)
     if last_winnable is None or first_lost != last_winnable + 1:
         return result
@@ -170,17 +180,30 @@ def review(game: Game, deal: int | None, judge: Judge, sees_hidden: bool = False
     return replace(result, cause=cause, fatal_move=fatal)
 
 
+def _unknown_moves(game: Game) -> int:
+    """How many moves were made before those that the game holds, as in a row of a batch."""
+    return game.moves - len(game.actions)
+
+
+def _after(game: Game, moves: int) -> Game:
+    """The game as it stood after that many of its actions."""
+    game = game.copy()
+    for _ in game.actions[moves:]:
+        game.undo()
+    return game
+
+
 def _bracket(game: Game, judge: Judge) -> tuple[int | None, int | None]:
     """The last position proved winnable and the first proved lost, by bisection.
 
     A game once lost stays lost, so each verdict settles one side. An undecided one settles nothing.
     """
     last_winnable = first_lost = None
-    unknown = list(range(game.moves + 1))
+    unknown = list(range(len(game.actions) + 1))
     while unknown:
         moves = unknown.pop(middle := len(unknown) // 2)
-        position = after(game._start, tuple(game._history[:moves]))
-        verdict = verdicts_of_states(position, judge.max_nodes, judge.threads)[0]
+        position = Positions.from_games([_after(game, moves)])
+        verdict = position.solve(judge.max_nodes, threads=judge.threads)[0]
         if verdict == WON:
             last_winnable, unknown = moves, unknown[middle:]
         elif verdict == LOST:
@@ -190,8 +213,8 @@ def _bracket(game: Game, judge: Judge) -> tuple[int | None, int | None]:
 
 def _other_moves(game: Game, judge: Judge) -> tuple[tuple[int, ...], tuple[int, ...]]:
     """The actions that keep `game` winnable, and those that may."""
-    every_action = np.ones((1, action_count(game.rules)), np.bool_)
-    verdicts = verdicts_after_actions(game._states, every_action, judge.max_nodes, judge.threads)[0]
+    position = Positions.from_games([game])
+    verdicts = position.solve_actions(judge.max_nodes, threads=judge.threads)[0]
     saving, undecided = np.flatnonzero(verdicts == WON), np.flatnonzero(verdicts == UNSOLVED)
     return tuple(saving.tolist()), tuple(undecided.tolist())
 

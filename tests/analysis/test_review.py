@@ -123,7 +123,7 @@ def test_sampling_noise_does_not_change_the_judgement(position, cause):
 
 
 def test_a_search_cut_short_convicts_nobody(monkeypatch):
-    monkeypatch.setattr("scorpion_agents._analysis.lines._MOST_LINES", 1)
+    monkeypatch.setattr("scorpion_agents._analysis.judge._POSITIONS", 2)
     assert review_game(lost_game(TOSS_UP)).cause == "undecided"
 
 

@@ -1,12 +1,12 @@
-import functools
 import itertools
+import json
 import pickle
 import random
-import re
+from pathlib import Path
 
 import numpy as np
 import pytest
-from naive import NaiveGame
+from guessing import brute_force_wins, every_draw
 from positions import ALL_RULES, random_ending
 
 from scorpion_agents import load_agent
@@ -18,35 +18,6 @@ from scorpion_env import Game, Rules, observe, solve
 from scorpion_env._solver.tables import winnable_deals
 
 BUDGET = 10_000
-
-
-def every_draw(game):
-    """The game with its hidden cards in every order."""
-    stock, columns = game.to_text().split("\n", 1)
-    cards = stock.split()[1:] + re.findall("<(..)>", columns)
-    form = "Stock:" + " {}" * len(game.stock) + "\n" + re.sub("<..>", "<{}>", columns)
-    return [Game.from_text(form.format(*o), game.rules) for o in itertools.permutations(cards)]
-
-
-def brute_force_wins(game):
-    """How many draws the best honest player wins, by trying every move on plain lists."""
-
-    def seen(position):
-        columns, face_down, _ = position
-        return tuple(c[down:] for c, down in zip(columns, face_down, strict=True)), face_down
-
-    @functools.cache
-    def wins(positions):
-        games = [NaiveGame(*position, game.rules) for position in positions]
-        best = len(games) if games[0].won else 0
-        for move in games[0].moves().values():
-            if best < len(games):
-                after = sorted((g.after(move).position() for g in games), key=seen)
-                groups = itertools.groupby(after, key=seen)
-                best = max(best, sum(wins(tuple(group)) for _, group in groups))
-        return best
-
-    return wins(tuple(NaiveGame.like(draw).position() for draw in every_draw(game)))
 
 
 def view(game):
@@ -73,12 +44,12 @@ def small_endings(rules, count):
 def test_expectimax_equals_brute_force(rules):
     compared = below_the_solver = 0
     for game in small_endings(rules, 250):
-        draws = all_draws(game._states, BUDGET)
+        draws = all_draws(game._states, BUDGET)[0]
         assert len(draws) == sum(solve(draw).winnable for draw in every_draw(game))
         if len(draws):
             wins = Expectimax(10**9, 50_000, BUDGET).best_line(draws)[1]
             if wins < len(draws) or compared < 10:
-                assert wins == brute_force_wins(game), game.to_text()
+                assert wins == brute_force_wins(every_draw(game)), game.to_text()
                 compared += 1
                 below_the_solver += wins < len(draws)
     assert below_the_solver >= 1
@@ -87,7 +58,7 @@ def test_expectimax_equals_brute_force(rules):
 def test_the_agent_plays_small_endings_as_well_as_can_be():
     agent, hard = load_agent("search"), 0
     for game in small_endings(Rules(), 250):
-        draws = all_draws(game._states, BUDGET)
+        draws = all_draws(game._states, BUDGET)[0]
         best = Expectimax(10**9, 50_000, BUDGET).best_line(draws)[1] if len(draws) else 0
         if best < len(draws):
             assert sum(play_out(agent, draw)[0] for draw in every_draw(game)) == best
@@ -97,7 +68,7 @@ def test_the_agent_plays_small_endings_as_well_as_can_be():
 
 def test_a_race_ranks_lines_as_solving_every_draw_would():
     states = Game.from_deal(100_009)._states
-    draws = sample_draws(states, np.array([1], np.uint64), 12, 10**6, BUDGET)
+    draws = sample_draws(states, 1, 12, 10**6, BUDGET)[0]
     lines = list_lines(states, 40)[0]
 
     def kept(line):
@@ -121,6 +92,13 @@ def test_a_seed_fixes_its_play_whatever_it_played_before(rules):
     fresh = pickle.loads(pickle.dumps(agent))
     assert [play_out(fresh, game) for game in reversed(games)] == results[::-1]
     assert sum(won for won, _ in results) >= 2
+
+
+def test_it_plays_the_games_that_the_first_release_played():
+    for stored in json.loads((Path(__file__).parents[1] / "data/search-games-v0.json").read_text()):
+        rules = Rules(deal_only_when_stuck=stored["deal_only_when_stuck"])
+        agent = load_agent("search", stored["seed"], rules, effort=stored["effort"])
+        assert play_out(agent, Game.from_deal(stored["deal"], rules))[1] == stored["actions"]
 
 
 @pytest.mark.parametrize("deal", [1, 37])

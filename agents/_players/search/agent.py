@@ -25,6 +25,14 @@ _DRAWS_SCORED = 100
 _JUST_BELOW = 0.999
 
 
+def checked_effort(effort: float) -> float:
+    least, most = _EFFORTS
+    is_number = isinstance(effort, numbers.Real) and not isinstance(effort, bool)
+    if not (is_number and least <= effort <= most):
+        raise InputError(f"effort must be a number from {least} to {most}, not {effort!r}")
+    return float(effort)
+
+
 class SearchAgent(Agent):
     """Draws the hidden cards, solves the draws, and plays what does best over them.
 
@@ -39,11 +47,7 @@ class SearchAgent(Agent):
 
     def __init__(self, rules: Rules | None = None, seed: int = 0, effort: float = 1) -> None:
         super().__init__(rules)
-        least, most = _EFFORTS
-        is_number = isinstance(effort, numbers.Real) and not isinstance(effort, bool)
-        if not (is_number and least <= effort <= most):
-            raise InputError(f"effort must be a number from {least} to {most}, not {effort!r}")
-        self._work = Work.of(effort, self.rules)
+        self._work = Work.of(checked_effort(effort), self.rules)
         self._planner = Planner(whole_number("seed", seed, 0), self._work)
         self._planned: dict[bytes, int] = {}  # the action for each observation along its lines
 
@@ -54,10 +58,10 @@ class SearchAgent(Agent):
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_planned": {}}
 
-    def _act(self, observations: Observations, masks: Masks) -> NDArray[np.integer]:
+    def choose_actions(self, observations: Observations, masks: Masks) -> NDArray[np.integer]:
         return np.array([self._choose(*row) for row in zip(observations, masks, strict=True)])
 
-    def _scores(self, observations: Observations, masks: Masks) -> NDArray[np.floating]:
+    def score_actions(self, observations: Observations, masks: Masks) -> NDArray[np.floating]:
         scores = np.empty(masks.shape)
         for row, (observation, mask) in enumerate(zip(observations, masks, strict=True)):
             draws = self._planner.draws(read_observation(observation, self.rules)[0])

@@ -1,22 +1,38 @@
-"""Draws: ways in which the hidden cards could lie. Only those that can be won are of interest."""
+"""Draws: ways in which the hidden cards could lie, known in the field as determinizations.
+
+Only those that can be won are of interest: the others are lost whatever is played. Where a function
+takes `known`, that is a set of face-down cards that stay where they are.
+"""
+
+import math
 
 import numpy as np
 from numpy.typing import NDArray
 
 from scorpion_env._game.cards import CARDS
 from scorpion_env._game.moves import State, States
-from scorpion_env._game.views import shuffle_hidden
-from scorpion_env._solver import WON, verdicts_of_states
-from scorpion_env._solver.workspace import Workspace, quick_workspace, search
-from scorpion_env._support.intrinsics import wide
+from scorpion_env._game.views import shuffle_hidden, swap_hidden
+from scorpion_env._solver import UNDECIDED, WON, verdicts_of_states
+from scorpion_env._solver.workspace import (
+    QUICK_NODES,
+    Workspace,
+    new_workspace,
+    quick_workspace,
+    search,
+)
+from scorpion_env._support.intrinsics import lowest, wide
 from scorpion_env._support.jit import kernel
 from scorpion_env._support.random import mix
 from scorpion_env._support.threads import StopFlag, new_stop_flag
 
-from .layouts import every_layout
-
 NEVER_STOP = new_stop_flag()
 """Each kernel here is over in a moment, so none needs to be stopped."""
+
+
+def workspace(states: States, budget: int) -> Workspace:
+    """Room to solve positions with the rules of `states`."""
+    wasp = bool(states["any_card_fills_gap"][:1].any())
+    return quick_workspace(wasp) if budget <= QUICK_NODES else new_workspace(budget, wasp)
 
 
 @kernel
@@ -32,39 +48,81 @@ def sight(state: State) -> int:
 
 
 @kernel
-def _sample(
+def shuffle_unknown(state: State, known: int, generator: NDArray[np.uint64]) -> None:
+    """Make `state` a uniform draw, winnable or not."""
+    hidden = state.hidden
+    state.hidden &= ~known
+    shuffle_hidden(state, generator)
+    state.hidden = hidden
+
+
+@kernel
+def fill_draws(
     state: State,
+    known: int,
     generator: NDArray[np.uint64],
     draws: States,
     patience: int,
     work: Workspace,
     budget: int,
     stop: StopFlag,
-) -> int:
-    found = 0
+) -> tuple[int, int]:
+    """Fill `draws` with uniform draws for `state` that are proved winnable within `budget`.
+
+    It gives up after `patience` positions in all. Returns how many it found, and how many it passed
+    over as undecided.
+    """
+    found = undecided = 0
     while found < len(draws) and patience > 0:
         draws[found] = state
-        shuffle_hidden(draws[found], generator)
+        shuffle_unknown(draws[found], known, generator)
         verdict, _, nodes = search(draws[found], work, budget, stop)
         found += verdict == WON
+        undecided += verdict == UNDECIDED
         patience -= nodes + 1
-    return found
+    return found, undecided
 
 
 def sample_draws(
-    states: States, generator: NDArray[np.uint64], wanted: int, patience: int, budget: int
-) -> States:
-    """Up to `wanted` winnable draws for `states[0]`, given up on after `patience` positions."""
-    draws = np.empty(wanted, states.dtype)
-    work = quick_workspace()
-    return draws[: _sample(states[0], generator, draws, patience, work, budget, NEVER_STOP)]
+    states: States, seed: int, wanted: int, patience: int, budget: int, known: int = 0
+) -> tuple[States, int]:
+    """Up to `wanted` winnable draws for `states[0]`, and how many were passed over as undecided."""
+    draws, generator = np.empty(wanted, states.dtype), np.array([mix(seed)], np.uint64)
+    work = workspace(states, budget)
+    found, undecided = fill_draws(
+        states[0], known, generator, draws, patience, work, budget, NEVER_STOP
+    )
+    return draws[:found], undecided
 
 
-def hidden_count(states: States) -> int:
-    return int(states["hidden"][0]).bit_count()
+def unknown_cards(states: States, known: int = 0) -> int:
+    """The set of cards whose places in `states[0]` are not known."""
+    return int(states["hidden"][0]) & ~known
 
 
-def all_draws(states: States, budget: int) -> States:
-    """Every winnable draw for `states[0]`, once each."""
-    layouts = every_layout(states[:1])
-    return layouts[verdicts_of_states(layouts, budget, threads=1) == WON]
+def draw_count(states: States, known: int = 0) -> int:
+    """In how many ways the hidden cards of `states[0]` could lie, winnable or not."""
+    return math.factorial(unknown_cards(states, known).bit_count())
+
+
+@kernel
+def _permute(draws: States, cards: int) -> None:
+    """Give each of `draws` another outcome of a shuffle of `cards`: its row spells the choices."""
+    for row in range(len(draws)):
+        rest, count, outcomes = cards, 0, len(draws)
+        while rest:
+            count += 1
+            outcomes //= count
+            others = cards
+            for _ in range(row // outcomes % count):
+                others &= others - 1
+            swap_hidden(draws[row], lowest(rest), lowest(others))
+            rest &= rest - 1
+
+
+def all_draws(states: States, budget: int, known: int = 0) -> tuple[States, int]:
+    """Every winnable draw for `states[0]` once, and how many were passed over as undecided."""
+    draws = np.repeat(states[:1], draw_count(states, known))
+    _permute(draws, unknown_cards(states, known))
+    verdicts = verdicts_of_states(draws, budget, threads=1)
+    return draws[verdicts == WON], int((verdicts == UNDECIDED).sum())

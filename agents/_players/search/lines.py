@@ -6,9 +6,20 @@ Nothing is learned along a line, so it can be chosen whole, and it is legal in e
 import numpy as np
 from numpy.typing import NDArray
 
-from scorpion_env._game.moves import MOST_MOVES, STATE, State, States, gaps, is_legal, play
+from scorpion_env._game.cards import CLUBS, DEAL, FIRST_TWO
+from scorpion_env._game.moves import (
+    MOST_MOVES,
+    STATE,
+    State,
+    States,
+    copy_states,
+    gaps,
+    is_legal,
+    play,
+)
 from scorpion_env._solver.batch import solve_states
 from scorpion_env._solver.best_first import NODE, Nodes, is_new, same_position, write_line
+from scorpion_env._solver.deadlock import CHILDREN, moves_left
 from scorpion_env._solver.useful_moves import useful_actions
 from scorpion_env._support.intrinsics import count, scratch, wide
 from scorpion_env._support.jit import kernel
@@ -29,8 +40,23 @@ def play_line(state: State, line: NDArray[np.int16]) -> None:
 
 
 @kernel
-def _can_wait(root: State, line: NDArray[np.int16], index: int, result: State) -> bool:
+def _play_in_all(states: States, line: NDArray[np.int16]) -> None:
+    for row in range(len(states)):
+        play_line(states[row], line)
+
+
+def after(states: States, line: Line) -> States:
+    """Copies of `states` in which `line`, which must be legal in each, has been played."""
+    states = copy_states(states)
+    _play_in_all(states, line)
+    return states
+
+
+@kernel
+def can_wait(root: State, line: NDArray[np.int16], index: int, result: State) -> bool:
     """Whether move `index` could be made last, after seeing the card, with the same result."""
+    if line[index] == DEAL:  # Whether the player is stuck, and may deal, could hang on that card.
+        return False
     states = scratch(1, STATE)
     states[0] = root
     state = states[0]
@@ -43,9 +69,25 @@ def _can_wait(root: State, line: NDArray[np.int16], index: int, result: State) -
 
 
 @kernel
-def _list_lines(
-    root: State, nodes: Nodes, table: NDArray[np.int32], lines: Lines
+def may_lift(state: State, action: int) -> bool:
+    """Whether `action` deals, and could finish a run with a hidden Ace.
+
+    In no other way can what a line does depend on where the hidden cards lie.
+    """
+    if action != DEAL:
+        return False
+    loose = moves_left(state) & CHILDREN
+    for ace in range(FIRST_TWO):
+        if state.hidden >> ace & 1 and loose & (CLUBS << ace) == 1 << ace:
+            return True
+    return False
+
+
+@kernel
+def fill_lines(
+    root: State, known: int, nodes: Nodes, table: NDArray[np.int32], lines: Lines
 ) -> tuple[int, bool]:
+    """Write the lines from `root` into `new_room`. Return how many, and whether that is all."""
     actions = scratch(MOST_MOVES, np.int16)
     table[:] = -1
     nodes[0].state, nodes[0].depth = root, 0
@@ -57,14 +99,14 @@ def _list_lines(
             node.state = nodes[parent].state
             node.parent, node.action, node.depth = parent, action, nodes[parent].depth + 1
             play(node.state, wide(action))
-            if node.state.hidden == root.hidden:
+            if not (node.state.hidden ^ root.hidden) & ~known:
                 size += size + 1 < len(nodes) and is_new(nodes, table, size)
                 continue
             line = lines[found]
             line[:] = END
             length = write_line(nodes, node, line)
-            index = length - 2
-            while index >= 0 and not _can_wait(root, line[:length], index, node.state):
+            index = -1 if may_lift(nodes[parent].state, wide(action)) else length - 2
+            while index >= 0 and not can_wait(root, line[:length], index, node.state):
                 index -= 1
             found += index < 0
             if found == len(lines):
@@ -73,14 +115,29 @@ def _list_lines(
     return found, parent == size and size + 1 < len(nodes)
 
 
-def list_lines(states: States, most: int) -> tuple[Lines, bool]:
+def starting_with(action: int, lines: Lines | None = None) -> Lines:
+    """Each of `lines` with `action` put first, or by default that move alone."""
+    longer = np.full((1 if lines is None else len(lines), LONGEST + 1), END, np.int16)
+    longer[:, 0] = action
+    if lines is not None:
+        longer[:, 1:] = lines[:, :-1]
+    return longer
+
+
+def new_room(most: int) -> tuple[Nodes, NDArray[np.int32], Lines]:
+    """The arrays that `fill_lines` needs to go through `most` positions."""
+    table = np.empty(2 << most.bit_length(), np.int32)
+    return np.empty(most, NODE), table, np.empty((most, LONGEST + 1), np.int16)
+
+
+def list_lines(states: States, most: int, known: int = 0) -> tuple[Lines, bool]:
     """The lines from `states[0]` through `most` positions, shortest first, and if that is all.
 
     A line is left out if one of its moves could just as well be made after the card is seen.
+    Turning a card that is `known` shows nothing, so a line goes on past it.
     """
-    nodes, lines = np.empty(most, NODE), np.empty((most, LONGEST + 1), np.int16)
-    table = np.empty(2 << most.bit_length(), np.int32)
-    found, complete = _list_lines(states[0], nodes, table, lines)
+    nodes, table, lines = new_room(most)
+    found, complete = fill_lines(states[0], known, nodes, table, lines)
     return lines[:found], complete
 
 

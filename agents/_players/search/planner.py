@@ -10,9 +10,8 @@ import numpy as np
 from scorpion_env import Rules
 from scorpion_env._game.moves import States
 from scorpion_env._solver.batch import solve_states
-from scorpion_env._support.random import mix
 
-from .draws import all_draws, hidden_count, sample_draws, sight
+from .draws import all_draws, draw_count, sample_draws, sight, unknown_cards
 from .expectimax import Expectimax, TooMuchWork
 from .lines import END, Line, list_lines, most_gaps_first, winning_starts
 from .race import Race
@@ -54,20 +53,20 @@ class Planner:
         """Winnable draws for `states[0]`: all of them if they are few, else a sample."""
         work = self._work
         if self._is_small(states):
-            return all_draws(states, work.budget)
-        generator = np.array([mix(self._seed ^ sight(states[0]))], np.uint64)
-        return sample_draws(states, generator, work.draws, work.patience, work.budget)
+            return all_draws(states, work.budget)[0]
+        seed = self._seed ^ sight(states[0])
+        return sample_draws(states, seed, work.draws, work.patience, work.budget)[0]
 
     def plan(self, states: States) -> list[int]:
         """The next moves from `states[0]`, whose hidden cards are ignored; none if it is lost."""
-        if not hidden_count(states):
+        if not unknown_cards(states):
             results = solve_states(states, self._work.patience, 1, lines=True)
             return results.lines[0, : results.lengths[0]].tolist()
         line = self._best_line(states)
         return [] if line is None else line[line != END].tolist()
 
     def _is_small(self, states: States) -> bool:
-        return math.factorial(hidden_count(states)) <= self._work.exact_draws
+        return draw_count(states) <= self._work.exact_draws
 
     def _best_line(self, states: States) -> Line | None:
         work = self._work

@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scorpion_env._game.moves import STATE, States
-from scorpion_env._solver import WON
-from scorpion_env._solver.workspace import Workspace, quick_workspace, search
+from scorpion_env._solver import UNDECIDED, WON
+from scorpion_env._solver.workspace import Workspace, search
 from scorpion_env._support.intrinsics import scratch
 from scorpion_env._support.jit import kernel
 from scorpion_env._support.threads import StopFlag
 
-from .draws import NEVER_STOP, sight
-from .lines import Lines, play_line
+from .draws import NEVER_STOP, sight, workspace
+from .lines import Lines, after, play_line
 
 _UNTRIED, _KEPT, _LOST = range(3)
 _NONE = -1
@@ -27,6 +27,7 @@ class _Track(NamedTuple):
     killers: NDArray[np.int32]  # the draws that some line has lost, then `_NONE`
     is_killer: NDArray[np.bool_]
     nodes: NDArray[np.int64]  # one number: the positions searched so far
+    hopeful: bool  # whether an undecided draw counts as kept
 
 
 @kernel
@@ -63,7 +64,7 @@ def _advance(
         states[0] = draws[draw]
         play_line(states[0], lines[line])
         verdict, _, nodes = search(states[0], work, budget, stop)
-        won = verdict == WON
+        won = verdict == WON or (verdict == UNDECIDED and track.hopeful)
         track.nodes[0] += nodes
         track.results[line, draw] = _KEPT if won else _LOST
         if not won:
@@ -98,9 +99,8 @@ def _next_finisher(
 
 
 @kernel
-def _play_in_all(draws: States, line: NDArray[np.int16], sights: NDArray[np.int64]) -> None:
+def _write_sights(draws: States, sights: NDArray[np.int64]) -> None:
     for row in range(len(draws)):
-        play_line(draws[row], line)
         sights[row] = sight(draws[row])
 
 
@@ -109,11 +109,12 @@ class Entry(NamedTuple):
 
     line: NDArray[np.int16]
     kept: States
+    row: int  # of the line, among those that race
 
     def outcomes(self) -> Iterator[States]:
         """The draws after the line, grouped by what the player then sees."""
-        draws, sights = self.kept.copy(), np.empty(len(self.kept), np.int64)
-        _play_in_all(draws, self.line, sights)
+        draws, sights = after(self.kept, self.line), np.empty(len(self.kept), np.int64)
+        _write_sights(draws, sights)
         return (draws[sights == seen] for seen in dict.fromkeys(sights.tolist()))
 
 
@@ -121,22 +122,31 @@ class Race:
     """Yields the lines in order of the draws that they keep, and equals in the order given.
 
     Only a line with the fewest losses so far meets another draw, so a poor line costs few solves.
+    A draw that `budget` leaves undecided after a line counts as lost, or if `hopeful` as kept: the
+    true count lies between the two.
     """
 
-    def __init__(self, draws: States, lines: Lines, budget: int) -> None:
+    def __init__(self, draws: States, lines: Lines, budget: int, hopeful: bool = False) -> None:
         self._draws, self._lines, self._budget, self._losses = draws, lines, budget, 0
+        self._work = workspace(draws, budget)
         self._track = _Track(
             results=np.zeros((len(lines), len(draws)), np.int8),
             progress=np.zeros(len(lines), _PROGRESS),
             killers=np.full(len(draws) + 1, _NONE, np.int32),
             is_killer=np.zeros(len(draws), np.bool_),
             nodes=np.zeros(1, np.int64),
+            hopeful=hopeful,
         )
 
     @property
     def nodes(self) -> int:
         """The positions searched so far."""
         return int(self._track.nodes[0])
+
+    @property
+    def losses(self) -> int:
+        """Each line that is still to come loses at least this many draws."""
+        return self._losses
 
     def next(self, at_least: int = 1) -> Entry | None:
         """The next best line, if it keeps `at_least` so many draws."""
@@ -146,10 +156,11 @@ class Race:
             self._track,
             self._losses,
             len(self._draws) - at_least,
-            quick_workspace(),
+            self._work,
             self._budget,
             NEVER_STOP,
         )
         if line == _NONE:
             return None
-        return Entry(self._lines[line], self._draws[self._track.results[line] == _KEPT])
+        kept = self._draws.compress(self._track.results[line] == _KEPT)
+        return Entry(self._lines[line], kept, line)

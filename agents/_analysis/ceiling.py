@@ -1,0 +1,138 @@
+"""The ceiling: a win rate that no player can beat without seeing the hidden cards."""
+
+import dataclasses
+import functools
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scorpion_env import Rules
+from scorpion_env._positions import states_of
+from scorpion_env._support.checks import InputError
+
+from .. import _jobs
+from .._evaluation.deals import Deals, DealsLike, choose_deals
+from .._players.search.agent import checked_effort
+from .._support.statistics import Interval, mean_interval, percent_range
+from .bound import Plan, deal_bound
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Ceiling:
+    """An upper bound on the win rate of any player that does not see the hidden cards.
+
+    Attributes:
+        title: The deals, in words.
+        rules: Their rules.
+        face_down: How they were dealt; None for positions.
+        split: The split whose first winnable deals they are; None if they were listed.
+        seed: The seed of the draws.
+        effort: The effort that was spent.
+        values: Each deal's part. Only their mean is a bound: a player can win any one deal.
+    """
+
+    title: str
+    rules: Rules
+    face_down: tuple[int, ...] | None
+    split: str | None
+    seed: int
+    effort: float
+    values: NDArray[np.float64]
+
+    @property
+    def bound(self) -> float:
+        """The estimate of the bound, as a share of the deals."""
+        return float(self.values.mean())
+
+    @property
+    def interval(self) -> Interval:
+        """Its 95% interval, over the deals and the draws."""
+        if self.values.min() == self.values.max():  # They tell nothing of the spread.
+            unseen = 1 - 0.025 ** (1 / len(self.values))
+            return self.bound * (1 - unseen), self.bound + (1 - self.bound) * unseen
+        low, high = mean_interval(self.values)
+        return max(float(low), 0.0), min(float(high), 1.0)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The settings and the result, fit for JSON."""
+        return {
+            "rules": dataclasses.asdict(self.rules),
+            "face_down": None if self.face_down is None else list(self.face_down),
+            "split": self.split,
+            "deals": len(self.values),
+            "seed": self.seed,
+            "effort": self.effort,
+            "bound": self.bound,
+            "interval": list(self.interval),
+        }
+
+    def __repr__(self) -> str:
+        return (
+            f"The ceiling on {self.title}\n\nWithout seeing the hidden cards, no player can expect "
+            f"to win more than {self.bound:.1%} (95% interval {percent_range(self.interval)})."
+        )
+
+
+def ceiling(
+    deals: DealsLike = 2_000,
+    *,
+    split: str | None = None,
+    rules: Rules | None = None,
+    face_down: Sequence[int] | None = None,
+    seed: int = 0,
+    effort: float = 1,
+    workers: int | None = None,
+    shards: str | os.PathLike[str] | None = None,
+    shard_size: int | None = None,
+    ray: str | None = None,
+    progress: bool = True,
+) -> Ceiling:
+    """Bound the share of games that can be won without seeing the hidden cards.
+
+    The result does not depend on `workers`, `shard_size` or `ray`.
+
+    Args:
+        deals: The games, as for `evaluate`. Listed ones that cannot be won count as 0. The bound
+            holds for games picked without regard to their hidden cards, but for being winnable.
+        split: As for `evaluate`; by default "test".
+        rules: The rules; by default the standard ones. There is no bound for `any_card_fills_gap`.
+        face_down: As for `evaluate`.
+        seed: Fixes the draws.
+        effort: Scales the work. The result is a bound at any effort, and a tighter one with more.
+        workers: How many processes work; by default one for each core. With 1, this one does.
+        shards: A folder that keeps the finished shards, to resume from.
+        shard_size: The deals in a shard.
+        ray: The address of a Ray cluster to work on.
+        progress: Show a progress bar on standard error.
+    """
+    effort = checked_effort(effort)
+    if isinstance(rules, Rules):
+        _check_listable(rules)  # before any deals are sought
+    games = choose_deals(deals, split, rules, face_down, seed)
+    _check_listable(games.rules)
+    size = _jobs.shard_size(shard_size, len(games))
+    settings = {"job": "ceiling", **games.settings(), "effort": effort, "shard_size": size}
+    work = functools.partial(_bound_shard, Plan.of(effort))
+    with _jobs.Job(workers, shards, ray, progress, settings) as job:
+        results = job.run(work, games, size, label="ceiling", unit="deals")
+    values = np.concatenate([result["values"] for result in results])
+    return Ceiling(
+        games.title, games.rules, games.face_down, games.split, games.seed, effort, values
+    )
+
+
+def _check_listable(rules: Rules) -> None:
+    if rules.any_card_fills_gap:
+        raise InputError(
+            "there is no ceiling when any card fills a gap (Wasp): the bound needs every line to "
+            "the next turned card, and there are too many to list"
+        )
+
+
+def _bound_shard(plan: Plan, deals: Deals) -> _jobs.Result:
+    starts = states_of(deals.positions())
+    return {"values": [deal_bound(start, plan, deals.seed) for start in starts[:, None]]}
