@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._game.cards import CARDS, STOCK_SIZE
+from .._game.cards import CARDS, COLUMNS, STOCK_SIZE
 from .._game.moves import (
     FLOOR,
     MOST_MOVES,
@@ -24,6 +24,7 @@ from .._support.intrinsics import count, is_raised, scratch, wide
 from .._support.jit import kernel
 from .._support.random import mix
 from .._support.threads import StopFlag
+from .dead_ends import most_dead_ends
 from .deadlock import BAN, CHILDREN, FLOORS, ends, is_hopeless, look_ahead, moves_left
 from .parking import may_win_by_parking
 from .useful_moves import useful_actions
@@ -92,12 +93,14 @@ def is_new(nodes: Nodes, index: NDArray[np.int32], size: int) -> bool:
 
 @kernel
 def _cost(state: State) -> int:
-    """How far from a win the position seems, or `_NONE` if no gap can ever be had again."""
+    """How far from a win the position seems, or `_NONE` if it can have no gap again, or no deal."""
     start = moves_left(state)
     left, exposed = look_ahead(state, scratch(1, BAN)[:0], start, start, ends(state))
     if is_hopeless(state, left, exposed):
         return _NONE
     if state.stock_left and state.deal_only_when_stuck:
+        if most_dead_ends(state) < COLUMNS:
+            return _NONE
         # Get stuck soon: later there may be too few loose cards to fill the gaps with.
         return _BEFORE_STUCK + 4 * count(gaps(state)) + 2 * count(joinable(state))
     return 3 * count(start & CHILDREN) + count(left & CHILDREN) + 4 * count(FLOORS & ~exposed)

@@ -10,6 +10,7 @@ from positions import ALL_RULES, late_position, random_ending, wins
 
 from scorpion_env import Game, Rules, solve, solve_many
 from scorpion_env._game.moves import MOST_MOVES
+from scorpion_env._solver.dead_ends import most_dead_ends
 from scorpion_env._solver.deadlock import BAN, ends, is_hopeless, look_ahead, moves_left
 from scorpion_env._solver.parking import may_win_by_parking
 from scorpion_env._solver.useful_moves import useful_actions
@@ -78,6 +79,36 @@ def test_a_split_that_is_left_out_never_wins_a_lost_position(rules):
                 game.undo()
                 tried += 1
     assert tried > 10
+
+
+def test_play_never_makes_more_dead_ends_than_were_thought_possible():
+    rules, rng = Rules(True, True), random.Random(8)
+    reached_by_a_knot = 0
+    for _ in range(600):
+        game, most = random_ending(rng, rules, pieces=rng.randint(7, 12), hidden=4), 7
+        while game.stock and game.moves < 20:
+            most = min(most, most_dead_ends(game._states[0]))
+            joins = [action for action in game.legal_actions() if action < 48]
+            dead = [pile for pile in game.columns if pile and pile[-1] - 4 not in joins]
+            assert len(dead) <= most, game.to_text()
+            reached_by_a_knot += len(dead) == most < 7 and any(p[-1] - 4 in p for p in dead)
+            game.play(rng.choice(game.legal_actions()[: rng.choice([1, 400])]))
+    assert reached_by_a_knot > 50
+
+
+@pytest.mark.parametrize(("last_column", "winnable"), [("3S 2S", False), ("2S 3S", True)])
+def test_being_stuck_takes_seven_ends_that_take_no_card(last_column, winnable):
+    """The Aces, 7H and 4D are six. A card that rides on its own child can be the seventh."""
+    text = f"""Stock: 6H 3D KS
+        1: <KH> QH JH TH 9H 8H 7H
+        2: KD QD JD TD 9D 8D 7D 6D 5D 4D
+        3: 5H 4H 3H 2H AH
+        4: QC JC TC 9C 8C 7C 6C 5C 4C 3C 2C AC
+        5: KC 2D AD
+        6: QS JS TS 9S 8S 7S 6S 5S 4S AS
+        7: {last_column}"""
+    assert solve(Game.from_text(text, Rules(True, True)), 5_000).winnable is winnable
+    assert solve(Game.from_text(text, Rules(True, False))).winnable
 
 
 @pytest.mark.parametrize("rules", ALL_RULES[:2], ids=str)

@@ -12,16 +12,15 @@ from scorpion_env import Rules
 from scorpion_env._game.moves import play
 from scorpion_env._game.observation import Observation
 from scorpion_env._game.views import observe_state, read_observation
-from scorpion_env._solver import WON, verdicts_after_actions
 from scorpion_env._support.checks import InputError, whole_number
 
 from ..agent import Agent, Masks, Observations
-from .planner import Planner, Work
+from .planner import Planner
+from .wasp.planner import WaspPlanner
 
 _EFFORTS = (0.001, 100)
 _REMEMBERED = 100_000
 _NO_PLAN = -1
-_DRAWS_SCORED = 100
 _JUST_BELOW = 0.999
 
 
@@ -34,10 +33,10 @@ def checked_effort(effort: float) -> float:
 
 
 class SearchAgent(Agent):
-    """Draws the hidden cards, solves the draws, and plays what does best over them.
+    """Draws the hidden cards, and plays the line that does best over the draws.
 
-    Its score for an action is the share of winnable draws that stay winnable after it, but never
-    as high as that of the action it plays, which starts the best whole line.
+    Its score for an action is the share of winnable draws that stay winnable after it, or when any
+    card fills a gap the learned chance of a win. None is as high as that of the action it plays.
 
     Args:
         rules: The rules to play by.
@@ -47,8 +46,8 @@ class SearchAgent(Agent):
 
     def __init__(self, rules: Rules | None = None, seed: int = 0, effort: float = 1) -> None:
         super().__init__(rules)
-        self._work = Work.of(checked_effort(effort), self.rules)
-        self._planner = Planner(whole_number("seed", seed, 0), self._work)
+        planner = WaspPlanner if self.rules.any_card_fills_gap else Planner
+        self._planner = planner(whole_number("seed", seed, 0), checked_effort(effort))
         self._planned: dict[bytes, int] = {}  # the action for each observation along its lines
 
     def reseed(self, seed: int) -> None:
@@ -64,11 +63,8 @@ class SearchAgent(Agent):
     def score_actions(self, observations: Observations, masks: Masks) -> NDArray[np.floating]:
         scores = np.empty(masks.shape)
         for row, (observation, mask) in enumerate(zip(observations, masks, strict=True)):
-            draws = self._planner.draws(read_observation(observation, self.rules)[0])
-            draws = draws[:: len(draws) // _DRAWS_SCORED or 1]
-            wanted = np.broadcast_to(mask, (len(draws), len(mask)))
-            kept = verdicts_after_actions(draws, wanted, self._work.budget) == WON
-            shares, chosen = kept.sum(axis=0) / max(len(draws), 1), self._choose(observation, mask)
+            shares = self._planner.rate(read_observation(observation, self.rules)[0], mask)
+            chosen = self._choose(observation, mask)
             top = max(shares[chosen], 1 - _JUST_BELOW)
             scores[row] = np.minimum(shares, top * _JUST_BELOW)
             scores[row, chosen] = top

@@ -13,7 +13,6 @@ from scorpion_env._game.moves import (
     State,
     States,
     copy_states,
-    gaps,
     is_legal,
     play,
 )
@@ -21,7 +20,7 @@ from scorpion_env._solver.batch import solve_states
 from scorpion_env._solver.best_first import NODE, Nodes, is_new, same_position, write_line
 from scorpion_env._solver.deadlock import CHILDREN, moves_left
 from scorpion_env._solver.useful_moves import useful_actions
-from scorpion_env._support.intrinsics import count, scratch, wide
+from scorpion_env._support.intrinsics import scratch, wide
 from scorpion_env._support.jit import kernel
 
 LONGEST = 63
@@ -69,7 +68,7 @@ def can_wait(root: State, line: NDArray[np.int16], index: int, result: State) ->
 
 
 @kernel
-def may_lift(state: State, action: int) -> bool:
+def _may_lift(state: State, action: int) -> bool:
     """Whether `action` deals, and could finish a run with a hidden Ace.
 
     In no other way can what a line does depend on where the hidden cards lie.
@@ -105,7 +104,7 @@ def fill_lines(
             line = lines[found]
             line[:] = END
             length = write_line(nodes, node, line)
-            index = -1 if may_lift(nodes[parent].state, wide(action)) else length - 2
+            index = -1 if _may_lift(nodes[parent].state, wide(action)) else length - 2
             while index >= 0 and not can_wait(root, line[:length], index, node.state):
                 index -= 1
             found += index < 0
@@ -139,22 +138,6 @@ def list_lines(states: States, most: int, known: int = 0) -> tuple[Lines, bool]:
     nodes, table, lines = new_room(most)
     found, complete = fill_lines(states[0], known, nodes, table, lines)
     return lines[:found], complete
-
-
-@kernel
-def _count_gaps(root: State, lines: Lines, counts: NDArray[np.int64]) -> None:
-    states = scratch(1, STATE)
-    for index in range(len(lines)):
-        states[0] = root
-        play_line(states[0], lines[index])
-        counts[index] = count(gaps(states[0]))
-
-
-def most_gaps_first(states: States, lines: Lines) -> Lines:
-    """The lines in order of the gaps that they leave, and otherwise as they were."""
-    counts = np.empty(len(lines), np.int64)
-    _count_gaps(states[0], lines, counts)
-    return lines[np.argsort(-counts, kind="stable")]
 
 
 def winning_starts(draws: States, budget: int) -> Lines:

@@ -1,4 +1,4 @@
-"""Choose the moves up to the next card that is turned."""
+"""Choose the moves up to the next card that is turned, when only Kings fill gaps."""
 
 import contextlib
 import math
@@ -6,21 +6,23 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from scorpion_env import Rules
 from scorpion_env._game.moves import States
+from scorpion_env._solver import WON, verdicts_after_actions
 from scorpion_env._solver.batch import solve_states
 
 from .draws import all_draws, draw_count, sample_draws, sight, unknown_cards
 from .expectimax import Expectimax, TooMuchWork
-from .lines import END, Line, list_lines, most_gaps_first, winning_starts
+from .lines import END, Line, list_lines, winning_starts
 from .race import Race
 
 _WITNESSES = 8
+_DRAWS_RATED = 100
 
 
 @dataclass(frozen=True)
-class Work:
+class _Work:
     """How much one choice may cost, counted in things searched and never in seconds."""
 
     draws: int  # winnable draws to sample
@@ -31,14 +33,14 @@ class Work:
     exact_work: int
 
     @classmethod
-    def of(cls, effort: float, rules: Rules) -> Self:
-        draws = math.ceil((200 if rules.any_card_fills_gap else 1_000) * effort)
+    def of(cls, effort: float) -> Self:
+        draws = math.ceil(1_000 * effort)
         return cls(
             draws=draws,
-            patience=20_000 + draws * (1_000 if rules.any_card_fills_gap else 400),
-            budget=1_000 if rules.any_card_fills_gap else 2_000,
+            patience=20_000 + draws * 400,
+            budget=2_000,
             positions=1_500,
-            exact_draws=0 if rules.any_card_fills_gap else math.ceil(720 * effort),
+            exact_draws=math.ceil(720 * effort),
             exact_work=math.ceil(500_000 * effort),
         )
 
@@ -46,16 +48,8 @@ class Work:
 class Planner:
     """Its choices depend on the seed and on what can be seen, and on nothing else."""
 
-    def __init__(self, seed: int, work: Work) -> None:
-        self._seed, self._work = seed, work
-
-    def draws(self, states: States) -> States:
-        """Winnable draws for `states[0]`: all of them if they are few, else a sample."""
-        work = self._work
-        if self._is_small(states):
-            return all_draws(states, work.budget)[0]
-        seed = self._seed ^ sight(states[0])
-        return sample_draws(states, seed, work.draws, work.patience, work.budget)[0]
+    def __init__(self, seed: int, effort: float) -> None:
+        self._seed, self._work = seed, _Work.of(effort)
 
     def plan(self, states: States) -> list[int]:
         """The next moves from `states[0]`, whose hidden cards are ignored; none if it is lost."""
@@ -65,6 +59,22 @@ class Planner:
         line = self._best_line(states)
         return [] if line is None else line[line != END].tolist()
 
+    def rate(self, states: States, mask: NDArray[np.bool_]) -> NDArray[np.float64]:
+        """The share of winnable draws that stay winnable after each action in `mask`."""
+        draws = self._draws(states)
+        draws = draws[:: len(draws) // _DRAWS_RATED or 1]
+        wanted = np.broadcast_to(mask, (len(draws), len(mask)))
+        kept = verdicts_after_actions(draws, wanted, self._work.budget) == WON
+        return kept.sum(axis=0) / max(len(draws), 1)
+
+    def _draws(self, states: States) -> States:
+        """Winnable draws for `states[0]`: all of them if they are few, else a sample."""
+        work = self._work
+        if self._is_small(states):
+            return all_draws(states, work.budget)[0]
+        seed = self._seed ^ sight(states[0])
+        return sample_draws(states, seed, work.draws, work.patience, work.budget)[0]
+
     def _is_small(self, states: States) -> bool:
         return draw_count(states) <= self._work.exact_draws
 
@@ -73,15 +83,12 @@ class Planner:
         lines, complete = list_lines(states, work.positions)
         if complete and len(lines) <= 1:
             return lines[0] if len(lines) else None
-        draws = self.draws(states)
+        draws = self._draws(states)
         if len(draws) and self._is_small(states):
             with contextlib.suppress(TooMuchWork):
                 return Expectimax(work.exact_work, work.positions, work.budget).best_line(draws)[0]
         if not complete:
             lines = np.concatenate([lines, winning_starts(draws[:_WITNESSES], work.budget)])
-        if states["any_card_fills_gap"][0]:
-            # The solver can afford to waste a gap, so many lines tie. The player cannot.
-            lines = most_gaps_first(states, lines)
         best = Race(draws, lines, work.budget).next()
         # With no winnable draw in sight, turning a card up is still the only hope.
         return best.line if best else lines[0] if len(lines) else None

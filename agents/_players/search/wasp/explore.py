@@ -1,0 +1,135 @@
+"""Best-first search for the most valuable lines. It never looks at a hidden card."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scorpion_env._game.cards import COLUMNS, DEAL, PARENT, STOCK_SIZE
+from scorpion_env._game.moves import (
+    FLOOR,
+    MOST_MOVES,
+    State,
+    States,
+    distinct_gaps,
+    gap_action,
+    gap_fillers,
+    list_actions,
+    play,
+)
+from scorpion_env._solver.best_first import NODE, Nodes, is_new, write_line
+from scorpion_env._solver.deadlock import knot, moves_left
+from scorpion_env._support.intrinsics import lowest, scratch, wide
+from scorpion_env._support.jit import kernel
+
+from ..lines import END, LONGEST, Lines, play_line
+from .value import Weights, log_odds
+
+NO_VALUE = -1e9
+
+
+class Tree(NamedTuple):
+    """The memory of a search, which ends when it is full."""
+
+    nodes: Nodes
+    table: NDArray[np.int32]
+    inner: NDArray[np.float32]  # the value of each node that is still to be expanded
+    last: NDArray[np.float32]  # the value of each node that ends a line
+
+
+def new_tree(positions: int) -> Tree:
+    table = np.empty(2 << (positions - 1).bit_length(), np.int32)
+    inner, last = np.empty((2, positions), np.float32)
+    return Tree(np.empty(positions, NODE), table, inner, last)
+
+
+@kernel
+def _candidates(state: State, actions: NDArray[np.int16]) -> int:
+    """The moves to try. A card leaves its parent only to cut a knot or to catch a stock card."""
+    size, columns = list_actions(state, wide(0), actions), distinct_gaps(state)
+    if not columns:
+        return size
+    wanted, catchers = moves_left(state), 0
+    for column in range(COLUMNS):
+        card = wide(state.end[column])
+        if PARENT <= card < FLOOR and not state.hidden >> (card - PARENT) & 1:
+            wanted |= knot(state, card - PARENT)
+        while state.stock_left and card < FLOOR and (wanted & ~state.hidden) >> card & 1:
+            card = wide(state.below[card])
+        catchers |= wide(state.stock_left) << card
+    while columns:
+        column = lowest(columns)
+        cards = gap_fillers(state) & (wanted | catchers * (column < STOCK_SIZE))
+        while cards:
+            actions[size] = gap_action(lowest(cards), column)
+            size += 1
+            cards &= cards - 1
+        columns &= columns - 1
+    return size
+
+
+@kernel
+def explore(weights: Weights, root: State, tree: Tree, margin: float) -> tuple[int, int]:
+    """Expand the best position until none comes within `margin` of the best line.
+
+    Returns the number of nodes, and the one that ends the best line: the root if there is no line.
+    """
+    nodes, inner, last = tree.nodes, tree.inner, tree.last
+    actions = scratch(MOST_MOVES, np.int16)
+    tree.table[:] = -1
+    nodes[0].state, nodes[0].depth, last[0] = root, 0, NO_VALUE
+    is_new(nodes, tree.table, wide(0))
+    parent, best, size = 0, 0, 1
+    while True:
+        inner[parent], state = NO_VALUE, nodes[parent].state
+        for action in actions[: _candidates(state, actions)]:
+            if size == len(nodes):
+                return size, best
+            node = nodes[size]
+            node.state = state
+            node.parent, node.action, node.depth = parent, action, nodes[parent].depth + 1
+            play(node.state, wide(action))
+            dealing = action == DEAL
+            if dealing or is_new(nodes, tree.table, size):
+                value = log_odds(weights, state if dealing else node.state, root.hidden, dealing)
+                shows = node.state.hidden != root.hidden
+                inner[size] = NO_VALUE if shows or node.depth == LONGEST else value
+                last[size] = value if shows else NO_VALUE
+                best = size if last[size] > last[best] else best
+                size += 1
+        parent, most = 0, np.float32(max(last[best] - margin, NO_VALUE))
+        for index in range(size):
+            if inner[index] > most:
+                parent, most = index, inner[index]
+        if not parent:
+            return size, best
+
+
+@kernel
+def _best_lines(
+    weights: Weights, states: States, tree: Tree, margin: float, lines: Lines, logs: Weights
+) -> None:
+    for row in range(len(states)):
+        state = states[row]
+        if state.hidden:
+            best = explore(weights, state, tree, margin)[1]
+            write_line(tree.nodes, tree.nodes[best], lines[row])
+            logs[row] = tree.last[best]
+        else:
+            logs[row] = log_odds(weights, state, state.hidden, False)
+
+
+def best_lines(
+    weights: Weights, states: States, positions: int = 256, margin: float = 0.1
+) -> tuple[Lines, NDArray[np.float32]]:
+    """The best line that a quick search finds from each state, and its value as log odds."""
+    lines = np.full((len(states), LONGEST + 1), END, np.int16)
+    logs = np.empty(len(states), np.float32)
+    _best_lines(weights, states, new_tree(positions), margin, lines, logs)
+    return lines, logs
+
+
+@kernel
+def play_lines(states: States, lines: Lines) -> None:
+    for row in range(len(states)):
+        play_line(states[row], lines[row])

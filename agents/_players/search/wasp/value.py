@@ -1,0 +1,79 @@
+"""The chance of winning a position, by a network small enough to judge millions in a second.
+
+Its weights are rows of `WIDTH` numbers: one for each feature, which are summed; then a second
+layer's matrix and bias; and last the output's weights.
+"""
+
+import functools
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numpy.typing import NDArray
+
+from scorpion_env._game.moves import State
+from scorpion_env._support.files import shipped
+from scorpion_env._support.intrinsics import intrinsic, lowest, scratch, wide
+from scorpion_env._support.jit import kernel
+
+from ...._storage.array_files import read_arrays
+from .features import FEATURES, MOST_FEATURES, describe
+
+Weights = NDArray[np.float32]
+WIDTH = 64
+BIAS, OUTPUT, ROWS = range(FEATURES + WIDTH, FEATURES + WIDTH + 3)
+FILE = Path(__file__).parents[3] / "data" / "wasp-value.safetensors"
+FORMAT = "wasp-value", 1
+
+
+@functools.cache
+def shipped_weights() -> Weights:
+    return read_arrays(shipped(FILE), *FORMAT)[0]["weights"].astype(np.float32)
+
+
+@intrinsic
+def add_row(typing_context: Any, total: Any, row: Any, factor: Any) -> Any:
+    """`total += row * factor` for `WIDTH` floats as one vector, which Numba would unroll."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = ir.VectorType(ir.FloatType(), WIDTH)
+        target, source = (
+            builder.bitcast(context.make_array(kind)(context, builder, a).data, vector.as_pointer())
+            for kind, a in zip((total, row), arguments, strict=False)
+        )
+        first = builder.insert_element(vector(None), arguments[2], ir.IntType(32)(0))
+        spread = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WIDTH)(None))
+        product = builder.fmul(builder.load(source, align=4), spread)
+        builder.store(builder.fadd(builder.load(target, align=4), product), target, align=4)
+
+    return types.void(total, row, types.float32), build
+
+
+@kernel
+def log_odds(weights: Weights, state: State, hidden: int, dealing: bool) -> float:
+    """The log of the odds of a win. The arguments are those of `describe`."""
+    bag = scratch(MOST_FEATURES, np.int16)
+    first, second = scratch(WIDTH, np.float32), scratch(WIDTH, np.float32)
+    inputs = scratch(WIDTH, np.float32)  # a copy of `first`, which can then stay in registers
+    size, total, active = describe(state, hidden, dealing, bag), np.float32(0), 0
+    first[:] = 0
+    second[:] = 0
+    for index in range(size):
+        add_row(first, weights[np.uint16(bag[index])], 1)
+    add_row(second, weights[BIAS], 1)
+    for unit in range(WIDTH):
+        inputs[unit] = first[unit]
+        active |= wide(first[unit] > 0) << unit
+    while active:
+        unit, active = lowest(active), active & active - 1
+        add_row(second, weights[FEATURES + unit], inputs[unit])
+    for unit in range(WIDTH):
+        total += weights[OUTPUT, unit] * max(second[unit], np.float32(0))
+    return total
+
+
+def chance(logs: NDArray[np.floating]) -> NDArray[np.float64]:
+    """From the log of the odds to the probability."""
+    return 0.5 + 0.5 * np.tanh(logs / 2, dtype=np.float64)
