@@ -14,7 +14,6 @@ from .chains import (
     CHAIN,
     CYCLE,
     GAP,
-    KING,
     ORPHAN,
     PLACES,
     RISKY_GAP,

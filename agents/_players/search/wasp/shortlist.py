@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from scorpion_env._game.moves import STATE, State, States
 from scorpion_env._solver.best_first import digest, write_line
-from scorpion_env._support.intrinsics import scratch, wide
+from scorpion_env._support.intrinsics import scratch
 from scorpion_env._support.jit import kernel
 
 from ..lines import END, LONGEST, Line, Lines, can_wait, play_line
