@@ -48,7 +48,7 @@ class Judgement(NamedTuple):
 
 
 class _Best(NamedTuple):
-    """The best line that starts with one of some moves. The two differ only if lines are left out."""
+    """The best line that starts with one of some moves. The two differ if lines are left out."""
 
     found: Line | None  # the best of those that were listed
     bound: Line  # the start of a line, which no whole line does better than

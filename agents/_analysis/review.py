@@ -60,7 +60,7 @@ class GameReview:
         winnable_until: The most moves after which it is proved winnable, or None.
         lost_from: The fewest moves after which it is proved lost, or None.
         cause: None for a win. Else "error" or "bad luck" for the fatal move; "unfinished" if play
-            stopped while it could be won; "unwinnable" if it could not from its start; or "undecided".
+            stopped while it could be won; "unwinnable" if it was lost at its start; or "undecided".
         fatal_move: The move that lost the game, where one is proved to have.
     """
 

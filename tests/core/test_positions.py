@@ -79,7 +79,8 @@ def test_verdicts_equal_a_naive_search_and_the_single_solver(rules):
         for action in game.legal_actions():
             following = game.copy()
             following.play(action)
-            assert after[row, action] == {True: 1, False: 0, None: -1}[solve(following, 300).winnable]
+            winnable = solve(following, 300).winnable
+            assert after[row, action] == {True: 1, False: 0, None: -1}[winnable]
 
 
 def test_a_spent_budget_is_undecided():

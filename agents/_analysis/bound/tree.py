@@ -1,8 +1,8 @@
-"""One deal's share of the ceiling: a random number whose mean no honest player's win rate exceeds.
+"""A random number whose mean no honest player's win rate exceeds.
 
-`docs/ceiling.md` has the argument. The seed fixes a tree of choices, whose value is that number. The
-search starts every part of the tree at 1 and only ever lowers it to what is proved, best first, so
-whatever is left undone or undecided leaves the result higher.
+The seed fixes a tree of choices, whose value is that number. The search starts every part of the
+tree at 1 and only ever lowers it to what is proved, best first, so whatever is left undone or
+undecided leaves the result higher.
 """
 
 import functools
@@ -10,18 +10,18 @@ import hashlib
 import itertools
 import math
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from scorpion_env._game.cards import DEAL
-from scorpion_env._game.moves import States
+from scorpion_env._game.cards import CARDS, DEAL
+from scorpion_env._game.moves import States, copy_states
+from scorpion_env._game.views import swap_hidden
 from scorpion_env._solver import LOST, WON
-from scorpion_env._solver.workspace import QUICK_NODES, search
+from scorpion_env._solver.workspace import search
 
-from .._players.search.draws import (
+from ..._players.search.draws import (
     NEVER_STOP,
     all_draws,
     draw_count,
@@ -30,54 +30,21 @@ from .._players.search.draws import (
     unknown_cards,
     workspace,
 )
-from .._players.search.lines import Line, Lines, after, list_lines
-from .._players.search.race import Entry, Race
+from ..._players.search.lines import Line, Lines, after, list_lines
+from ..._players.search.race import Entry, Race
 from .peeks import peek
+from .plan import Plan
 
-_PEEKS, _PILOT, _KEEPS, _FUTURES = range(4)  # Each has streams of random numbers of its own.
+_PEEKS, _PILOT, _KEEPS, _FUTURES, _PAIRS = range(
+    5
+)  # Each has streams of random numbers of its own.
 _FEW_LINES = 12
+_LONG_POSITIONS = 500  # that lines may pass through if they are to go on past known cards
+_STRIDE = 0.02  # A race stops when its keep has fallen so far, as another may then matter more.
 _PILOT_DRAWS, _PILOT_PATIENCE, _PILOT_BUDGET = 24, 50_000, 500
 _FAR_BEHIND = 6  # more of the pilot's draws lost than by the best line that deals the stock
 _FEWER_DRAWS = 10  # times, for a line that is far behind
 _QUICKER = 16  # times less budget for a keep's draw than for a future, which matters more
-
-
-class Stage(NamedTuple):
-    """The settings for choices on one side of the stock's deal."""
-
-    draws: int  # for a keep
-    peek_draws: int  # that a line must keep to seem safe; with 0 there are no peeks
-    long_positions: int  # that lines may pass through if they are to go on past known cards
-    positions: int  # a limit: that lines to the next turned card may pass through
-    cost: int  # of a choice, out of `Plan.work`
-
-
-@dataclass(frozen=True)
-class Plan:
-    """What the tree is made of, and the limits to its search. A limit can only raise the result."""
-
-    early: Stage  # while the stock is left
-    late: Stage
-    stock_futures: int  # after a line that deals the stock; any other has one
-    exact_draws: int  # where the unknown cards can lie in no more ways, all are used
-    work: int  # a limit, for all the choices of a deal
-    budget: int = QUICK_NODES  # a limit: solver positions for one draw
-    patience: int = 2_000  # a limit: solver positions for each draw that is wanted
-
-    @classmethod
-    def of(cls, effort: float) -> Self:
-        """A plan that takes about `effort` times as long as the usual one."""
-
-        def scaled(usual: int) -> int:
-            return math.ceil(usual * math.sqrt(effort))
-
-        return cls(
-            early=Stage(scaled(800), scaled(400), 3_000, 20_000, cost=10),
-            late=Stage(scaled(40), scaled(32), 500, 1_000, cost=1),
-            stock_futures=scaled(16),
-            exact_draws=6,
-            work=scaled(1_000),
-        )
 
 
 class _Option(NamedTuple):
@@ -112,9 +79,13 @@ class _Heat:
 class _Tree:
     """What the choices of one deal share."""
 
-    def __init__(self, plan: Plan, seed: int) -> None:
-        self.plan, self.seed, self.work = plan, seed, 0
+    def __init__(self, plan: Plan, seed: int, hidden: int) -> None:
+        self.plan, self.seed, self.hidden, self.work = plan, seed, hidden, 0
         self._choices: dict[Hashable, _Choice] = {}
+        cards = [card for card in range(CARDS) if hidden >> card & 1]
+        cards.sort(key=lambda card: _stream(seed, _PAIRS, card))
+        pairs = list(zip(cards[::2], cards[1::2], strict=False))
+        self.partners = dict(pairs) | {second: first for first, second in pairs}
 
     def choice(self, future: States, known: int, repeat: int, exact: bool) -> "_Choice":
         """Paths that reach the same choice share it."""
@@ -157,7 +128,7 @@ class _Choice:
         best, heat = max(self._options, key=_Option.bound, default=None), self._best_heat()
         value = best.bound() if best else 0.0
         if heat.keep() > value:
-            if entry := heat.next(above=value):
+            if entry := heat.next(above=max(value, heat.keep() - _STRIDE)):
                 self._options.append(self._option(entry, heat.keep()))
         elif value >= self.bound:  # Otherwise another path has done some of this work.
             waiting = [choice for _, choice in best.outcomes if not choice.settled] if best else []
@@ -173,14 +144,14 @@ class _Choice:
         """Peek, list the lines and make the draws. Where that cannot be done, the bound stays 1."""
         plan, stage, future = self._tree.plan, self._stage, self._future
         self._tree.work += stage.cost
-        if stage.peek_draws and not (self._exact or self._repeat):
-            draws = plan.early.peek_draws, plan.late.peek_draws
-            self._known = peek(future, self._known, _stream(self._tree.seed, _PEEKS), *draws)
+        if plan.peek_draws and stage is plan.late and not (self._exact or self._repeat):
+            seed = _stream(self._tree.seed, _PEEKS)
+            self._known = peek(future, self._known, seed, plan.peek_draws)
         ways, complete = draw_count(future, self._known), False
         if ways == 1:
             return []
         if self._known:
-            lines, complete = list_lines(future, stage.long_positions, self._known)
+            lines, complete = list_lines(future, _LONG_POSITIONS, self._known)
         if not complete:
             lines, complete = list_lines(future, stage.positions)
         if not complete:
@@ -221,23 +192,42 @@ class _Choice:
         if self._exact:
             groups = [(len(draws), self._next(draws[:1])) for draws in entry.outcomes()]
             return _Option(keep, groups)
-        shows_stock = DEAL in entry.line and not self._known >> int(self._future["stock"][0, 0]) & 1
-        wanted = self._tree.plan.stock_futures if shows_stock else 1
-        futures = list(itertools.islice(self._futures(entry.line), wanted))
-        return _Option(keep, [(1, self._next(future)) for future in futures], wanted - len(futures))
+        line = entry.line
+        wanted = self._tree.plan.stock_futures if DEAL in line else 1
+        futures = list(itertools.islice(self._futures(line), wanted))
+        if futures and len(twin := self._twin(futures[0], line)):
+            verdict = self._tree.verdict(after(twin, line))
+            wanted += verdict != LOST
+            futures += [twin] if verdict == WON else []
+        outcomes = [(1, self._next(after(future, line))) for future in futures]
+        return _Option(keep, outcomes, wanted - len(futures))
 
     def _futures(self, line: Line) -> Iterator[States]:
-        """The positions after `line` in those futures that it keeps: the choice's own, then spares.
+        """The futures that `line` keeps: the choice's own, then spares.
 
         All lines meet the same ones in the same order. Nothing but a proved loss skips one.
         """
         for future in self._candidates():
-            following = after(future, line)
-            verdict = self._tree.verdict(following)
+            verdict = self._tree.verdict(after(future, line))
             if verdict == WON:
-                yield following
+                yield future
             elif verdict != LOST:
                 return
+
+    def _twin(self, future: States, line: Line) -> States:
+        """`future` with the card that `line` shows swapped for its partner; empty if it has none.
+
+        A future is its twin's twin, so their mean is as fair as either.
+        """
+        tree, unknown = self._tree, unknown_cards(future, self._known)
+        if DEAL not in line and (tree.hidden & ~unknown).bit_count() < tree.plan.twins:
+            shown = unknown & ~unknown_cards(after(future, line))
+            card = shown.bit_length() - 1
+            if shown.bit_count() == 1 and unknown >> tree.partners.get(card, CARDS) & 1:
+                twin = copy_states(future)
+                swap_hidden(twin[0], card, tree.partners[card])
+                return twin
+        return future[:0]
 
     def _candidates(self) -> Iterator[States]:
         yield self._future
@@ -275,7 +265,7 @@ def deal_bound(states: States, plan: Plan, seed: int) -> float:
     Its mean over seeds and over the winnable layouts of the hidden cards is at least the best share
     of them that a player can win without seeing those cards.
     """
-    tree = _Tree(plan, _stream(seed, sight(states[0])))
+    tree = _Tree(plan, _stream(seed, sight(states[0])), unknown_cards(states))
     verdict = tree.verdict(states)
     if verdict != WON:
         return float(verdict != LOST)

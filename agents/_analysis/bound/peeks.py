@@ -17,8 +17,8 @@ from scorpion_env._support.jit import kernel
 from scorpion_env._support.random import mix
 from scorpion_env._support.threads import StopFlag
 
-from .._players.search.draws import NEVER_STOP, shuffle_unknown, workspace
-from .._players.search.lines import Line, Lines, fill_lines, new_room, play_line
+from ..._players.search.draws import NEVER_STOP, shuffle_unknown, workspace
+from ..._players.search.lines import Line, Lines, fill_lines, new_room, play_line
 
 _POSITIONS = 100
 _BUDGET = 500
@@ -71,8 +71,7 @@ def _play_safely(
     state: State,
     known: int,
     seed: int,
-    early_draws: int,
-    late_draws: int,
+    draws: int,
     room: tuple[Nodes, NDArray[np.int32], Lines],
     work: Workspace,
     stop: StopFlag,
@@ -84,7 +83,7 @@ def _play_safely(
         found, complete = fill_lines(state, 0, nodes, table, lines)
         chosen = 0
         if found != 1 or not complete:
-            wanted = min(early_draws if state.stock_left else late_draws, 4 << count(unknown))
+            wanted = min(draws, 4 << count(unknown))
             generator[0] = mix(seed ^ unknown)
             chosen = _first_safe(state, known, lines[:found], wanted, generator, work, stop)
         if chosen == _NONE:
@@ -92,12 +91,12 @@ def _play_safely(
         play_line(state, lines[chosen])
 
 
-def peek(future: States, known: int, seed: int, early_draws: int, late_draws: int) -> int:
+def peek(future: States, known: int, seed: int, draws: int) -> int:
     """`known`, and the cards of `future[0]` that a player turns before any line seems a risk.
 
-    A line seems safe if it keeps so many winnable draws: early ones while the stock is left.
+    A line seems safe if it keeps so many winnable `draws`.
     """
     played, room = copy_states(future), new_room(_POSITIONS)
     work = workspace(future, _BUDGET)
-    _play_safely(played[0], known, seed, early_draws, late_draws, room, work, NEVER_STOP)
+    _play_safely(played[0], known, seed, draws, room, work, NEVER_STOP)
     return known | int(future["hidden"][0] & ~played["hidden"][0])
