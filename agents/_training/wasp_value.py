@@ -39,7 +39,7 @@ Bags = NDArray[np.int16]
 """The features of a position in each row, up to `END`."""
 Chances = NDArray[np.float64]
 
-_ROUNDS = 500
+_ROUNDS = 1_500
 _GAMES = 480, 80, 40  # in a round: of Wasp, dealing only when stuck, and with other cards face down
 _ROUNDS_KEPT, _REUSE, _BATCH = 12, 4, 512
 _RATES, _DECAY = (4e-3, 1e-4), 0.02

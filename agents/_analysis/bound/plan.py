@@ -37,11 +37,11 @@ class Plan:
             return math.ceil(usual * effort**0.4)
 
         return cls(
-            early=Stage(scaled(600), 20_000, cost=10),
+            early=Stage(scaled(400), 20_000, cost=10),
             late=Stage(scaled(40), 1_000, cost=1),
             twins=max(round(4 + math.log(effort)), 0),
-            stock_futures=scaled(36),
+            stock_futures=scaled(24),
             peek_draws=scaled(32),
             exact_draws=6,
-            work=scaled(8_000),
+            work=scaled(4_000),
         )
