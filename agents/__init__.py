@@ -4,12 +4,12 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ._analysis import Analysis as Analysis
-    from ._analysis import Ceiling as Ceiling
-    from ._analysis import GameReview as GameReview
-    from ._analysis import analyse as analyse
-    from ._analysis import ceiling as ceiling
-    from ._analysis import review_game as review_game
+    from ._analysis.analyse import analyse as analyse
+    from ._analysis.ceiling import Ceiling as Ceiling
+    from ._analysis.ceiling import ceiling as ceiling
+    from ._analysis.report import Analysis as Analysis
+    from ._analysis.review import GameReview as GameReview
+    from ._analysis.review import review_game as review_game
     from ._evaluation.datasets import export_minari as export_minari
     from ._evaluation.evaluate import evaluate as evaluate
     from ._evaluation.results import Evaluation as Evaluation
@@ -23,19 +23,19 @@ if TYPE_CHECKING:
 # Each name is imported when first used, so that the command line starts at once.
 _MODULES = {
     "Agent": "_players.agent",
-    "Analysis": "_analysis",
-    "Ceiling": "_analysis",
+    "Analysis": "_analysis.report",
+    "Ceiling": "_analysis.ceiling",
     "Evaluation": "_evaluation.results",
-    "GameReview": "_analysis",
+    "GameReview": "_analysis.review",
     "TrainingResult": "_training.runs",
-    "analyse": "_analysis",
-    "ceiling": "_analysis",
+    "analyse": "_analysis.analyse",
+    "ceiling": "_analysis.ceiling",
     "evaluate": "_evaluation.evaluate",
     "export_minari": "_evaluation.datasets",
     "load_agent": "_players.load",
     "plot_curves": "_training.curves",
     "read_curves": "_training.curves",
-    "review_game": "_analysis",
+    "review_game": "_analysis.review",
     "train": "_training.runs",
 }
 __all__ = list(_MODULES)

@@ -11,8 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scorpion_env import Rules
-from scorpion_env._positions import states_of
-from scorpion_env._support.checks import InputError
+from scorpion_env._core import InputError, states_of
 
 from .. import _jobs
 from .._evaluation.deals import Deals, DealsLike, choose_deals

@@ -13,11 +13,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scorpion_env import Rules
-from scorpion_env._game.deals import STANDARD_FACE_DOWN, FaceDown, check_deal, check_face_down
-from scorpion_env._solver import LOST, UNDECIDED, WON
-from scorpion_env._solver.census import census_verdicts
-from scorpion_env._solver.tables import table_size
-from scorpion_env._support.checks import InputError, whole_number
+from scorpion_env._core import (
+    LOST,
+    STANDARD_FACE_DOWN,
+    UNDECIDED,
+    WON,
+    FaceDown,
+    InputError,
+    census_verdicts,
+    check_deal,
+    check_face_down,
+    table_size,
+    whole_number,
+)
 
 from .._jobs import Job, Result
 from .._support.statistics import Interval, wilson_interval

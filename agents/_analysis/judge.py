@@ -14,10 +14,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scorpion_env import Game, Positions, observe
-from scorpion_env._game.moves import MOST_MOVES, States, distinct_gaps, list_actions
-from scorpion_env._positions import states_of
-from scorpion_env._solver import LOST, WON, Verdicts, verdicts_of_states
-from scorpion_env._support.checks import whole_number
+from scorpion_env._core import (
+    LOST,
+    MOST_MOVES,
+    WON,
+    States,
+    Verdicts,
+    distinct_gaps,
+    list_actions,
+    states_of,
+    verdicts_of_states,
+    whole_number,
+)
 
 from .._players.search.draws import all_draws, draw_count, sample_draws, sight, unknown_cards
 from .._players.search.lines import Line, Lines, after, list_lines, starting_with, winning_starts

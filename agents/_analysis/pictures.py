@@ -10,8 +10,7 @@ from typing import NamedTuple
 from PIL import Image
 
 from scorpion_env import Game
-from scorpion_env._render.table import draw_table
-from scorpion_env._support.files import atomic_path
+from scorpion_env._core import atomic_path, picture
 
 _COLOURS = 64
 _STEP_MS, _PAUSE_MS = 800, 4000
@@ -65,11 +64,11 @@ def step_through(frames: Iterable[Frame], summary: str) -> str:
 
 
 def _picture(frame: Frame) -> Image.Image:
-    table = draw_table(frame.game, mark=frame.mark, caption=frame.caption)
+    table = picture(frame.game, mark=frame.mark, caption=frame.caption)
     return Image.fromarray(table).quantize(_COLOURS, Image.Quantize.FASTOCTREE)
 
 
-def _encoded(picture: Image.Image) -> str:
+def _encoded(image: Image.Image) -> str:
     data = io.BytesIO()
-    picture.save(data, "PNG")
+    image.save(data, "PNG")
     return base64.b64encode(data.getvalue()).decode()

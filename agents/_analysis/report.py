@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from scorpion_env._game.cards import DEAL
-from scorpion_env._support.checks import one_of
+from scorpion_env._core import DEAL, one_of
 
 from .._support.statistics import percent_range, wilson_interval
 from .._support.text_table import text_table

@@ -7,9 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from scorpion_env import Game, Positions
-from scorpion_env._solver import LOST, WON
-from scorpion_env._solver import UNDECIDED as UNSOLVED
-from scorpion_env._support.checks import InputError, whole_number
+from scorpion_env._core import LOST, WON, InputError, whole_number
+from scorpion_env._core import UNDECIDED as UNSOLVED
 
 from .._support.text_table import counted
 from .judge import BAD_LUCK, ERROR, UNDECIDED, Judge, Judgement

@@ -10,7 +10,7 @@ from typing import NoReturn
 
 import click
 
-from scorpion_env._support.checks import InputError, SetupError
+from scorpion_env._core import InputError, SetupError
 
 from .._support.extras import MissingExtraError
 from .._support.stopping import Terminated

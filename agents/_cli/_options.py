@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from scorpion_env import Rules
-from scorpion_env._support.checks import InputError
+from scorpion_env._core import InputError
 
 from .._support.numbers import read_count, read_deal
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from scorpion_env._support.checks import InputError
+from scorpion_env._core import InputError
 
 
 def print_json(figures: dict[str, Any]) -> None:

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from .._analysis import ceiling as find_ceiling
+from .._analysis.ceiling import ceiling as find_ceiling
 from .._evaluation.deals import ALL_SPLITS
 from .._support.numbers import read_number
 from ._options import Count, face_down_option, job_options, json_option, rules_options

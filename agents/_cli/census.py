@@ -7,12 +7,16 @@ import click
 import numpy as np
 
 from scorpion_env import Rules
-from scorpion_env._game.deals import STANDARD_FACE_DOWN, check_face_down
-from scorpion_env._solver import UNDECIDED
-from scorpion_env._solver.census import table_nodes
-from scorpion_env._solver.tables import read_table, table_size
-from scorpion_env._solver.tables import write_table as write_verdicts
-from scorpion_env._support.checks import InputError
+from scorpion_env._core import (
+    STANDARD_FACE_DOWN,
+    UNDECIDED,
+    InputError,
+    check_face_down,
+    read_table,
+    table_nodes,
+    table_size,
+)
+from scorpion_env._core import write_table as write_verdicts
 
 from .._analysis.census import Census
 from .._support.statistics import percent_range

@@ -10,8 +10,7 @@ import click
 
 from scorpion_env import Game, Rules, Solution
 from scorpion_env import solve as solve_game
-from scorpion_env._game.text import LONGEST_TEXT
-from scorpion_env._support.checks import InputError
+from scorpion_env._core import LONGEST_TEXT, InputError
 
 from .._support.numbers import read_deal
 from .._support.text_files import decode_text

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from scorpion_env import Rules
-from scorpion_env._game.deals import FaceDown, check_face_down
-from scorpion_env._support.files import shipped
+from scorpion_env._core import FaceDown, check_face_down, shipped
 
 from .._storage.documents import read_document
 from .._support.statistics import Interval

@@ -11,9 +11,7 @@ import gymnasium as gym
 import numpy as np
 
 from scorpion_env import Rules
-from scorpion_env._game.deals import STANDARD_FACE_DOWN
-from scorpion_env._solver.tables import SPLITS
-from scorpion_env._support.checks import InputError
+from scorpion_env._core import SPLITS, STANDARD_FACE_DOWN, InputError
 from scorpion_env.wrappers import ActionMaskObservation
 
 from .._players.agent import TEXT

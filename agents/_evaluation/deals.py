@@ -11,12 +11,21 @@ from typing import Any, Self
 import numpy as np
 
 from scorpion_env import Game, Positions, Rules
-from scorpion_env._game.deals import STANDARD_FACE_DOWN, FaceDown, check_deal, check_face_down
-from scorpion_env._game.rules import check_rules
-from scorpion_env._solver.tables import SPLITS
-from scorpion_env._solver.winnable import check_decidable, first_winnable, winnable_share
-from scorpion_env._support.checks import InputError, one_of, whole_number
-from scorpion_env._support.files import checksum
+from scorpion_env._core import (
+    SPLITS,
+    STANDARD_FACE_DOWN,
+    FaceDown,
+    InputError,
+    check_deal,
+    check_decidable,
+    check_face_down,
+    check_rules,
+    checksum,
+    first_winnable,
+    one_of,
+    whole_number,
+    winnable_share,
+)
 
 from .._support.text_table import counted, rules_in_words
 

@@ -20,7 +20,7 @@ from typing import Any
 
 import numpy as np
 
-from scorpion_env._support.files import checksum
+from scorpion_env._core import checksum
 
 _OURS = ("scorpion_agents", "scorpion_env")
 _IMMUTABLE, _HEAP_TYPE = 1 << 8, 1 << 9  # flags of a type

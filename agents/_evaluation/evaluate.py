@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from scorpion_env import Rules
-from scorpion_env._support.checks import one_of, whole_number
+from scorpion_env._core import one_of, whole_number
 
 from .. import _jobs
 from .._jobs import Job, Result

@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from scorpion_env import __version__
-from scorpion_env._support.checks import InputError
-from scorpion_env._support.files import checksum
+from scorpion_env._core import InputError, checksum
 
 from .._jobs import stored_job
 from .._players.load import is_built_in

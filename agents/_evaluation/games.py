@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from scorpion_env import Positions
-from scorpion_env._envs.register import STEP_LIMIT
-from scorpion_env._support.checks import InputError
+from scorpion_env._core import STEP_LIMIT, InputError
 
 from .._players.agent import Masks
 from .deals import Deals

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from scorpion_env import Positions, Rules
-from scorpion_env._support.checks import InputError, whole_number
+from scorpion_env._core import InputError, whole_number
 
 from .._players.agent import Agent
 from .._players.load import is_built_in, load_agent, run_seed, seed_runs

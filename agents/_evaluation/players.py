@@ -11,8 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scorpion_env import Positions, Rules, solve
-from scorpion_env._envs.text_view import game_text
-from scorpion_env._support.checks import InputError
+from scorpion_env._core import InputError, game_text
 
 from .._players.adapters import Borrowed, adapt, checked_answers, takes_games
 from .._players.agent import TEXT, Agent, Masks

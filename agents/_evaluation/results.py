@@ -8,9 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from scorpion_env import Rules
-from scorpion_env._game.deals import STANDARD_FACE_DOWN, FaceDown, check_face_down
-from scorpion_env._support.checks import InputError
-from scorpion_env._support.files import write_atomically
+from scorpion_env._core import (
+    STANDARD_FACE_DOWN,
+    FaceDown,
+    InputError,
+    check_face_down,
+    write_atomically,
+)
 
 from .._storage.documents import read_document, write_document
 from .._support.statistics import Interval

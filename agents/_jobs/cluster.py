@@ -10,7 +10,7 @@ from concurrent.futures import Future
 from types import ModuleType
 from urllib.parse import urlsplit
 
-from scorpion_env._support.checks import InputError
+from scorpion_env._core import InputError
 
 from .._support.extras import require
 from .sending import CopyError, pack, unpack

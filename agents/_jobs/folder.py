@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from scorpion_env import __version__
-from scorpion_env._support.checks import InputError
-from scorpion_env._support.files import checksum
+from scorpion_env._core import InputError, checksum
 
 from .._storage.documents import read_document, write_document
 

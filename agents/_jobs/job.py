@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable
 from typing import Any, Protocol, Self, TypeVar
 
-from scorpion_env._support.checks import InputError, whole_number
+from scorpion_env._core import InputError, whole_number
 
 from .._support.progress import progress_bar
 from .cluster import ray_cluster

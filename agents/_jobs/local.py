@@ -13,8 +13,7 @@ from concurrent.futures import BrokenExecutor
 
 import loky
 
-from scorpion_env._support.checks import whole_number
-from scorpion_env._support.threads import core_count
+from scorpion_env._core import core_count, whole_number
 
 from .sending import CopyError, pack, unpack
 from .shards import Collect, Result, Runner, Work, keep_busy

@@ -4,8 +4,7 @@ import math
 from dataclasses import dataclass
 
 from scorpion_env import Rules
-from scorpion_env._game.observation import SHAPES
-from scorpion_env._game.rules import action_count
+from scorpion_env._core import SHAPES, action_count
 
 from .nodes import CARD_MOVES, FEATURE_COUNT, KNOTS, LINK_COUNT
 

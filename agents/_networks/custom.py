@@ -12,8 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from scorpion_env import Positions
-from scorpion_env._game.observation import DTYPES, upper_bounds
-from scorpion_env._support.checks import InputError
+from scorpion_env._core import DTYPES, InputError, upper_bounds
 
 from .architecture import Architecture
 from .forward import Arrays
@@ -40,7 +39,8 @@ class CustomNetwork(Network):
         kind = architecture.observation
         positions = Positions.from_deals(_SAMPLE_DEALS, architecture.rules)
         self._sample, self._actions = positions.observe(kind), positions.masks().shape[1]
-        space = gym.spaces.Box(0, upper_bounds(kind), dtype=DTYPES[kind])
+        dtype: Any = DTYPES[kind]
+        space = gym.spaces.Box(0, upper_bounds(kind), dtype=dtype)
         self.module = _make(factory, space, gym.spaces.Discrete(self._actions))
         for rows in (len(self._sample), 1):
             self._check_outputs(rows)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scorpion_env._game.rules import action_count
+from scorpion_env._core import action_count
 
 from .architecture import Architecture
 from .graph import card_graphs

@@ -3,17 +3,19 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from scorpion_env._game import observation as seen
-from scorpion_env._game.cards import (
+from scorpion_env._core import (
     CARDS,
     FIRST_KING,
     FIRST_TWO,
+    NO_CARD,
+    NO_COLUMN,
     PARENT,
     STOCK_SIZE,
+    Observation,
+    kernel,
+    scratch,
 )
-from scorpion_env._game.observation import NO_CARD, NO_COLUMN, Observation
-from scorpion_env._support.intrinsics import scratch
-from scorpion_env._support.jit import kernel
+from scorpion_env._core import observation as seen
 
 from .knots import describe_knots
 from .nodes import (

@@ -3,16 +3,18 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from scorpion_env._game.cards import (
+from scorpion_env._core import (
     ALL_CARDS,
     CARDS,
     FIRST_KING,
     KINGS,
+    NO_CARD,
     PARENT,
+    count,
+    kernel,
+    lowest,
+    scratch,
 )
-from scorpion_env._game.observation import NO_CARD
-from scorpion_env._support.intrinsics import count, lowest, scratch
-from scorpion_env._support.jit import kernel
 
 from .nodes import (
     BELOW,

@@ -10,10 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from scorpion_env._game.cards import CARDS
-from scorpion_env._game.observation import NO_COLUMN
-from scorpion_env._support.intrinsics import scratch, wide
-from scorpion_env._support.jit import kernel
+from scorpion_env._core import CARDS, NO_COLUMN, kernel, scratch, wide
 
 from .architecture import NORM_EPSILON, POOL_COUNT, POOL_SCALE
 from .matmul import add_product, add_transposed_product

@@ -10,8 +10,7 @@ import numpy as np
 from numba import types
 from numba.core import cgutils
 
-from scorpion_env._support.intrinsics import intrinsic
-from scorpion_env._support.jit import kernel
+from scorpion_env._core import intrinsic, kernel
 
 from .vectors import LANES, VECTOR, Floats, build_multiply_add, build_splat
 

@@ -6,8 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from scorpion_env._game.cards import CARDS
-from scorpion_env._game.rules import action_count
+from scorpion_env._core import CARDS, action_count
 
 from .architecture import NORM_EPSILON, POOL_SCALE, Architecture
 from .forward import Arrays

@@ -12,13 +12,7 @@ import functools
 import numpy as np
 from numpy.typing import NDArray
 
-from scorpion_env._game.cards import (
-    CARDS,
-    DEAL,
-    STOCK_SIZE,
-    gap_move,
-)
-from scorpion_env._support.jit import kernel
+from scorpion_env._core import CARDS, DEAL, STOCK_SIZE, gap_move, kernel
 
 Graphs = NDArray[np.uint8]
 

@@ -6,9 +6,7 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from scorpion_env._game.cards import CARDS
-from scorpion_env._support.recycler import Recycler
-from scorpion_env._support.threads import run_in_chunks
+from scorpion_env._core import CARDS, Recycler, run_in_chunks
 
 from .architecture import POOL_COUNT, Architecture
 from .layers import ROWS, Sizes, Stack, Trace, Work, pass_back, pass_messages

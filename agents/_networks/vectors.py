@@ -12,7 +12,7 @@ from numba.core import cgutils
 from numba.core.datamodel import models
 from numpy.typing import NDArray
 
-from scorpion_env._support.intrinsics import intrinsic
+from scorpion_env._core import intrinsic
 
 Floats = NDArray[np.float32]
 

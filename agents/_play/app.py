@@ -7,7 +7,7 @@ from flask import Flask, request
 from pydantic import ValidationError
 from werkzeug.exceptions import UnsupportedMediaType
 
-from scorpion_env._support.checks import InputError
+from scorpion_env._core import InputError
 
 from .fields import Checked, Count, Deal, Id, Line, RuleSet, Turn, first_fault
 from .games import Games

@@ -5,8 +5,7 @@ from typing import Annotated
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from scorpion_env import Game, Rules
-from scorpion_env._game.deals import check_deal
-from scorpion_env._support.checks import InputError
+from scorpion_env._core import InputError, check_deal
 
 from .._support.numbers import read_deal
 

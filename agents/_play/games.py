@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from werkzeug.exceptions import Conflict, NotFound
 
 from scorpion_env import Rules, winnable_deals
-from scorpion_env._support.checks import InputError
+from scorpion_env._core import InputError
 
 from .fields import MOST_MOVES, RuleSet, Turn
 from .save_file import SaveFile

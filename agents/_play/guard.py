@@ -11,7 +11,7 @@ from werkzeug.exceptions import (
     RequestEntityTooLarge,
 )
 
-from scorpion_env._support.checks import InputError
+from scorpion_env._core import InputError
 
 MOST_REQUEST_BYTES = 64 * 1024
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from scorpion_env._support.checks import InputError
+from scorpion_env._core import InputError
 
 from .fields import Line, RuleSet, plain_deal
 

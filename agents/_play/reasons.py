@@ -1,8 +1,6 @@
 """Why a card that `Game` gives no move has none, as the page says it."""
 
-from scorpion_env._game import words
-from scorpion_env._game.piles import Layout
-from scorpion_env._game.typed_lines import UNSEEN
+from scorpion_env._core import UNSEEN, Layout, words
 
 from .sight import Sight, name
 

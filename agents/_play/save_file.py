@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
-from scorpion_env._support.checks import InputError
+from scorpion_env._core import InputError
 
 from .._storage.documents import read_document, write_document
 from .fields import first_fault

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import waitress
 from waitress.server import BaseWSGIServer
 
-from scorpion_env._support.checks import InputError
+from scorpion_env._core import InputError
 
 from .app import create_app
 from .fields import Line, RuleSet

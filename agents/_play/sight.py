@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from scorpion_env import Game
-from scorpion_env._game.cards import DEAL, PARENT, SUITS, card_name, gap_move
+from scorpion_env._core import DEAL, PARENT, SUITS, card_name, gap_move
 
 _SIGNS = str.maketrans({"T": "10", "C": "♣", "D": "♦", "H": "♥", "S": "♠"})
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from flask import request
 from werkzeug.exceptions import ClientDisconnected, TooManyRequests
 
-from scorpion_env._support.threads import interrupted_by
+from scorpion_env._core import interrupted_by
 
 MOST_THINKERS = 4
 """Hints and agents that may think at once. The server has more threads, so moves never wait."""

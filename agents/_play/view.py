@@ -3,8 +3,7 @@
 from typing import Any
 
 from scorpion_env import Game, Rules
-from scorpion_env._game.cards import DEAL, PARENT, STOCK_SIZE
-from scorpion_env._game.masked import mask
+from scorpion_env._core import DEAL, PARENT, STOCK_SIZE, mask
 
 from .._support.text_table import rules_in_words
 from .fields import Line

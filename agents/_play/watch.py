@@ -6,8 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from scorpion_env import Game, Positions, Rules
-from scorpion_env._envs.register import STEP_LIMIT
-from scorpion_env._support.checks import InputError
+from scorpion_env._core import STEP_LIMIT, InputError
 
 from .._players.agent import Agent
 from .._players.load import load_agent

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from scorpion_env import Rules
-from scorpion_env._support.checks import InputError, flag, one_of
+from scorpion_env._core import InputError, flag, one_of
 
 from .agent import OBSERVATIONS, TEXT, Agent, Masks
 from .model import ModelAgent

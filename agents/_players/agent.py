@@ -6,9 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from scorpion_env import Rules
-from scorpion_env._game.observation import DTYPES, SHAPES, upper_bounds
-from scorpion_env._game.rules import action_count, check_rules
-from scorpion_env._support.checks import InputError
+from scorpion_env._core import DTYPES, SHAPES, InputError, action_count, check_rules, upper_bounds
 
 Observations = NDArray[Any]
 Masks = NDArray[np.bool_]

@@ -8,18 +8,23 @@ does that only when nothing else is legal, which happens only in a game that nob
 import numpy as np
 from numpy.typing import NDArray
 
-from scorpion_env._game.cards import CARDS, DEAL, FIRST_TWO, PARENT, STOCK_SIZE, gap_move
-from scorpion_env._game.observation import (
+from scorpion_env._core import (
     BELOW,
+    CARDS,
     COLUMN,
+    DEAL,
     DEPTH,
     FEATURES,
+    FIRST_TWO,
     IS_HEAD,
     NO_CARD,
     NO_COLUMN,
     ON_FACE_DOWN,
     ON_PARENT,
+    PARENT,
     STOCK_LEFT,
+    STOCK_SIZE,
+    gap_move,
 )
 
 from .agent import Agent, Masks, Observations

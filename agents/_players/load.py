@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from scorpion_env import Rules
-from scorpion_env._game.rules import check_rules
-from scorpion_env._support.checks import InputError, whole_number
+from scorpion_env._core import InputError, check_rules, whole_number
 
 from .._storage.run_folder import RUN_FILE, RunFolder
 from .._support.numbers import read_number, read_whole

@@ -9,9 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scorpion_env import Positions, Rules
-from scorpion_env._game.observation import SHAPES, upper_bounds
-from scorpion_env._game.rules import action_count
-from scorpion_env._support.checks import InputError
+from scorpion_env._core import SHAPES, InputError, action_count, upper_bounds
 
 from .agent import Agent, Masks, Observations
 

@@ -8,9 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scorpion_env import Rules
-from scorpion_env._game.rules import check_rules
-from scorpion_env._support.checks import InputError, one_of
-from scorpion_env._support.files import shipped
+from scorpion_env._core import InputError, check_rules, one_of, shipped
 
 from .._networks.forward import forward
 from .._storage.run_folder import RunFolder

@@ -8,8 +8,7 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
-from scorpion_env._support.checks import InputError
-from scorpion_env._support.files import checksum, write_atomically
+from scorpion_env._core import InputError, checksum, write_atomically
 
 from .documents import parse_document
 

@@ -7,8 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from scorpion_env._support.checks import InputError
-from scorpion_env._support.files import write_atomically
+from scorpion_env._core import InputError, write_atomically
 
 Row = dict[str, float]
 Curves = dict[str, NDArray[np.float64]]

@@ -4,8 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from scorpion_env._support.checks import InputError
-from scorpion_env._support.files import write_atomically
+from scorpion_env._core import InputError, write_atomically
 
 MAX_BYTES = 64 * 2**20
 

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from scorpion_env._support.checks import InputError
+from scorpion_env._core import InputError
 
 from .._support.text_files import decode_text
 from .array_files import read_arrays, write_arrays

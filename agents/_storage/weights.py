@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from scorpion_env import Rules
-from scorpion_env._game.deals import STANDARD_FACE_DOWN, check_face_down
-from scorpion_env._support.checks import InputError, flag, whole_number
+from scorpion_env._core import STANDARD_FACE_DOWN, InputError, check_face_down, flag, whole_number
 
 from .._networks.architecture import MAX_LAYERS, MAX_WIDTH, Architecture
 from .._networks.forward import Arrays

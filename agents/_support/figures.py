@@ -6,8 +6,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from scorpion_env._support.checks import InputError
-from scorpion_env._support.files import atomic_path
+from scorpion_env._core import InputError, atomic_path
 
 from .extras import require
 

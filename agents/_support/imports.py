@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from scorpion_env._support.checks import InputError
+from scorpion_env._core import InputError
 
 _DOTTED_NAME = re.compile(r"(?!\d)\w+(\.(?!\d)\w+)*")
 

@@ -8,7 +8,7 @@ import reprlib
 from decimal import Decimal, InvalidOperation
 from numbers import Real
 
-from scorpion_env._support.checks import InputError
+from scorpion_env._core import InputError
 
 _GROUPED = re.compile(r"[-+]?[0-9]{1,3}([,_ \xa0\u202f][0-9]{3})+")
 _POINT_OR_THOUSANDS = re.compile(r"[-+]?\d{1,3}\.\d{3}")

@@ -1,6 +1,6 @@
 """The text of a file that a user saved."""
 
-from scorpion_env._support.checks import InputError
+from scorpion_env._core import InputError
 
 
 def decode_text(data: bytes) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from scorpion_env._game.typed_rules import rules_in_words as rules_in_words
+from scorpion_env._core import rules_in_words as rules_in_words
 
 
 def text_table(rows: Sequence[Sequence[str]]) -> str:

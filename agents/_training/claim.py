@@ -9,7 +9,7 @@ from pathlib import Path
 
 import filelock
 
-from scorpion_env._support.checks import InputError
+from scorpion_env._core import InputError
 
 from .._storage.run_folder import (
     CONFIG_FILE,

@@ -6,8 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from scorpion_env import Rules
-from scorpion_env._game.deals import STANDARD_FACE_DOWN, check_face_down
-from scorpion_env._support.checks import InputError
+from scorpion_env._core import STANDARD_FACE_DOWN, InputError, check_face_down
 
 from .._networks.architecture import MAX_LAYERS, MAX_WIDTH, Architecture
 from .._storage.weights import CUSTOM

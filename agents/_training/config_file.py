@@ -12,7 +12,7 @@ import numpy as np
 import yaml
 from pydantic import ValidationError
 
-from scorpion_env._support.files import write_atomically
+from scorpion_env._core import write_atomically
 
 from .._storage.run_folder import CONFIG_FILE, DEALS_FILE, RUN_FILE
 from .._storage.weights import CUSTOM
@@ -148,7 +148,9 @@ def _set(document: Document, key: str, value: Any) -> None:
 
 def _validate(data: dict[str, Any], folder: Path) -> Config:
     """Check `data`, in which a file of deals is named relative to `folder`."""
-    headings = {key: {} for key, value in data.items() if value is None and _section(key)}
+    headings: dict[str, Any] = {
+        key: {} for key, value in data.items() if value is None and _section(key)
+    }
     return Config.model_validate(data | headings, context=folder)
 
 

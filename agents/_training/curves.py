@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from scorpion_env._support.checks import InputError
-from scorpion_env._support.files import shipped
+from scorpion_env._core import InputError, shipped
 
 from .._storage.curve_files import Curves, read_curve
 from .._storage.run_folder import RUN_FILE, RunFolder

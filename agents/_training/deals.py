@@ -10,10 +10,7 @@ from typing import Any
 from pydantic import ValidationInfo
 
 from scorpion_env import Rules
-from scorpion_env._game.deals import check_deal
-from scorpion_env._solver.tables import SPLITS
-from scorpion_env._solver.winnable import first_winnable
-from scorpion_env._support.checks import InputError
+from scorpion_env._core import SPLITS, InputError, check_deal, first_winnable
 
 from .._support.numbers import read_deal, read_whole
 from .._support.text_files import decode_text

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch.utils.tensorboard import SummaryWriter
 
-from scorpion_env._support.checks import InputError
+from scorpion_env._core import InputError
 
 from .._networks.custom import NetworkFactory
 from .._storage.curve_files import Row

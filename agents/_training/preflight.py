@@ -9,9 +9,7 @@ from typing import Any
 import torch
 
 from scorpion_env import Positions
-from scorpion_env._solver.tables import SPLITS
-from scorpion_env._solver.winnable import check_decidable
-from scorpion_env._support.checks import InputError
+from scorpion_env._core import SPLITS, InputError, check_decidable
 
 from .._networks.custom import NetworkFactory, check_factory
 from .._players.trained import PASS_THE_NETWORK

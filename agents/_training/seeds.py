@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from scorpion_env._support.checks import InputError
+from scorpion_env._core import InputError
 
 from .._jobs import in_processes
 from .._networks.custom import NetworkFactory

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import torch
 
-from scorpion_env._support.checks import InputError
+from scorpion_env._core import InputError
 
 from .._networks.architecture import Architecture
 from .._players.trained import shipped_weights

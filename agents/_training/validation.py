@@ -5,10 +5,7 @@ import dataclasses
 import functools
 
 from scorpion_env import Positions, Rules
-from scorpion_env._game.deals import STANDARD_FACE_DOWN
-from scorpion_env._solver.tables import SPLITS
-from scorpion_env._solver.winnable import first_winnable
-from scorpion_env._support.checks import InputError
+from scorpion_env._core import SPLITS, STANDARD_FACE_DOWN, InputError, first_winnable
 
 from .._evaluation.deals import Deals, choose_deals
 from .._evaluation.games import play_games

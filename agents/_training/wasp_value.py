@@ -1,6 +1,6 @@
 """Learn the value that `search` plays Wasp by, from games against train deals: TD(lambda).
 
-`python -m scorpion_agents._training.wasp_value` writes the shipped file anew, in a few minutes.
+`python -m scorpion_agents._training.wasp_value` writes the shipped file anew.
 """
 
 from collections import deque
@@ -10,13 +10,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scorpion_env import Positions, Rules
-from scorpion_env._game.cards import COLUMNS, DEAL
-from scorpion_env._game.moves import MOST_MOVES, STATE, States, gaps, list_actions, play
-from scorpion_env._positions import states_of
-from scorpion_env._solver import WON, verdicts_of_states
-from scorpion_env._solver.tables import SPLITS
-from scorpion_env._support.intrinsics import scratch, wide
-from scorpion_env._support.jit import kernel
+from scorpion_env._core import (
+    COLUMNS,
+    DEAL,
+    MOST_MOVES,
+    SPLITS,
+    STATE,
+    WON,
+    States,
+    gaps,
+    kernel,
+    list_actions,
+    play,
+    scratch,
+    states_of,
+    verdicts_of_states,
+    wide,
+)
 
 from .._players.search.lines import END, Lines
 from .._players.search.wasp.explore import best_lines
@@ -42,7 +52,7 @@ Chances = NDArray[np.float64]
 _ROUNDS = 1_500
 _GAMES = 480, 80, 40  # in a round: of Wasp, dealing only when stuck, and with other cards face down
 _ROUNDS_KEPT, _REUSE, _BATCH = 12, 4, 512
-_RATES, _DECAY = (4e-3, 1e-4), 0.02
+_FIRST_RATE, _LAST_RATE, _DECAY = 4e-3, 1e-4, 0.02
 _LAMBDA = 0.7
 _STRAY = 0.03  # the chance of a random move after a line
 _DECIDED = 4  # log odds beyond which a game teaches little, and may be left
@@ -153,7 +163,7 @@ def learn(rounds: int = _ROUNDS, seed: int = 0) -> Iterator[Weights]:
     weights[FEATURES:] *= 7
     mean, square, steps = np.zeros_like(weights), np.zeros_like(weights), 0
     kept: deque[tuple[Bags, Chances]] = deque(maxlen=_ROUNDS_KEPT)
-    for number, rate in enumerate(np.linspace(*np.sqrt(_RATES), rounds).tolist()):
+    for number, rate in enumerate(np.linspace(_FIRST_RATE**0.5, _LAST_RATE**0.5, rounds).tolist()):
         kept.append(_self_play(weights, rng))
         recent = list(kept)[-(1 + number // 8) :]  # The first rounds are soon out of date.
         bags, targets = map(np.concatenate, zip(*recent, strict=True))

@@ -9,7 +9,7 @@ from typing import Any
 
 import yaml
 
-from scorpion_env._support.checks import InputError
+from scorpion_env._core import InputError
 
 from .._support.text_files import decode_text
 
@@ -98,7 +98,8 @@ class _Loader(yaml.BaseLoader):
             raise _fault(event, f"YAML tags are not allowed, found {event.tag}")
         if index is not None:
             self._enter(index, event, self._sizes[event.anchor] if is_alias else 1)
-        if not is_alias and self.anchors.pop(event.anchor, None):  # YAML lets a name be used again.
+        if not is_alias and event.anchor in self.anchors:  # YAML lets a name be used again.
+            del self.anchors[event.anchor]
             self._sizes.pop(event.anchor, None)
         node = super().compose_node(parent, index)
         if event.anchor and not is_alias:

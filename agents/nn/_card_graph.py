@@ -7,10 +7,18 @@ import torch
 from torch import Tensor
 
 from scorpion_env import Rules
-from scorpion_env._game.cards import CARDS
-from scorpion_env._game.observation import RANK, SHAPES, STOCK_LEFT, upper_bounds
-from scorpion_env._game.rules import action_count, check_rules
-from scorpion_env._support.checks import InputError, flag, whole_number
+from scorpion_env._core import (
+    CARDS,
+    RANK,
+    SHAPES,
+    STOCK_LEFT,
+    InputError,
+    action_count,
+    check_rules,
+    flag,
+    upper_bounds,
+    whole_number,
+)
 
 from .._networks import modules
 from .._networks.architecture import LEAST_WIDTH, MAX_LAYERS, MAX_WIDTH, Architecture

@@ -4,7 +4,7 @@ from typing import Any
 
 from torch import nn
 
-from scorpion_env._support.checks import InputError, flag
+from scorpion_env._core import InputError, flag
 
 from .._networks.policy import NetworkPolicy
 from ._card_graph import CardGraph
@@ -33,5 +33,5 @@ class CardGraphPolicy(NetworkPolicy):
         return CardGraph.pretrained(network.architecture.rules) if self._pretrained else network
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
-        own = {"net_arch": None, "pretrained": self._pretrained, **self._shape}
+        own: dict[str, Any] = {"net_arch": None, "pretrained": self._pretrained, **self._shape}
         return super()._get_constructor_parameters() | own

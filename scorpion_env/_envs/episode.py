@@ -52,7 +52,7 @@ def new_episodes(size: int, settings: Settings) -> Episodes:
 def restored_episodes(stored: Episodes, settings: Settings) -> Episodes:
     """The episodes of a pickle, whichever settings the release that made it kept in them."""
     episodes = new_episodes(len(stored), settings)
-    for name, *_ in _CHANGING:
+    for name in (str(field[0]) for field in _CHANGING):
         episodes[name] = stored[name]
     return episodes
 

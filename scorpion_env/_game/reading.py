@@ -77,7 +77,7 @@ def _read(seen: Observation, rules: Rules) -> tuple[States, NDArray[np.bool_], i
     kind, size = _KIND_OF_SHAPE[seen.shape[1:]], math.prod(seen.shape[1:])
     if kind == "compact" and seen.dtype != np.uint8:
         seen = np.where((seen >= 0) & (seen < 255) & (seen == seen.round()), seen, 255)
-    rows = np.require(seen, DTYPES[kind], "CAW").reshape(len(seen), size)
+    rows = np.require(seen, DTYPES[kind], ["C", "A", "W"]).reshape(len(seen), size)
     states, revealed = new_states(len(rows), rules), np.empty(len(rows), np.bool_)
     return states, revealed, _reader(kind)(rows, states, revealed, np.empty(size, rows.dtype))
 

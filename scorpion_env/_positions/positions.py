@@ -141,7 +141,7 @@ class Positions:
         with self._playing:
             if (row := play_rows(self._states, checked, after)) >= 0:
                 try:
-                    self.game(row).play(checked[row])
+                    self.game(row).play(int(checked[row]))
                 except InputError as error:
                     raise InputError(f"row {row}: {error}") from None
             self._states = after

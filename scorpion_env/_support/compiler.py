@@ -67,7 +67,7 @@ def make_part(
     function: Callable[..., Any], arguments: tuple[Any, ...], options: dict[str, Any], name: str
 ) -> Part:
     """Compile `function` as far as LLVM code. `name` is for this very code and no other."""
-    flags = compiler.Flags()
+    flags: Any = compiler.Flags()
     _TARGET.options.parse_as_flags(flags, options)
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
     context = _TARGET.target_context

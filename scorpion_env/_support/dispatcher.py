@@ -5,7 +5,8 @@ import functools
 import gc
 import logging
 from collections.abc import Callable, Iterator
-from typing import Any
+from types import FunctionType
+from typing import Any, cast
 
 import llvmlite
 import numba
@@ -21,6 +22,7 @@ from .stamps import constant_parameters, stamp, type_stamp
 _LOG = logging.getLogger(__name__)
 _FORMAT = 1
 """Raise this when `compiler` changes what it makes."""
+_SETTINGS = "OPT", "BOUNDSCHECK", "LOOP_VECTORIZE", "SLP_VECTORIZE"
 _LITERALS = (types.IntegerLiteral, types.BooleanLiteral)
 
 
@@ -31,6 +33,7 @@ class Dispatcher(registry.CPUDispatcher):
         super().__init__(py_func, locals, targetoptions)
         self._parts: dict[tuple[Any, ...], compiler.Part] = {}
         self._plain = False
+        self._name = py_func.__name__
 
     def compile(self, sig: Any) -> Any:
         """Called for a call from Python."""
@@ -52,7 +55,7 @@ class Dispatcher(registry.CPUDispatcher):
                 return ours(*given)
         except Exception:
             self._plain = True
-            _LOG.debug("%s is left to Numba", self.__name__, exc_info=True)
+            _LOG.debug("%s is left to Numba", self._name, exc_info=True)
         result = numbas(*given)  # A mistake in the kernel shows here, in Numba's usual words.
         say_once(f"compiling in every run: the cache does not fit Numba {numba.__version__}")
         return result
@@ -69,7 +72,8 @@ class Dispatcher(registry.CPUDispatcher):
                 program, record = compiler.make_program(part)
                 self._files.save(version, (part, program))
             self.add_overload(record)
-        return self.overloads[arguments].entry_point
+        compiled: Any = self.overloads[arguments]
+        return compiled.entry_point
 
     def _call_template(self, arguments: Any, keywords: Any) -> Any:
         parameters, arguments = self.fold_argument_types(arguments, keywords)
@@ -80,7 +84,7 @@ class Dispatcher(registry.CPUDispatcher):
             for name, kind in zip(parameters.parameters, arguments, strict=True)
         )
         cases = [self._part(arguments).signature]
-        template = typing.make_concrete_template(self.__name__, self.__name__, cases)
+        template = typing.make_concrete_template(self._name, self._name, cases)
         return template, parameters, arguments, {}
 
     def _part(self, arguments: tuple[Any, ...]) -> compiler.Part:
@@ -89,7 +93,7 @@ class Dispatcher(registry.CPUDispatcher):
             part, _ = self._files.load(version) or (None, None)
             if not part:
                 self._files.announce()
-                name = f"kernel_{self.__name__}_{version}"
+                name = f"kernel_{self._name}_{version}"
                 with self._compiling_counter:
                     part = compiler.make_part(self.py_func, arguments, self.targetoptions, name)
                 self._files.save(version, (part, None))
@@ -100,14 +104,14 @@ class Dispatcher(registry.CPUDispatcher):
     @functools.cached_property
     def _stamp(self) -> str:  # Not at once: a kernel may use what is defined below it.
         versions = _FORMAT, numba.__version__, llvmlite.__version__
-        return _digest(versions, self.targetoptions, stamp(self.py_func))
+        return _digest(versions, self.targetoptions, stamp(cast(FunctionType, self.py_func)))
 
     @functools.cached_property
     def _files(self) -> KernelFiles:
         return KernelFiles(self.py_func, self._stamp)
 
     def _version(self, arguments: tuple[Any, ...]) -> str:
-        settings = config.OPT, config.BOUNDSCHECK, config.LOOP_VECTORIZE, config.SLP_VECTORIZE
+        settings = tuple(getattr(config, name) for name in _SETTINGS)
         return _digest(self._stamp, type_stamp(arguments), compiler.processor(), settings)
 
 

@@ -117,7 +117,7 @@ def test_futures_and_their_twins_are_a_fair_sample_of_the_draws_that_a_line_keep
     ids=["work", "budget", "patience", "early positions", "late positions"],
 )
 def test_a_limit_can_only_raise_it(limit):
-    plan = replace(Plan.of(0.004), work=10**9)
+    plan = replace(Plan.of(0.004), late=USUAL.late, peek_draws=0, work=10**9)
     starts = [Game.from_deal(deal)._states for deal in winnable_deals("validation")[:8]]
     rises = [deal_bound(start, limit(plan), 0) - deal_bound(start, plan, 0) for start in starts]
     assert min(rises) >= 0

@@ -22,9 +22,9 @@ LAYERS = {
     ],
     "scorpion_agents": [
         "_support",
-        "_jobs _networks",
+        "_networks",
         "_storage",
-        "_players",
+        "_jobs _players",
         "_evaluation nn sb3",
         "_training",
         "_analysis",

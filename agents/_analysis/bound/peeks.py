@@ -8,14 +8,22 @@ loosen the ceiling but not break it, as long as each is chosen without a look at
 import numpy as np
 from numpy.typing import NDArray
 
-from scorpion_env._game.moves import STATE, State, States, copy_states
-from scorpion_env._solver import LOST, WON
-from scorpion_env._solver.best_first import Nodes
-from scorpion_env._solver.workspace import Workspace, search
-from scorpion_env._support.intrinsics import count, scratch
-from scorpion_env._support.jit import kernel
-from scorpion_env._support.random import mix
-from scorpion_env._support.threads import StopFlag
+from scorpion_env._core import (
+    LOST,
+    STATE,
+    WON,
+    Nodes,
+    State,
+    States,
+    StopFlag,
+    Workspace,
+    copy_states,
+    count,
+    kernel,
+    mix,
+    scratch,
+    search,
+)
 
 from ..._players.search.draws import NEVER_STOP, shuffle_unknown, workspace
 from ..._players.search.lines import Line, Lines, fill_lines, new_room, play_line

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
-from scorpion_env._solver.workspace import QUICK_NODES
+from scorpion_env._core import QUICK_NODES
 
 
 class Stage(NamedTuple):

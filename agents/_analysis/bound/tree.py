@@ -15,11 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from scorpion_env._game.cards import CARDS, DEAL
-from scorpion_env._game.moves import States, copy_states
-from scorpion_env._game.views import swap_hidden
-from scorpion_env._solver import LOST, WON
-from scorpion_env._solver.workspace import search
+from scorpion_env._core import CARDS, DEAL, LOST, WON, States, copy_states, search, swap_hidden
 
 from ..._players.search.draws import (
     NEVER_STOP,

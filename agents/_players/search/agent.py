@@ -9,10 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scorpion_env import Rules
-from scorpion_env._game.moves import play
-from scorpion_env._game.observation import Observation
-from scorpion_env._game.views import observe_state, read_observation
-from scorpion_env._support.checks import InputError, whole_number
+from scorpion_env._core import (
+    InputError,
+    Observation,
+    observe_state,
+    play,
+    read_observation,
+    whole_number,
+)
 
 from ..agent import Agent, Masks, Observations
 from .planner import Planner

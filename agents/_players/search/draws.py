@@ -9,21 +9,27 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from scorpion_env._game.cards import CARDS
-from scorpion_env._game.moves import State, States
-from scorpion_env._game.views import shuffle_hidden, swap_hidden
-from scorpion_env._solver import UNDECIDED, WON, verdicts_of_states
-from scorpion_env._solver.workspace import (
+from scorpion_env._core import (
+    CARDS,
     QUICK_NODES,
+    UNDECIDED,
+    WON,
+    State,
+    States,
+    StopFlag,
     Workspace,
+    kernel,
+    lowest,
+    mix,
+    new_stop_flag,
     new_workspace,
     quick_workspace,
     search,
+    shuffle_hidden,
+    swap_hidden,
+    verdicts_of_states,
+    wide,
 )
-from scorpion_env._support.intrinsics import lowest, wide
-from scorpion_env._support.jit import kernel
-from scorpion_env._support.random import mix
-from scorpion_env._support.threads import StopFlag, new_stop_flag
 
 NEVER_STOP = new_stop_flag()
 """Each kernel here is over in a moment, so none needs to be stopped."""

@@ -1,6 +1,6 @@
 """The best play over all draws, for a player who learns only what is turned up."""
 
-from scorpion_env._game.moves import States
+from scorpion_env._core import States
 
 from .draws import sight
 from .lines import Line, list_lines

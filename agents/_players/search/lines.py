@@ -6,22 +6,30 @@ Nothing is learned along a line, so it can be chosen whole, and it is legal in e
 import numpy as np
 from numpy.typing import NDArray
 
-from scorpion_env._game.cards import CLUBS, DEAL, FIRST_TWO
-from scorpion_env._game.moves import (
+from scorpion_env._core import (
+    CHILDREN,
+    CLUBS,
+    DEAL,
+    FIRST_TWO,
     MOST_MOVES,
+    NODE,
     STATE,
+    Nodes,
     State,
     States,
     copy_states,
     is_legal,
+    is_new,
+    kernel,
+    moves_left,
     play,
+    same_position,
+    scratch,
+    solve_states,
+    useful_actions,
+    wide,
+    write_line,
 )
-from scorpion_env._solver.batch import solve_states
-from scorpion_env._solver.best_first import NODE, Nodes, is_new, same_position, write_line
-from scorpion_env._solver.deadlock import CHILDREN, moves_left
-from scorpion_env._solver.useful_moves import useful_actions
-from scorpion_env._support.intrinsics import scratch, wide
-from scorpion_env._support.jit import kernel
 
 LONGEST = 63
 END = -1

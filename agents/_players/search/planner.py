@@ -8,9 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from scorpion_env._game.moves import States
-from scorpion_env._solver import WON, verdicts_after_actions
-from scorpion_env._solver.batch import solve_states
+from scorpion_env._core import WON, States, solve_states, verdicts_after_actions
 
 from .draws import all_draws, draw_count, sample_draws, sight, unknown_cards
 from .expectimax import Expectimax, TooMuchWork

@@ -6,12 +6,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from scorpion_env._game.moves import STATE, States
-from scorpion_env._solver import UNDECIDED, WON
-from scorpion_env._solver.workspace import Workspace, search
-from scorpion_env._support.intrinsics import scratch
-from scorpion_env._support.jit import kernel
-from scorpion_env._support.threads import StopFlag
+from scorpion_env._core import (
+    STATE,
+    UNDECIDED,
+    WON,
+    States,
+    StopFlag,
+    Workspace,
+    kernel,
+    scratch,
+    search,
+)
 
 from .draws import NEVER_STOP, sight, workspace
 from .lines import Lines, after, play_line

@@ -6,31 +6,42 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scorpion_env import Positions
-from scorpion_env._envs.batch_input import check_actions
-from scorpion_env._envs.register import STEP_LIMIT
-from scorpion_env._game.cards import DEAL, STOCK_SIZE
-from scorpion_env._game.deals import check_face_down, deal, face_down_places
-from scorpion_env._game.moves import (
+from scorpion_env._core import (
+    DEAL,
+    LOST,
     MOST_MOVES,
+    QUICK_NODES,
+    SPLITS,
     STATE,
+    STEP_LIMIT,
+    STOCK_SIZE,
+    WON,
     State,
     States,
+    StopFlag,
+    Workspace,
+    action_count,
+    check_actions,
+    check_face_down,
+    core_count,
+    deal,
+    draw_below,
+    face_down_places,
     gaps,
     is_over,
     is_won,
+    kernel,
     list_actions,
+    new_states,
     play,
+    positions_of,
+    quick_workspace,
+    run_in_chunks,
+    scratch,
+    search,
+    shuffle_hidden,
+    states_of,
 )
-from scorpion_env._game.rules import action_count, new_states
-from scorpion_env._game.views import shuffle_hidden
-from scorpion_env._positions import positions_of, states_of
-from scorpion_env._solver.tables import SPLITS
-from scorpion_env._solver.verdicts import LOST, WON
-from scorpion_env._solver.workspace import QUICK_NODES, Workspace, quick_workspace, search
-from scorpion_env._support.intrinsics import scratch
-from scorpion_env._support.jit import kernel
-from scorpion_env._support.random import draw_below
-from scorpion_env._support.threads import StopFlag, core_count, run_in_chunks
 
 from ..config import Config
 
@@ -102,7 +113,8 @@ class CoachedGames:
         actions = check_actions(actions, *self.table.masks.shape)
 
         def work(rows: slice, stop: StopFlag) -> None:
-            _step_rows(self.table, rows.start, rows.stop, actions, quick_workspace(), stop)
+            room = quick_workspace(self._rules.any_card_fills_gap)
+            _step_rows(self.table, rows.start, rows.stop, actions, room, stop)
 
         run_in_chunks(work, len(actions), len(actions) // (_CHUNKS_A_CORE * core_count()) + 1)
         return np.stack([self.table.kept, self.table.won, self.table.ended])

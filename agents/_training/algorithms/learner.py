@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 import torch
 
-from scorpion_env._game.observation import upper_bounds
+from scorpion_env._core import upper_bounds
 
 from ..._networks.custom import CustomNetwork, NetworkFactory, as_array
 from ..._networks.forward import Arrays

@@ -10,19 +10,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from scorpion_env._game.cards import (
+from scorpion_env._core import (
     ALL_CARDS,
     CARDS,
     COLUMNS,
     FIRST_KING,
     FIRST_TWO,
+    FLOOR,
     KINGS,
     PARENT,
     STOCK_SIZE,
+    State,
+    kernel,
+    lowest,
+    scratch,
+    wide,
 )
-from scorpion_env._game.moves import FLOOR, State
-from scorpion_env._support.intrinsics import lowest, scratch, wide
-from scorpion_env._support.jit import kernel
 
 PLACES = FLOOR + COLUMNS
 Riders = NDArray[np.int64]

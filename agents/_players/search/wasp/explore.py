@@ -5,22 +5,31 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from scorpion_env._game.cards import COLUMNS, DEAL, PARENT, STOCK_SIZE
-from scorpion_env._game.moves import (
+from scorpion_env._core import (
+    COLUMNS,
+    DEAL,
     FLOOR,
     MOST_MOVES,
+    NODE,
+    PARENT,
+    STOCK_SIZE,
+    Nodes,
     State,
     States,
     distinct_gaps,
     gap_action,
     gap_fillers,
+    is_new,
+    kernel,
+    knot,
     list_actions,
+    lowest,
+    moves_left,
     play,
+    scratch,
+    wide,
+    write_line,
 )
-from scorpion_env._solver.best_first import NODE, Nodes, is_new, write_line
-from scorpion_env._solver.deadlock import knot, moves_left
-from scorpion_env._support.intrinsics import lowest, scratch, wide
-from scorpion_env._support.jit import kernel
 
 from ..lines import END, LONGEST, Lines, play_line
 from .value import Weights, log_odds

@@ -3,10 +3,22 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from scorpion_env._game.cards import ALL_CARDS, CARDS, CLUBS, COLUMNS, FIRST_KING, FIRST_TWO, PARENT
-from scorpion_env._game.moves import FLOOR, State
-from scorpion_env._support.intrinsics import count, lowest, scratch, wide
-from scorpion_env._support.jit import kernel
+from scorpion_env._core import (
+    ALL_CARDS,
+    CARDS,
+    CLUBS,
+    COLUMNS,
+    FIRST_KING,
+    FIRST_TWO,
+    FLOOR,
+    PARENT,
+    State,
+    count,
+    kernel,
+    lowest,
+    scratch,
+    wide,
+)
 
 from .chains import (
     ACE,

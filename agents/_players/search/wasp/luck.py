@@ -3,10 +3,17 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from scorpion_env._game.moves import STATE, State, States
-from scorpion_env._game.views import redraw_hidden, swap_hidden
-from scorpion_env._support.intrinsics import count, lowest, scratch
-from scorpion_env._support.jit import kernel
+from scorpion_env._core import (
+    STATE,
+    State,
+    States,
+    count,
+    kernel,
+    lowest,
+    redraw_hidden,
+    scratch,
+    swap_hidden,
+)
 
 from ..lines import END, Lines, play_line
 from .explore import best_lines, play_lines

@@ -5,10 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from scorpion_env._game.moves import States
-from scorpion_env._solver import WON, verdicts_after_actions
-from scorpion_env._solver.batch import solve_states
-from scorpion_env._support.random import mix
+from scorpion_env._core import WON, States, mix, solve_states, verdicts_after_actions
 
 from ..draws import sample_draws, sight
 from ..lines import END, LONGEST, Lines, winning_starts

@@ -3,10 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from scorpion_env._game.moves import STATE, State, States
-from scorpion_env._solver.best_first import digest, write_line
-from scorpion_env._support.intrinsics import scratch
-from scorpion_env._support.jit import kernel
+from scorpion_env._core import STATE, State, States, digest, kernel, scratch, write_line
 
 from ..lines import END, LONGEST, Line, Lines, can_wait, play_line
 from .explore import Tree, explore, new_tree

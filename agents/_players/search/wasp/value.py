@@ -13,10 +13,7 @@ from llvmlite import ir
 from numba import types
 from numpy.typing import NDArray
 
-from scorpion_env._game.moves import State
-from scorpion_env._support.files import shipped
-from scorpion_env._support.intrinsics import intrinsic, lowest, scratch, wide
-from scorpion_env._support.jit import kernel
+from scorpion_env._core import State, intrinsic, kernel, lowest, scratch, shipped, wide
 
 from ...._storage.array_files import read_arrays
 from .features import FEATURES, MOST_FEATURES, describe
@@ -52,7 +49,7 @@ def add_row(typing_context: Any, total: Any, row: Any, factor: Any) -> Any:
 
 
 @kernel
-def log_odds(weights: Weights, state: State, hidden: int, dealing: bool) -> float:
+def log_odds(weights: Weights, state: State, hidden: int, dealing: bool) -> np.float32:
     """The log of the odds of a win. The arguments are those of `describe`."""
     bag = scratch(MOST_FEATURES, np.int16)
     first, second = scratch(WIDTH, np.float32), scratch(WIDTH, np.float32)
