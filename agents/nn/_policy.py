@@ -25,7 +25,8 @@ class CardGraphPolicy(NetworkPolicy):
             raise InputError(f"the shipped weights have a shape of their own: drop {min(shape)}")
         if keywords.get("net_arch") is not None:
             raise InputError("a card graph has no net_arch; give its width and layers")
-        self._shape, self._pretrained = shape, pretrained
+        self._shape: dict[Any, Any] = shape
+        self._pretrained = pretrained
         super().__init__(*arguments, **keywords)
 
     def make_network(self) -> nn.Module:
@@ -33,5 +34,5 @@ class CardGraphPolicy(NetworkPolicy):
         return CardGraph.pretrained(network.architecture.rules) if self._pretrained else network
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
-        own: dict[str, Any] = {"net_arch": None, "pretrained": self._pretrained, **self._shape}
-        return super()._get_constructor_parameters() | own
+        own = {"net_arch": None, "pretrained": self._pretrained}
+        return super()._get_constructor_parameters() | own | self._shape
