@@ -1,9 +1,9 @@
 # The shipped `network` for Wasp, from the standard one. Train `teacher` and `network` first.
 algorithm: reinforce
 start_from: runs/network
-steps: 300_000
+steps: 500_000
 seed: 2
-learning_rate: 5e-3
+learning_rate: 3e-3
 
 env:
   games: 256
@@ -13,7 +13,8 @@ env:
 network:
   kind: graph
   width: 36
-  layers: 4
+  layers: 6
+  knots: true
 
 coach:
   rollout: 8
@@ -26,5 +27,5 @@ coach:
   max_grad_norm: 1
 
 validation:
-  every: 150_000
-  deals: 200
+  every: 250_000
+  deals: 500

@@ -148,10 +148,8 @@ def _set(document: Document, key: str, value: Any) -> None:
 
 def _validate(data: dict[str, Any], folder: Path) -> Config:
     """Check `data`, in which a file of deals is named relative to `folder`."""
-    headings: dict[str, Any] = {
-        key: {} for key, value in data.items() if value is None and _section(key)
-    }
-    return Config.model_validate(data | headings, context=folder)
+    headings = [key for key, value in data.items() if value is None and _section(key)]
+    return Config.model_validate(data | {key: {} for key in headings}, context=folder)
 
 
 def _origin(path: KeyPath, name: str, document: Document, changed: Mapping[str, Any]) -> str:

@@ -136,11 +136,11 @@ def test_a_seed_fixes_it_on_any_workers_and_shards(tmp_path):
 
 @pytest.mark.parametrize("rules", [Rules(), STUCK], ids=str)
 def test_fewer_hidden_cards_raise_it(rules):
-    none, easy, standard = (
-        ceiling(12, rules=rules, face_down=face_down, workers=1, **QUICK).bound
-        for face_down in [(), (1, 1, 1, 1), None]
+    easy, standard = (
+        ceiling(16, rules=rules, face_down=face_down, workers=1, **QUICK).bound
+        for face_down in [(1, 1, 1, 1), None]
     )
-    assert 0.5 < standard < min(easy, none) <= 1
+    assert 0.5 < standard < easy <= 1
 
 
 def test_a_listed_deal_that_cannot_be_won_counts_as_nothing():

@@ -24,9 +24,9 @@ class WaspPlanner:
 
     def __init__(self, seed: int, effort: float) -> None:
         self._seed = seed
-        self._positions = math.ceil(200 + 2_000 * effort**0.75)  # to find lines in
-        self._lines = math.ceil(12 * effort**0.75)  # to choose among
-        self._searches = 120 * effort  # quick ones, in each round of the choice
+        self._positions = math.ceil(200 + 4_000 * effort**0.75)  # to find lines in
+        self._lines = math.ceil(20 * effort**0.75)  # to choose among
+        self._searches = 400 * effort  # quick ones, in each round of the choice
 
     def plan(self, states: States) -> list[int]:
         """The next moves from `states[0]`, whose hidden cards are ignored; none if it is lost."""
