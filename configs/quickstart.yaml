@@ -2,7 +2,7 @@
 algorithm: ppo
 steps: 1_000_000
 seed: 0
-learning_rate: 5e-3
+learning_rate: 4e-3
 checkpoint_every: 100_000
 
 env:
@@ -16,7 +16,7 @@ network:
 
 ppo:
   rollout: 32
-  batch_size: 512
+  batch_size: 256
   epochs: 2
   gae_lambda: 0.85
   entropy: 0.03

@@ -120,9 +120,12 @@ def _custom_network(weights: Weights, factory: "NetworkFactory") -> "Network":
     return network.eval()
 
 
-def shipped_weights(rules: Rules) -> Weights:
-    """The weights in the package that play by `rules`."""
-    name = "wasp" if rules.any_card_fills_gap else "scorpion"
+def shipped_weights(rules: Rules, small: bool = False) -> Weights:
+    """The weights in the package that play by `rules`.
+
+    The `small` ones have four layers and no knots. Stored configs of that shape start from them.
+    """
+    name = ("wasp" if rules.any_card_fills_gap else "scorpion") + "-small" * small
     weights = read_weights(shipped(_DATA / f"{name}.safetensors"))
     architecture = dataclasses.replace(weights.architecture, rules=rules)
     return dataclasses.replace(weights, architecture=architecture)

@@ -35,6 +35,8 @@ def first_weights(config: Config) -> Weights | None:
     try:
         if source == "network":
             weights = shipped_weights(config.env.rules)
+            if not _fits(weights.architecture, config.architecture):
+                weights = shipped_weights(config.env.rules, small=True)
         else:
             weights = RunFolder.open(Path(source).expanduser()).weights()
     except InputError as error:

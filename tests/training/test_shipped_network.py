@@ -5,8 +5,9 @@ import pytest
 
 from scorpion_agents import evaluate, load_agent
 from scorpion_agents._networks.forward import forward
-from scorpion_agents._players.trained import shipped_weights
+from scorpion_agents._players.trained import TrainedAgent, shipped_weights
 from scorpion_agents._training.config_file import find_config, load_config
+from scorpion_agents._training.setup import first_weights
 from scorpion_env import Game, Rules, observe, sample_game, winnable_deals
 
 WASP = Rules(any_card_fills_gap=True)
@@ -52,3 +53,25 @@ def test_where_positions_repeat_it_draws_its_moves_by_their_chances(positions):
     rows = [chances.max(1).argmin()] * 400
     drawn = np.bincount(agent.act(observations[rows], masks[rows]), minlength=413)
     np.testing.assert_allclose(drawn / 400, chances[rows[0]], atol=0.08)
+
+
+@pytest.mark.parametrize(
+    ("rules", "outcomes"),
+    [
+        (Rules(), "011011110111100101101110111100110111111110000111100100011110"),
+        (WASP, "111100010101011100101011101101101010001110101011000111001010"),
+    ],
+)
+def test_the_weights_of_the_first_release_win_the_games_that_they_won(rules, outcomes):
+    agent = TrainedAgent(shipped_weights(rules, small=True))
+    result = evaluate({"small": agent}, deals=60, split="validation", rules=rules, workers=1)
+    assert result["small"].outcomes == outcomes
+
+
+@pytest.mark.parametrize("wasp", [False, True])
+@pytest.mark.parametrize("shape", [{"layers": 4}, {"layers": 6, "knots": True}])
+def test_a_config_starts_from_the_shipped_network_of_its_own_shape(wasp, shape):
+    settings = {"algorithm": "reinforce", "steps": 1, "start_from": "network"}
+    settings |= {"network": {"width": 36, **shape}, "env": {"any_card_fills_gap": wasp}}
+    config = load_config(settings)
+    assert first_weights(config).architecture == config.architecture
