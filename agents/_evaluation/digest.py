@@ -91,7 +91,9 @@ def _parts(value: Any, seen: dict[int, tuple[int, object]]) -> list[Any]:
         return [value.__name__, _library(value.__name__) or _members(value)]
     if isinstance(value, type):
         library = _library(str(value.__module__)) if _is_importable(value) else None
-        return [value.__qualname__, library or (type(value), value.__bases__, _members(value))]
+        if library or _is_compiled(value):
+            return [value.__qualname__, library]
+        return [value.__qualname__, (type(value), value.__bases__, _members(value))]
     return _object_parts(value)
 
 
@@ -164,7 +166,11 @@ def _is_importable(kind: type) -> bool:
     found: object = sys.modules.get(str(kind.__module__))
     for name in kind.__qualname__.split("."):
         found = getattr(found, name, None)
-    return found is kind or not kind.__flags__ & _HEAP_TYPE or bool(kind.__flags__ & _IMMUTABLE)
+    return found is kind or _is_compiled(kind)
+
+
+def _is_compiled(kind: type) -> bool:
+    return not kind.__flags__ & _HEAP_TYPE or bool(kind.__flags__ & _IMMUTABLE)
 
 
 def _library(module: str) -> str | None:

@@ -19,7 +19,7 @@ AgentName = Literal["greedy", "network", "search", "solver"]
 _LEGENDS = {
     "greedy": "The numbers are its points for each move.",
     "network": "The numbers are its policy: how likely it is to try each move.",
-    "search": "The numbers are roughly the share of its guesses that stay winnable.",
+    "search": "The numbers are how likely it thinks each move is to keep a win in reach.",
     "solver": "It sees the hidden cards: ✓ keeps the game winnable, ✗ loses it, ? is undecided.",
 }
 _VERDICTS = {True: (2, "✓"), None: (1, "?"), False: (0, "✗")}

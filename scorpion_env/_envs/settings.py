@@ -3,6 +3,9 @@
 import dataclasses
 import difflib
 import functools
+import inspect
+import itertools
+import traceback
 import warnings
 from collections.abc import Mapping
 from typing import Any, Self
@@ -19,6 +22,7 @@ from .deal_pool import DealPool, split_pool, users_pool
 
 RENDER_MODES = ("ansi", "rgb_array")
 _FLAGS = ("any_card_fills_gap", "deal_only_when_stuck", "winnable_only", "reveal_hidden")
+_NOT_THE_USER = ("scorpion_env.", "gymnasium.")
 _REPLACED_BY_DEALS = ("split", "winnable_only")
 _CHOICES = {
     "split": tuple(SPLITS),
@@ -115,5 +119,13 @@ def _warn_of_unused(keywords: Mapping[str, Any]) -> None:
             f"with `deals`, {' and '.join(unused)} {'has' if len(unused) == 1 else 'have'} no "
             "effect: every listed deal is dealt, of any split, winnable or not. "
             "scorpion_env.winnable_deals(split) lists those of a split that can be won.",
-            stacklevel=5,  # the caller of gym.make
+            stacklevel=_users_level(),
         )
+
+
+def _users_level() -> int:
+    """The `stacklevel` of the nearest caller outside this package and Gymnasium."""
+    frames = traceback.walk_stack(inspect.currentframe())
+    callers = (frame.f_globals.get("__name__", "") for frame, _ in frames)
+    inside = itertools.takewhile(lambda name: name.startswith(_NOT_THE_USER), callers)
+    return len(list(inside))

@@ -97,7 +97,7 @@ for process in processes:
     assert (result, message.count("compiling")) == (42, 1)
 
 
-@pytest.mark.parametrize("part", ["caching.FunctionCache", "codegen.JITCodeLibrary"])
+@pytest.mark.parametrize("part", ["caching.Cache.cache_path", "codegen.JITCodeLibrary"])
 def test_kernels_compile_as_usual_where_a_private_part_of_numba_is_gone(package, part):
     assert run(package, f"from numba.core import caching, codegen; del {part}")[0] == 42
     assert not list(package.glob("__pycache__/*.nbc"))

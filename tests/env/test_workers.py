@@ -106,6 +106,6 @@ def test_a_forked_and_a_spawned_worker_fill_a_cold_compile_cache_at_once(tmp_pat
     expected = f"{env.step(48)[0].sum()!s}\n"
     cold = run(METHODS[0], "spawn")
     assert cold.stdout == 2 * expected, cold.stderr
-    assert cold.stderr.count("compiling") == 2
+    assert cold.stderr.count("compiling") == 1
     warm = run(METHODS[0])
     assert (warm.stdout, warm.stderr) == (expected, "")
