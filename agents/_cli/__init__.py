@@ -8,6 +8,8 @@ from typing import Any
 
 import click
 
+from scorpion_env import __version__
+
 from ._errors import plain_errors, plain_warnings
 
 # Each is the click command of that name in the module of that name, imported when it is asked for.
@@ -37,6 +39,6 @@ class _Commands(click.Group):
 
 
 @click.group("scorpion", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="scorpion-env", message="%(package)s %(version)s")
+@click.version_option(__version__, message="scorpion-env %(version)s")
 def main() -> None:
     """Scorpion solitaire as a reinforcement-learning benchmark, with an exact solver."""
