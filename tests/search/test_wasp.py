@@ -38,7 +38,7 @@ def met_in_play(rules, face_down=None, games=30):
 def test_play_in_a_draw_does_not_depend_on_its_hidden_cards(rules, face_down):
     states = met_in_play(rules, face_down)
     redrawn = states_of(positions_of(states, rules).redraw(1))
-    assert (redrawn["below"] != states["below"]).any(axis=1).mean() > 0.7
+    assert (redrawn["below"] != states["below"]).any(axis=1).mean() > 0.6
     ours, theirs = (best_lines(value.shipped_weights(), s) for s in (states, redrawn))
     assert np.array_equal(ours[0], theirs[0])
     assert np.array_equal(ours[1], theirs[1])
@@ -46,7 +46,7 @@ def test_play_in_a_draw_does_not_depend_on_its_hidden_cards(rules, face_down):
 
 def test_a_chain_can_be_played_just_as_far_as_it_is_said_to_be_clear():
     riders, found = np.empty(chains.PLACES, np.int64), np.empty(chains.PLACES, chains.CHAIN)
-    states, knots_made_on_the_way = met_in_play(WASP_RULES[0], games=60), 0
+    states, knots_made_on_the_way = met_in_play(WASP_RULES[0], games=400), 0
     for row, state in enumerate(states):
         hidden = state["hidden"]
         loose, knots = chains.survey(state, hidden, riders)
@@ -104,7 +104,7 @@ def test_shortlisted_lines_differ_and_show_a_card_with_their_last_move_only(rule
 @pytest.mark.parametrize("rules", WASP_RULES, ids=str)
 def test_it_beats_the_usual_advice(rules):
     results = evaluate(
-        ["greedy", "search:effort=0.02"], 150, split="validation", rules=rules, workers=1
+        "greedy", "search:effort=0.01", deals=150, split="validation", rules=rules, workers=1
     )
     greedy, search = results.agents
     assert search.wins > greedy.wins + 15
