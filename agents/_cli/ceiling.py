@@ -31,7 +31,7 @@ from ._output import print_json
 def ceiling(effort: str, as_json: bool, **settings: Any) -> None:
     """Bound the win rate of any player that does not see hidden cards.
 
-    A deal takes about two seconds of one core. There is no bound with --any-card-fills-gap.
+    A deal takes two or three seconds of one core. There is no bound with --any-card-fills-gap.
     """
     result = find_ceiling(effort=read_number(effort), **settings)
     if as_json:
