@@ -145,7 +145,7 @@ def test_the_figures_of_the_statistics_stand_apart_on_a_phone(new_tab):
     cells = tab.page.locator("#statistics tr:first-child td")
     edges = cells.evaluate_all("""(cells) => cells.map((cell) => {
       const range = new Range();
-      range.selectNodeContents(cell);
+      range.selectNode(document.createTreeWalker(cell, NodeFilter.SHOW_TEXT).nextNode());
       const { left, right } = range.getClientRects()[0];
       return [left, right];
     })""")

@@ -106,7 +106,7 @@ def test_it_beats_the_usual_advice(rules):
     results = evaluate(
         "greedy", "search:effort=0.01", deals=150, split="validation", rules=rules, workers=1
     )
-    greedy, search = results.agents
+    greedy, search, _ = results.agents
     assert search.wins > greedy.wins + 15
 
 
