@@ -31,9 +31,7 @@ from ..._players.search.race import Entry, Race
 from .peeks import peek
 from .plan import Plan
 
-_PEEKS, _PILOT, _KEEPS, _FUTURES, _PAIRS = range(
-    5
-)  # Each has streams of random numbers of its own.
+_PEEKS, _PILOT, _KEEPS, _FUTURES, _PAIRS = range(5)  # Each has random numbers of its own.
 _FEW_LINES = 12
 _LONG_POSITIONS = 500  # that lines may pass through if they are to go on past known cards
 _STRIDE = 0.02  # A race stops when its keep has fallen so far, as another may then matter more.

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from scorpion_env._core import WON, States, mix, solve_states, verdicts_after_actions
 
-from ..draws import sample_draws, sight
+from ..draws import sample_draws, sight, unknown_cards
 from ..lines import END, LONGEST, Lines, winning_starts
 from .luck import Generator, look_beyond, play_with_luck, rotations
 from .shortlist import shortlist
@@ -30,7 +30,7 @@ class WaspPlanner:
 
     def plan(self, states: States) -> list[int]:
         """The next moves from `states[0]`, whose hidden cards are ignored; none if it is lost."""
-        if int(states["hidden"][0]).bit_count() <= 1:
+        if unknown_cards(states).bit_count() <= 1:
             results = solve_states(states, _SOLVER_POSITIONS, 1, lines=True)
             if results.verdicts[0] == WON:
                 return results.lines[0, : results.lengths[0]].tolist()
@@ -69,7 +69,7 @@ class WaspPlanner:
         A line's chance is the sum of what each step of looking ahead adds to it on average, so the
         shallow rounds still count in the deep ones.
         """
-        generator, hidden = self._generator(states), int(states["hidden"][0]).bit_count()
+        generator, hidden = self._generator(states), unknown_cards(states).bit_count()
         gains, tries = np.zeros((len(lines), 0)), np.zeros(0)
         while len(lines) > 1 and _CLOSE < chances[0] < 1 - _CLOSE:
             depth = len(tries) + 1
