@@ -4,6 +4,8 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from ._agents.agent import Agent as Agent
+    from ._agents.load import load_agent as load_agent
     from ._analysis.analyse import analyse as analyse
     from ._analysis.ceiling import Ceiling as Ceiling
     from ._analysis.ceiling import ceiling as ceiling
@@ -13,8 +15,6 @@ if TYPE_CHECKING:
     from ._evaluation.datasets import export_minari as export_minari
     from ._evaluation.evaluate import evaluate as evaluate
     from ._evaluation.results import Evaluation as Evaluation
-    from ._players.agent import Agent as Agent
-    from ._players.load import load_agent as load_agent
     from ._training.curves import plot_curves as plot_curves
     from ._training.curves import read_curves as read_curves
     from ._training.runs import TrainingResult as TrainingResult
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 # Each name is imported when first used, so that the command line starts at once.
 _MODULES = {
-    "Agent": "_players.agent",
+    "Agent": "_agents.agent",
     "Analysis": "_analysis.report",
     "Ceiling": "_analysis.ceiling",
     "Evaluation": "_evaluation.results",
@@ -32,7 +32,7 @@ _MODULES = {
     "ceiling": "_analysis.ceiling",
     "evaluate": "_evaluation.evaluate",
     "export_minari": "_evaluation.datasets",
-    "load_agent": "_players.load",
+    "load_agent": "_agents.load",
     "plot_curves": "_training.curves",
     "read_curves": "_training.curves",
     "review_game": "_analysis.review",

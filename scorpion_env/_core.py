@@ -7,7 +7,7 @@ that both packages must do alike. None of it is promised to users.
 from ._envs.batch_input import check_actions
 from ._envs.register import STEP_LIMIT
 from ._envs.text_view import game_text
-from ._game import observation, words
+from ._game import describe_moves, observation
 from ._game.cards import (
     ALL_CARDS,
     CARDS,
@@ -23,6 +23,7 @@ from ._game.cards import (
     card_name,
     gap_move,
 )
+from ._game.concealed_text import mask
 from ._game.deals import (
     STANDARD_FACE_DOWN,
     FaceDown,
@@ -31,7 +32,13 @@ from ._game.deals import (
     deal,
     face_down_places,
 )
-from ._game.masked import mask
+from ._game.determinization import (
+    observe_state,
+    read_observation,
+    redraw_hidden,
+    shuffle_hidden,
+    swap_hidden,
+)
 from ._game.moves import (
     FLOOR,
     MOST_MOVES,
@@ -67,11 +74,10 @@ from ._game.observation import (
     upper_bounds,
 )
 from ._game.piles import Layout
+from ._game.position_text import LONGEST_TEXT
 from ._game.rules import action_count, check_rules, new_states
-from ._game.text import LONGEST_TEXT
 from ._game.typed_lines import UNSEEN
 from ._game.typed_rules import rules_in_words
-from ._game.views import observe_state, read_observation, redraw_hidden, shuffle_hidden, swap_hidden
 from ._positions import positions_of, states_of
 from ._render import picture
 from ._solver import LOST, UNDECIDED, WON, Verdicts, verdicts_after_actions, verdicts_of_states

@@ -14,8 +14,8 @@ from scorpion_env import Rules
 from scorpion_env._core import InputError, states_of
 
 from .. import _jobs
+from .._agents.search.agent import checked_effort
 from .._evaluation.deals import Deals, DealsLike, choose_deals
-from .._players.search.agent import checked_effort
 from .._support.statistics import Interval, mean_interval, percent_range
 from .bound import Plan, deal_bound
 

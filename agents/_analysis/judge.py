@@ -27,9 +27,9 @@ from scorpion_env._core import (
     whole_number,
 )
 
-from .._players.search.draws import all_draws, draw_count, sample_draws, sight, unknown_cards
-from .._players.search.lines import Line, Lines, after, list_lines, starting_with, winning_starts
-from .._players.search.race import Race
+from .._agents.search.draws import all_draws, draw_count, sample_draws, sight, unknown_cards
+from .._agents.search.lines import Line, Lines, after, list_lines, starting_with, winning_starts
+from .._agents.search.race import Race
 from .._support.statistics import sign_test
 
 ERROR, BAD_LUCK, UNDECIDED = "error", "bad luck", "undecided"

@@ -14,7 +14,7 @@ from scorpion_env import Rules
 from scorpion_env._core import SPLITS, STANDARD_FACE_DOWN, InputError
 from scorpion_env.wrappers import ActionMaskObservation
 
-from .._players.agent import TEXT
+from .._agents.agent import TEXT
 from .._support.extras import require
 from .deals import Deals, DealsLike
 from .games import PlayedGame, play_games

@@ -11,8 +11,8 @@ from typing import Any
 from scorpion_env import __version__
 from scorpion_env._core import InputError, checksum
 
+from .._agents.load import is_built_in
 from .._jobs import stored_job
-from .._players.load import is_built_in
 from .._storage.weights import WEIGHTS_FILE
 from .digest import OpaqueError, digest
 from .lineup import Entrant

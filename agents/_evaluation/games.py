@@ -7,7 +7,7 @@ import numpy as np
 from scorpion_env import Positions
 from scorpion_env._core import STEP_LIMIT, InputError
 
-from .._players.agent import Masks
+from .._agents.agent import Masks
 from .deals import Deals
 from .players import Player
 

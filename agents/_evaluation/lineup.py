@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 from scorpion_env import Positions, Rules
 from scorpion_env._core import InputError, whole_number
 
-from .._players.agent import Agent
-from .._players.load import is_built_in, load_agent, run_seed, seed_runs
-from .._players.trained import TrainedAgent
+from .._agents.agent import Agent
+from .._agents.load import is_built_in, load_agent, run_seed, seed_runs
+from .._agents.trained import TrainedAgent
 from .deals import Deals, DealsLike, find_deals, read_deals, rules_for
 from .players import SOLVER, AgentLike, Player, as_player
 

@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from scorpion_env import Positions, Rules, solve
 from scorpion_env._core import InputError, game_text
 
-from .._players.adapters import Borrowed, adapt, checked_answers, takes_games
-from .._players.agent import TEXT, Agent, Masks
-from .._players.load import load_agent
+from .._agents.adapters import Borrowed, adapt, checked_answers, takes_games
+from .._agents.agent import TEXT, Agent, Masks
+from .._agents.load import load_agent
 from .deals import Deals
 
 AgentLike = Any

@@ -8,8 +8,8 @@ import numpy as np
 from scorpion_env import Game, Positions, Rules
 from scorpion_env._core import STEP_LIMIT, InputError
 
-from .._players.agent import Agent
-from .._players.load import load_agent
+from .._agents.agent import Agent
+from .._agents.load import load_agent
 from .hints import Adviser
 from .sight import Sight
 from .view import Json

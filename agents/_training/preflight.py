@@ -11,8 +11,8 @@ import torch
 from scorpion_env import Positions
 from scorpion_env._core import SPLITS, InputError, check_decidable
 
+from .._agents.trained import PASS_THE_NETWORK
 from .._networks.custom import NetworkFactory, check_factory
-from .._players.trained import PASS_THE_NETWORK
 from .._storage.run_folder import CHECKPOINT_FILE, CONFIG_FILE, RUN_FILE, RunFolder
 from .._storage.weights import CUSTOM
 from .config import Config, Env

@@ -8,8 +8,8 @@ import torch
 
 from scorpion_env._core import InputError
 
+from .._agents.trained import shipped_weights
 from .._networks.architecture import Architecture
-from .._players.trained import shipped_weights
 from .._storage.run_folder import RunFolder
 from .._storage.weights import CUSTOM, Weights
 from .config import Config

@@ -7,11 +7,11 @@ import functools
 from scorpion_env import Positions, Rules
 from scorpion_env._core import SPLITS, STANDARD_FACE_DOWN, InputError, first_winnable
 
+from .._agents.agent import Agent
+from .._agents.trained import TorchAgent
 from .._evaluation.deals import Deals, choose_deals
 from .._evaluation.games import play_games
 from .._evaluation.players import as_player
-from .._players.agent import Agent
-from .._players.trained import TorchAgent
 from .._storage.weights import Weights
 from .algorithms.learner import Learner
 from .config import Config

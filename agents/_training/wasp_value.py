@@ -28,11 +28,11 @@ from scorpion_env._core import (
     wide,
 )
 
-from .._players.search.lines import END, Lines
-from .._players.search.wasp.explore import best_lines
-from .._players.search.wasp.features import FEATURES, MOST_FEATURES, describe
-from .._players.search.wasp.luck import play_with_luck
-from .._players.search.wasp.value import (
+from .._agents.search.lines import END, Lines
+from .._agents.search.wasp.explore import best_lines
+from .._agents.search.wasp.features import FEATURES, MOST_FEATURES, describe
+from .._agents.search.wasp.luck import play_with_luck
+from .._agents.search.wasp.value import (
     BIAS,
     FILE,
     FORMAT,

@@ -20,10 +20,10 @@ from scorpion_env._core import (
     whole_number,
 )
 
+from .._agents.trained import shipped_weights
 from .._networks import modules
 from .._networks.architecture import LEAST_WIDTH, MAX_LAYERS, MAX_WIDTH, Architecture
 from .._networks.nodes import CARD_MOVES, action_slots
-from .._players.trained import shipped_weights
 
 _BOUNDS = upper_bounds("cards")
 

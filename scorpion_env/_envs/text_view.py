@@ -3,11 +3,11 @@
 import string
 
 from .._game.cards import SUITS
+from .._game.concealed_text import conceal
+from .._game.describe_moves import describe
 from .._game.game import Game
-from .._game.masked import conceal
+from .._game.position_text import write_text
 from .._game.rules import Rules
-from .._game.text import write_text
-from .._game.words import describe
 
 CHARACTERS = "".join(sorted(string.ascii_letters + string.digits + string.punctuation + " \n"))
 LONGEST_VIEW = 24_000

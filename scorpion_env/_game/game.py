@@ -10,12 +10,12 @@ from .._support.checks import InputError, whole_number
 from .._support.jit import kernel
 from .cards import ALL_ACTIONS
 from .deals import check_deal, check_face_down, deal_wide, face_down_places
+from .describe_moves import describe, why_illegal
 from .moves import STATE, States, copy_states, is_legal, is_over, is_won, play, write_mask
 from .parse_move import parse_move
 from .piles import Layout, build_state, read_layout
+from .position_text import read_position, write_text
 from .rules import Rules, action_count, check_rules, new_states
-from .text import read_position, write_text
-from .words import describe, why_illegal
 
 
 # These take an array of one state, which Numba tells from other types far sooner than a record.

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from .._support.checks import InputError
 from .cards import DEAL, FIRST_KING, PARENT, SUITS, card_name, gap_move
-from .masked import conceal
+from .concealed_text import conceal
+from .describe_moves import describe, why_illegal, why_no_deal, why_no_gap, why_stuck
 from .piles import Layout
 from .rules import Rules
 from .typed_moves import SEVERAL, End, Wish, read_wishes
-from .words import describe, why_illegal, why_no_deal, why_no_gap, why_stuck
 
 _MOST_OFFERED = 4
 

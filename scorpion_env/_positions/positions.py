@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from .._game.cards import ALL_CARDS
 from .._game.deals import check_face_down, deal_halves, dealt_states
+from .._game.decode_observations import read_observations
+from .._game.determinization import Seed, new_generator, redraw_rows
 from .._game.game import Game
 from .._game.moves import STATE, States, copy_states
 from .._game.observation import DTYPES, SHAPES, Observation
-from .._game.reading import read_observations
 from .._game.rules import Rules, action_count, check_rules
-from .._game.views import Seed, new_generator, redraw_rows
 from .._solver import Verdicts, verdicts_after_actions, verdicts_of_states
 from .._support.checks import InputError, flag, one_of, whole_number
 from .checks import check_actions, check_repeats, check_rows

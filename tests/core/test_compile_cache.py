@@ -142,7 +142,7 @@ def test_a_change_to_the_rules_and_nothing_else_recompiles_the_agents_kernels(tm
     rules.write_text(source.replace("state.hidden | KINGS", "KINGS"), encoding="utf-8")
     changed = {name for name, value in stamps("1").items() if value != before[name]}
     assert "scorpion_env._game.moves.joinable" in changed
-    assert any(name.startswith("scorpion_agents._players.search") for name in changed)
+    assert any(name.startswith("scorpion_agents._agents.search") for name in changed)
     assert "scorpion_env._support.random.mix" not in changed
 
 

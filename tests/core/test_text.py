@@ -10,7 +10,7 @@ from positions import ALL_RULES, late_position, random_ending
 
 from scorpion_agents._support.text_files import decode_text
 from scorpion_env import Game, Rules
-from scorpion_env._game.masked import mask
+from scorpion_env._game.concealed_text import mask
 
 CLEAN = """\
 Stock: 8S QD AC

@@ -24,7 +24,7 @@ LAYERS = {
         "_support",
         "_networks",
         "_storage",
-        "_jobs _players",
+        "_jobs _agents",
         "_evaluation nn sb3",
         "_training",
         "_analysis",

@@ -10,10 +10,10 @@ from guessing import brute_force_wins, every_draw
 from positions import ALL_RULES, random_ending
 
 from scorpion_agents import load_agent
-from scorpion_agents._players.search.draws import all_draws, sample_draws
-from scorpion_agents._players.search.expectimax import Expectimax
-from scorpion_agents._players.search.lines import END, list_lines
-from scorpion_agents._players.search.race import Race
+from scorpion_agents._agents.search.draws import all_draws, sample_draws
+from scorpion_agents._agents.search.expectimax import Expectimax
+from scorpion_agents._agents.search.lines import END, list_lines
+from scorpion_agents._agents.search.race import Race
 from scorpion_env import Game, Rules, observe, solve
 from scorpion_env._solver.tables import winnable_deals
 

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from scorpion_agents import evaluate, load_agent
-from scorpion_agents._players.search.lines import END
-from scorpion_agents._players.search.wasp import chains, value
-from scorpion_agents._players.search.wasp.explore import best_lines, play_lines
-from scorpion_agents._players.search.wasp.luck import play_with_luck, rotations
-from scorpion_agents._players.search.wasp.shortlist import shortlist
+from scorpion_agents._agents.search.lines import END
+from scorpion_agents._agents.search.wasp import chains, value
+from scorpion_agents._agents.search.wasp.explore import best_lines, play_lines
+from scorpion_agents._agents.search.wasp.luck import play_with_luck, rotations
+from scorpion_agents._agents.search.wasp.shortlist import shortlist
 from scorpion_agents._training import wasp_value
 from scorpion_env import Positions, Rules, winnable_deals
 from scorpion_env._positions import positions_of, states_of

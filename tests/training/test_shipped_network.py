@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from scorpion_agents import evaluate, load_agent
+from scorpion_agents._agents.trained import TrainedAgent, shipped_weights
 from scorpion_agents._networks.forward import forward
-from scorpion_agents._players.trained import TrainedAgent, shipped_weights
 from scorpion_agents._training.config_file import find_config, load_config
 from scorpion_agents._training.setup import first_weights
 from scorpion_env import Game, Rules, observe, sample_game, winnable_deals

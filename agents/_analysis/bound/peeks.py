@@ -25,8 +25,8 @@ from scorpion_env._core import (
     search,
 )
 
-from ..._players.search.draws import NEVER_STOP, shuffle_unknown, workspace
-from ..._players.search.lines import Line, Lines, fill_lines, new_room, play_line
+from ..._agents.search.draws import NEVER_STOP, shuffle_unknown, workspace
+from ..._agents.search.lines import Line, Lines, fill_lines, new_room, play_line
 
 _POSITIONS = 100
 _BUDGET = 500

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from scorpion_env._core import CARDS, DEAL, LOST, WON, States, copy_states, search, swap_hidden
 
-from ..._players.search.draws import (
+from ..._agents.search.draws import (
     NEVER_STOP,
     all_draws,
     draw_count,
@@ -26,8 +26,8 @@ from ..._players.search.draws import (
     unknown_cards,
     workspace,
 )
-from ..._players.search.lines import Line, Lines, after, list_lines
-from ..._players.search.race import Entry, Race
+from ..._agents.search.lines import Line, Lines, after, list_lines
+from ..._agents.search.race import Entry, Race
 from .peeks import peek
 from .plan import Plan
 

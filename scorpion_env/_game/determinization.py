@@ -9,10 +9,10 @@ from .._support.jit import kernel
 from .._support.random import draw_below
 from .cards import CARDS, COLUMNS, STOCK_SIZE
 from .compact import count_face_down
+from .decode_observations import read_observation as read_observation
 from .game import Game
 from .moves import FLOOR, IN_STOCK, NOWHERE, State, States
 from .observation import DTYPES, SHAPES, WRITERS, Observation
-from .reading import read_observation as read_observation
 from .rules import Rules, check_rules
 
 Seed = int | np.random.Generator | None

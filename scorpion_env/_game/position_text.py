@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from .._support.checks import InputError
 from .cards import COLUMNS, STOCK_SIZE, SUITS, card_name
-from .masked import unmask
+from .concealed_text import unmask
 from .piles import Layout, missing_cards
 from .rules import Rules, check_rules
 from .typed_lines import (
