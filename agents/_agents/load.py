@@ -18,7 +18,7 @@ from .agent import Agent
 if TYPE_CHECKING:
     from .._networks.custom import NetworkFactory
 
-BUILT_IN = ("random", "greedy", "network", "search")
+BUILT_IN = ("random", "stock-last", "greedy", "network", "search")
 
 
 def load_agent(
@@ -32,8 +32,8 @@ def load_agent(
     """Make one of the shipped agents, or load a trained one.
 
     Args:
-        name: "random", "greedy", "network", "search", or the path of a run folder. Options may
-            follow either: "search:effort=2" is "search" with `effort=2`.
+        name: "random", "stock-last", "greedy", "network", "search", or the path of a run folder.
+            Options may follow either: "search:effort=2" is "search" with `effort=2`.
         seed: Fixes the play of an agent that uses random numbers.
         rules: The rules to play by. By default a run folder's own, and else the standard ones.
         network: For a run that was trained with a network of your own, the function that makes it.
@@ -91,10 +91,10 @@ def _find_folder(name: object) -> tuple[Path, str] | None:
 
 
 def _agent_class(kind: str) -> Callable[..., Agent]:
-    if kind == "random":
-        from .random import RandomAgent
+    if kind in ("random", "stock-last"):
+        from .random import RandomAgent, StockLastAgent
 
-        return RandomAgent
+        return RandomAgent if kind == "random" else StockLastAgent
     if kind == "greedy":
         from .greedy import GreedyAgent
 

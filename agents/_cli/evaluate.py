@@ -58,9 +58,9 @@ def evaluate(
 ) -> None:
     """Compare agents with the solver on the same winnable deals.
 
-    AGENT is random, greedy, network, search, a run folder or a folder of seeds. Options follow a
-    colon, as in search:effort=2 or runs/mlp:weights=final. The rules and --face-down are by default
-    those that the runs were trained on.
+    AGENT is random, stock-last, greedy, network, search, a run folder or a folder of seeds. Options
+    follow a colon, as in search:effort=2 or runs/mlp:weights=final. The rules and --face-down are
+    by default those that the runs were trained on.
     """
     if listed and (deals is not None or settings["split"]):
         raise click.UsageError("--deal names the games, so it takes neither --deals nor --split")

@@ -20,7 +20,7 @@ from .outcomes import AgentResult, SeedsResult
 from .players import SOLVER, AgentLike, Player
 from .results import Evaluation
 
-_QUICK = ("random", "greedy", SOLVER)
+_QUICK = ("random", "stock-last", "greedy", SOLVER)
 _FEW_DEALS = 2_000  # The quick players finish these sooner than worker processes would help.
 
 

@@ -18,7 +18,7 @@ from .digest import OpaqueError, digest
 from .lineup import Entrant
 from .players import SOLVER, AgentLike, AgentPlayer
 
-_UNCHANGING = ("random", "greedy", SOLVER)
+_UNCHANGING = ("random", "stock-last", "greedy", SOLVER)
 """These win the same games in every release, so that a name says it all."""
 
 _OPAQUE = "opaque"

@@ -12,7 +12,7 @@ from scorpion_agents._support.extras import require
 from scorpion_env import Game, Rules, observe, sample_game
 
 RULE_SETS = [Rules(*options) for options in itertools.product((False, True), repeat=2)]
-AGENTS = ["random", "greedy", "network", "search:effort=0.02"]
+AGENTS = ["random", "stock-last", "greedy", "network", "search:effort=0.02"]
 
 
 def inputs(*games):
@@ -76,6 +76,17 @@ def test_random_is_uniform_over_the_legal_actions_and_follows_its_seed():
     assert played.tolist() == Game.from_deal(37).legal_actions()
     assert counts / 3000 == pytest.approx(1 / len(played), abs=0.03)
     assert (load_agent("random", seed=1).act(observations, masks) != actions).any()
+
+
+def test_stock_last_is_uniform_over_the_other_actions_and_deals_only_when_it_must():
+    observations, masks = (np.repeat(a, 3000, axis=0) for a in inputs(Game.from_deal(37)))
+    agent = load_agent("stock-last")
+    played, counts = np.unique(agent.act(observations, masks), return_counts=True)
+    assert [*played.tolist(), 48] == Game.from_deal(37).legal_actions()
+    assert counts / 3000 == pytest.approx(1 / len(played), abs=0.03)
+    assert agent.scores(observations, masks)[0, 48] == 0
+    masks[:, played] = False
+    assert set(agent.act(observations, masks).tolist()) == {48}
 
 
 def test_greedy_turns_a_card_up_first_and_keeps_the_stock_for_last():
