@@ -18,15 +18,25 @@ from .._game.observation import DTYPES, SHAPES, Observation
 from .._game.rules import Rules, action_count, check_rules
 from .._solver import Verdicts, verdicts_after_actions, verdicts_of_states
 from .._support.checks import InputError, flag, one_of, whole_number
-from .checks import check_actions, check_repeats, check_rows
-from .rows import NO_ACTION, observer, play_rows, write_keys, write_masks, write_over
+from .checks import Integers, check_actions, check_repeats, check_rows
+from .rows import (
+    NO_ACTION,
+    observer,
+    play_rows,
+    write_children,
+    write_keys,
+    write_masks,
+    write_over,
+)
+
+_STATE_BYTES = np.dtype((np.void, STATE.itemsize))  # NumPy joins records field by field, slowly.
 
 
 class Positions:
     """Many positions under one rule set, hidden cards included. Each is a *row*.
 
     Make them with `from_deals`, `from_games` or `from_observations`. `p[rows]` gives new ones, for
-    a slice, indices or a mask. Only `play` changes them.
+    a slice, indices or a mask. Only `play` and `p[rows] = q` change them.
 
     Example:
         >>> p = Positions.from_deals([37, 38])
@@ -36,8 +46,9 @@ class Positions:
     """
 
     _rules: Rules
-    _states: States  # `play` replaces the array and never writes to it, so readers need no lock.
-    _playing: threading.Lock
+    _array: States
+    _shared: bool  # whether anything else may hold the array, which must then not be written to
+    _lock: threading.RLock
 
     def __init__(self) -> None:
         raise TypeError("make Positions with from_deals, from_games or from_observations")
@@ -92,6 +103,26 @@ class Positions:
         redraw_rows(states, revealed, new_generator(seed))
         return cls._from_states(states, rules)
 
+    @classmethod
+    def concatenate(cls, parts: Iterable["Positions"]) -> Self:
+        """The rows of all `parts`, in order, as new positions. All must have the same rules."""
+        if isinstance(parts, Positions) or not isinstance(parts, Iterable):
+            raise InputError(f"parts must be a list of Positions, not {type(parts).__name__}")
+        listed = list(parts)
+        if not listed:
+            raise InputError("there are no Positions to concatenate")
+        for number, part in enumerate(listed):
+            _check_like(listed[0], part, f"part {number}")
+        joined = np.concatenate([part._states.view(_STATE_BYTES) for part in listed])
+        return cls._from_states(joined, listed[0].rules)
+
+    @property
+    def _states(self) -> States:
+        """The rows as an array that will never change, so that a reader needs no lock."""
+        with self._lock:
+            self._shared = True
+            return self._array
+
     @property
     def rules(self) -> Rules:
         """The rule set of all rows."""
@@ -110,10 +141,22 @@ class Positions:
         return over
 
     def __len__(self) -> int:
-        return len(self._states)
+        return len(self._array)
 
     def __getitem__(self, rows: slice | ArrayLike) -> Self:
         return self._take(check_rows(rows, len(self)))
+
+    def __setitem__(self, rows: slice | ArrayLike, positions: "Positions") -> None:
+        indices = check_rows(rows, len(self))
+        _check_like(self, positions, "the value")
+        if len(positions) not in (1, len(indices)):
+            raise InputError(f"cannot assign {len(positions):,} positions to {len(indices):,} rows")
+        states = positions._states
+        with self._lock:
+            if self._shared:  # Copy once, so that a pool of nodes then pays only for its new rows.
+                self._array, self._shared = copy_states(self._array), False
+            if len(indices):
+                self._array.put(indices, states)
 
     __iter__ = None  # Or Python would iterate by `__getitem__`, which takes no single row.
 
@@ -128,7 +171,7 @@ class Positions:
     def game(self, row: int) -> Game:
         """A `Game` that starts at this row's position. A negative row counts from the end."""
         row = whole_number("row", row, -len(self), len(self) - 1)
-        return Game._from_states(copy_states(self._states[row, None]), self._rules)
+        return Game._from_states(self._take([row])._states, self._rules)
 
     def masks(self) -> NDArray[np.bool_]:
         """Each row's legal actions, of shape `(n, actions)`; all False where the game is over."""
@@ -138,13 +181,26 @@ class Positions:
         """Make a move in each row; -1 leaves a row alone. An illegal one changes no row at all."""
         checked = check_actions(actions, len(self), action_count(self._rules), NO_ACTION)
         after = np.empty(len(self), STATE)
-        with self._playing:
-            if (row := play_rows(self._states, checked, after)) >= 0:
+        with self._lock:
+            if (row := play_rows(self._array, checked, after)) >= 0:
                 try:
                     self.game(row).play(int(checked[row]))
                 except InputError as error:
                     raise InputError(f"row {row}: {error}") from None
-            self._states = after
+            self._array, self._shared = after, False
+
+    def children(self) -> tuple[Self, Integers, Integers]:
+        """The position after each legal action of each row, with its parent's row and the action.
+
+        All three are in the order of `masks().nonzero()`. A move that turns a card turns the one
+        that really lies there, so a search that must not see it calls `redraw` first.
+        """
+        states = self._states
+        masks = _masks(states, self._rules)
+        actions = np.flatnonzero(masks)
+        parents, after = np.empty_like(actions), np.empty(len(actions), STATE)
+        write_children(states, masks.shape[1], actions, parents, after)
+        return self._from_states(after, self._rules), parents, actions
 
     def observe(self, observation: str = "cards", reveal_hidden: bool = False) -> Observation:
         """What the environment would show of each row: `"cards"`, `"grid"` or `"compact"`."""
@@ -187,15 +243,16 @@ class Positions:
         states = self._states
         return verdicts_after_actions(states, _masks(states, self._rules), max_nodes, threads)
 
-    def _take(self, indices: NDArray[np.integer]) -> Self:
-        return self._from_states(self._states.take(indices), self._rules)
+    def _take(self, indices: ArrayLike) -> Self:
+        with self._lock:
+            return self._from_states(self._array.take(indices), self._rules)
 
     def __getstate__(self) -> dict[str, Any]:
         return {"states": self._states, "rules": self._rules}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self._states, self._rules = state["states"].view(STATE), state["rules"]
-        self._playing = threading.Lock()
+        self._array, self._rules = state["states"].view(STATE), state["rules"]
+        self._shared, self._lock = True, threading.RLock()
 
     def __repr__(self) -> str:
         return f"<{len(self):,} Positions, {self._rules}>"
@@ -209,6 +266,13 @@ def states_of(positions: Positions) -> States:
 def positions_of(states: States, rules: Rules) -> Positions:
     """`Positions` that take over `states`, which the caller must not write to again."""
     return Positions._from_states(np.ascontiguousarray(states), rules)
+
+
+def _check_like(first: Positions, other: object, name: str) -> None:
+    if not isinstance(other, Positions):
+        raise InputError(f"{name} must be Positions, not {type(other).__name__}")
+    if other.rules != first.rules:
+        raise InputError(f"{name} must have the rules {first.rules}, not {other.rules}")
 
 
 def _masks(states: States, rules: Rules) -> NDArray[np.bool_]:

@@ -42,6 +42,20 @@ def play_rows(states: States, actions: NDArray[np.int64], after: States) -> int:
 
 
 @kernel
+def write_children(
+    states: States, size: int, actions: NDArray[np.int64], parents: NDArray[np.int64], after: States
+) -> None:
+    """Play each of `actions`, which come as ascending indices into flat masks of `size` a row."""
+    parent = 0
+    for row in range(len(actions)):
+        while actions[row] >= (parent + 1) * size:
+            parent += 1
+        actions[row] -= parent * size
+        parents[row], after[row] = parent, states[parent]
+        play(after[row], actions[row])
+
+
+@kernel
 def write_keys(states: States, visible: bool, keys: NDArray[np.uint64]) -> None:
     """Digest each compact observation, which holds the whole position if it is revealed."""
     words = scratch(_KEY_WORDS, np.uint64)

@@ -4,6 +4,7 @@ import collections
 import copy
 import pickle
 import random
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -195,6 +196,57 @@ def test_rows_are_repeated_as_in_numpy(n):
 
 
 @pytest.mark.parametrize(
+    "rows", [slice(None, None, -1), [4, -1, 0], [True, False] * 2 + [True], []]
+)
+@pytest.mark.parametrize("broadcast", [False, True])
+def test_rows_are_assigned_as_in_numpy(rows, broadcast):
+    numbers = np.arange(1, 6)
+    positions, new = Positions.from_deals(numbers), [9] if broadcast else numbers[rows] + 10
+    positions[rows], numbers[rows] = Positions.from_deals(new), new
+    assert texts(positions) == texts(Positions.from_deals(numbers))
+
+
+def test_positions_can_be_assigned_to_themselves():
+    positions = Positions.from_deals([1, 2, 3])
+    for _ in range(3):
+        positions[::-1] = positions
+    assert texts(positions) == texts(Positions.from_deals([3, 2, 1]))
+
+
+def test_a_pool_of_nodes_is_not_copied_at_each_assignment():
+    pool, node = Positions.from_deals([1]).repeat(10_000), Positions.from_deals([2])
+    pool[[0]] = node
+    tracemalloc.start()
+    for row in range(1, 4):
+        pool[[row]] = pool[[row - 1]]
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 50_000
+    assert texts(pool[:5]) == texts(Positions.from_deals([2, 2, 2, 2, 1]))
+
+
+def test_parts_are_concatenated_in_order():
+    parts = (Positions.from_deals(deals, Rules(True)) for deals in ([1, 2], [], [3]))
+    both = Positions.concatenate(parts)
+    assert (both.rules, texts(both)) == (Rules(True), texts(Positions.from_deals([1, 2, 3])))
+
+
+@pytest.mark.parametrize("rules", ALL_RULES)
+def test_children_are_the_games_after_each_legal_action(rules):
+    games = mixed_games(rules, count=9)
+    games.insert(1, ended := games[0].copy())
+    while not ended.over and not rules.any_card_fills_gap:
+        ended.play(ended.legal_actions()[0])
+    expected = []
+    for row, game in enumerate(games):
+        for action in sorted(game.legal_actions()):
+            (child := game.copy()).play(action)
+            expected.append((child.to_text(), row, action))
+    children, parents, actions = Positions.from_games(games).children()
+    assert list(zip(texts(children), parents, actions, strict=True)) == expected
+
+
+@pytest.mark.parametrize(
     "derive",
     [
         Positions.copy,
@@ -202,6 +254,7 @@ def test_rows_are_repeated_as_in_numpy(n):
         copy.deepcopy,
         lambda p: p[:],
         lambda p: p.repeat(1),
+        lambda p: Positions.concatenate([p]),
         lambda p: p.redraw(0),
         lambda p: pickle.loads(pickle.dumps(p)),
     ],
@@ -209,7 +262,11 @@ def test_rows_are_repeated_as_in_numpy(n):
 def test_new_positions_are_independent(derive):
     game = Game.from_deal(37)
     first = Positions.from_games([game])
+    first[:] = first  # From here on it would be written in place.
     second, third = derive(first), derive(first)
+    first[:] = Positions.from_deals([38])
+    assert texts(third) != texts(first) and third.keys(True) != first.keys(True)
+    first[:] = Positions.from_games([game])
     second.play([DEAL])
     first.game(0).play(DEAL)
     assert texts(first) == [game.to_text()] != texts(second)
@@ -224,6 +281,7 @@ def test_no_rows_are_positions_too():
         Positions.from_observations([]),
     ):
         none.play([])
+        assert [len(part) for part in none.children()] == [0, 0, 0]
         assert len(none.redraw(0)) == len(none.solve()) == len(none.keys()) == len(none.over) == 0
         assert none.solve_actions().shape == none.masks().shape == (0, 77)
         assert none.observe("grid").shape == (0, 11, 7, 52)
@@ -242,6 +300,12 @@ def test_no_rows_are_positions_too():
         (lambda p: p[[2]], "no row 2 among 2"),
         (lambda p: p[[True]], "one value for each of 2 rows"),
         (lambda p: p[[0.5]], "must be integers"),
+        (lambda p: p.__setitem__([0], p), "cannot assign 2 positions to 1 rows"),
+        (lambda p: p.__setitem__([0], p.game(0)), "the value must be Positions, not Game"),
+        (lambda p: p.__setitem__([0], Positions.from_deals([1], Rules(True))), "have the rules"),
+        (lambda p: Positions.concatenate([p, Positions.from_deals([1], Rules(True))]), "part 1"),
+        (lambda p: Positions.concatenate(p), "must be a list of Positions"),
+        (lambda p: Positions.concatenate([]), "no Positions to concatenate"),
         (lambda p: p.game(2), "row must be from -2 to 1"),
         (lambda p: p.repeat(-1), "n must be at least 0"),
         (lambda p: p.repeat([1, 2, 3]), "one count or 2"),
