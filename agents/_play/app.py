@@ -15,10 +15,10 @@ from .guard import guard
 from .hints import Adviser, hint
 from .links import read_link
 from .saved import SavedGame, Settings
+from .searches import SearchSlots
 from .session import session_view
-from .thinking import Thinkers
 from .view import Json, position_view
-from .watch import AgentName, Performers
+from .watch import AgentName, WatchedAgents
 
 Body = TypeVar("Body", bound=Checked)
 
@@ -58,7 +58,7 @@ def create_app(games: Games, adviser: Adviser) -> Flask:
     app.add_url_rule("/", "page", lambda: app.send_static_file("index.html"))
     _add_session_routes(app, games)
     _add_game_routes(app, games)
-    _add_thinking_routes(app, games, adviser)
+    _add_search_routes(app, games, adviser)
     return app
 
 
@@ -133,13 +133,13 @@ def _add_game_routes(app: Flask, games: Games) -> None:
         return {}
 
 
-def _add_thinking_routes(app: Flask, games: Games, adviser: Adviser) -> None:
-    performers, thinkers = Performers(adviser), Thinkers()
+def _add_search_routes(app: Flask, games: Games, adviser: Adviser) -> None:
+    agents, slots = WatchedAgents(adviser), SearchSlots()
 
     @app.post("/api/games/<game_id>/hint")
     def give_hint(game_id: str) -> Json:
         game = games.get(game_id, _body(Turn))
-        with thinkers.seat():
+        with slots.take():
             return hint(adviser, game)
 
     @app.post("/api/watch/position")
@@ -149,5 +149,5 @@ def _add_thinking_routes(app: Flask, games: Games, adviser: Adviser) -> None:
     @app.post("/api/watch/choice")
     def watch_choice() -> Json:
         question = _body(_Question)
-        with thinkers.seat():
-            return performers.choice(question.agent, question.replay())
+        with slots.take():
+            return agents.choice(question.agent, question.replay())

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from scorpion_env import Game, Rules
-from scorpion_env._core import InputError, check_deal
+from scorpion_env._core import InputError
 
 from .._support.numbers import read_deal
 
@@ -14,8 +14,10 @@ MOST_MOVES = 10_000
 
 
 def plain_deal(text: str) -> str:
-    """The number of a deal, however it was typed, in plain digits."""
-    return str(check_deal(read_deal(text)))
+    """Return the number of a deal in plain digits, however it was typed."""
+    number = read_deal(text)
+    Game.from_deal(number)  # This refuses a number that is out of range.
+    return str(number)
 
 
 Deal = Annotated[str, AfterValidator(plain_deal)]
@@ -50,7 +52,7 @@ class Line(Checked):
     actions: Actions = Field(default_factory=list)
 
     def replay(self, moves: int | None = None) -> Game:
-        """The game after all actions, or the first `moves`. An illegal one is an `InputError`."""
+        """Play all the actions, or the first `moves`. An illegal one raises `InputError`."""
         game = Game.from_deal(int(self.deal), self.rules.to_rules())
         for action in self.actions[:moves]:
             game.play(action)
@@ -58,7 +60,7 @@ class Line(Checked):
 
 
 class Turn(Checked):
-    """What a tab says with each request about its game: how it knows it, and who it is."""
+    """What a tab sends with each request: the revision that it shows, its clock and its id."""
 
     revision: Count
     seconds: Seconds = 0.0
@@ -66,7 +68,7 @@ class Turn(Checked):
 
 
 def first_fault(error: ValidationError) -> str:
-    """What is wrong and where, in one line. A bug in one of our validators is raised as it is."""
+    """Say in one line what is wrong and where. A bug in a validator is raised as it is."""
     fault = error.errors(include_url=False, include_input=False)[0]
     if fault["type"] == "value_error":
         cause = fault["ctx"]["error"]

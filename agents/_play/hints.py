@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from scorpion_env import Game, Rules, solve
 
+from .._support.text_table import counted
 from .fields import Line
-from .sight import Sight, counted
 from .view import Json
+from .visible import VisiblePosition
 
 HINT_NODES = 2_000_000
 """The solver's budget for one position."""
@@ -36,7 +37,7 @@ class Adviser:
         self._lock = threading.Lock()
 
     def advise(self, game: Game, max_nodes: int | None = None) -> Advice:
-        """Whether `game` can be won, and if so and it is not over, a move that keeps it so."""
+        """Return whether `game` can be won and, if it can and is not over, a winning move."""
         if game.over:
             return Advice(game.won)
         if (known := self._next_action.get(_key(game))) is not None:
@@ -61,21 +62,21 @@ def _key(game: Game) -> tuple[Rules, str]:
 
 
 def hint(adviser: Adviser, line: Line) -> Json:
-    """A move that keeps the game winnable, or else how far back it could last be won."""
+    """Give a move that keeps the game winnable, or else the last position that could be won."""
     game = line.replay()
     winnable, action = adviser.advise(game)
     reply: Json = {"winnable": winnable, "move": None, "back_to": None}
     if action is not None:
-        sight = Sight(game)
-        text = f"Play {sight.words(action)}. {_SAW}: this keeps the game winnable."
-        return reply | {"move": sight.moves[action]._asdict(), "text": text}
+        visible = VisiblePosition(game)
+        text = f"Play {visible.describe(action)}. {_SAW}: this keeps the game winnable."
+        return reply | {"move": visible.moves[action]._asdict(), "text": text}
     if winnable is None:
         return reply | {"text": f"{_SAW}, but could not decide whether this game can be won."}
     return reply | ({"text": "This game is won."} if winnable else _way_back(adviser, line))
 
 
 def _way_back(adviser: Adviser, line: Line) -> Json:
-    """Every position before a winnable one is winnable, so the last is found by bisection."""
+    """Find the last winnable position by bisection: all those before it are winnable too."""
 
     @functools.cache
     def winnable(moves: int) -> bool | None:

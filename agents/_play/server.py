@@ -18,7 +18,7 @@ from .games import Games
 from .guard import MOST_REQUEST_BYTES
 from .hints import Adviser, hint
 from .save_file import SaveFile
-from .thinking import MOST_THINKERS
+from .searches import MOST_SEARCHES
 from .view import position_view
 
 HOST = "127.0.0.1"
@@ -41,7 +41,7 @@ def open_server(port: int, file: SaveFile, adviser: Adviser) -> Iterator[BaseWSG
         yield waitress.create_server(
             app,
             sockets=[listener],
-            threads=2 * MOST_THINKERS,
+            threads=2 * MOST_SEARCHES,
             channel_request_lookahead=1,  # Without this, it cannot see that a tab has hung up.
             max_request_body_size=_HANG_UP_BYTES,
             max_request_header_size=MOST_REQUEST_BYTES,

@@ -11,8 +11,8 @@ from scorpion_env._core import STEP_LIMIT, InputError
 from .._agents.agent import Agent
 from .._agents.load import load_agent
 from .hints import Adviser
-from .sight import Sight
 from .view import Json
+from .visible import VisiblePosition
 
 AgentName = Literal["greedy", "network", "search", "solver"]
 
@@ -30,7 +30,7 @@ class _Opinion(NamedTuple):
     label: str
 
 
-class Performers:
+class WatchedAgents:
     """The agents that can be watched, each loaded once for a rule set."""
 
     def __init__(self, adviser: Adviser) -> None:
@@ -94,11 +94,11 @@ def _no_move(text: str) -> Json:
 
 def _reply(name: str, game: Game, choice: int, opinions: dict[int, _Opinion]) -> Json:
     """A card with several moves is labelled for the chosen one, or else for its best."""
-    sight = Sight(game)
+    visible = VisiblePosition(game)
     rising = sorted(opinions, key=lambda action: (action == choice, opinions[action].score))
-    labels = {sight.moves[action].card: opinions[action].label for action in rising}
+    labels = {visible.moves[action].card: opinions[action].label for action in rising}
     return {
-        "text": f"{name.title()} plays {sight.words(choice)}. {_LEGENDS[name]}",
-        "move": sight.moves[choice]._asdict(),
+        "text": f"{name.title()} plays {visible.describe(choice)}. {_LEGENDS[name]}",
+        "move": visible.moves[choice]._asdict(),
         "preferences": [{"card": card, "label": label} for card, label in labels.items()],
     }

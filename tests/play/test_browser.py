@@ -22,7 +22,7 @@ from playwright.sync_api import expect
 
 from scorpion_agents._cli import main
 from scorpion_agents._play import hints, watch
-from scorpion_agents._play.thinking import MOST_THINKERS
+from scorpion_agents._play.searches import MOST_SEARCHES
 from scorpion_env import Game, Rules, solve
 from scorpion_env._support.checks import InputError
 
@@ -152,7 +152,7 @@ class TestMessages:
     def test_why_not_names_the_card_awaited_and_where_it_is(self, tab):
         tab.open(37)
         for name, words in {
-            "QH": "The Q♥ waits for the K♥, which has not been seen yet.",
+            "QH": "The Q♥ waits for the K♥, which is face down.",
             "4S": "The 4♠ waits for the 5♠, which is in the same column, riding on it.",
             "JH": "waits for the Q♥, which is in the same column, under the Q♣ and 8♦.",
             "3D": "The 3♦ is already in its place, on the 4♦.",
@@ -218,7 +218,7 @@ class TestMessages:
         monkeypatch.setattr(hints, "solve", solve_until_stopped)
         tab.open(381, rules=WASP)
         try:
-            for _ in range(MOST_THINKERS + 1):
+            for _ in range(MOST_SEARCHES + 1):
                 tab.page.keyboard.press("h")
                 tab.expect_words("The solver is looking")
                 assert events.get(timeout=60) == "started"

@@ -8,7 +8,7 @@ from play.lines import LOST_DEAL, WASP, WINNABLE_DEAL, card, replay, spoilt_line
 from scorpion_agents import load_agent
 from scorpion_agents._play import hints, watch
 from scorpion_agents._play.hints import Advice
-from scorpion_agents._play.thinking import MOST_THINKERS
+from scorpion_agents._play.searches import MOST_SEARCHES
 from scorpion_env import Game, Rules, observe, solve
 
 
@@ -64,8 +64,8 @@ def test_the_way_back_admits_what_is_undecided(api, verdicts, back_to, words):
     assert words in hint["text"]
 
 
-def test_moves_go_on_while_all_thinkers_are_busy(api, monkeypatch):
-    thinking, done = threading.Barrier(MOST_THINKERS + 1), threading.Event()
+def test_moves_go_on_while_all_search_slots_are_taken(api, monkeypatch):
+    thinking, done = threading.Barrier(MOST_SEARCHES + 1), threading.Event()
 
     def slow_solve(game, max_nodes):
         thinking.wait(30)
@@ -74,8 +74,8 @@ def test_moves_go_on_while_all_thinkers_are_busy(api, monkeypatch):
 
     monkeypatch.setattr(hints, "solve", slow_solve)
     game = api.start(WINNABLE_DEAL)
-    with ThreadPoolExecutor(MOST_THINKERS) as pool:
-        waiting = [pool.submit(api.turn, game, "hint") for _ in range(MOST_THINKERS)]
+    with ThreadPoolExecutor(MOST_SEARCHES) as pool:
+        waiting = [pool.submit(api.turn, game, "hint") for _ in range(MOST_SEARCHES)]
         thinking.wait(30)
         refused = api.client.post(f"/api/games/{game['id']}/hint", json={"revision": 0})
         moved = api.play(game, [48])

@@ -102,7 +102,7 @@ def test_a_game_stops_at_the_length_that_a_save_can_hold(api, monkeypatch):
     assert "at most 1 moves" in response.json["error"]
 
 
-@pytest.mark.parametrize(("module", "name"), [(games, "count_move"), (fields, "check_deal")])
+@pytest.mark.parametrize(("module", "name"), [(games, "count_move"), (fields, "read_deal")])
 def test_a_bug_of_ours_shows_as_a_bug(api, monkeypatch, caplog, module, name):
     def bug(*args):
         raise ValueError("operands could not be broadcast")

@@ -10,7 +10,7 @@ from play.lines import KING_WITH_A_CHOICE, WASP, card, gap_moves, line_to, repla
 from scorpion_agents._play import view
 from scorpion_agents._play.fields import Line, RuleSet
 from scorpion_agents._play.reasons import why_not
-from scorpion_agents._play.sight import Sight, name
+from scorpion_agents._play.visible import VisiblePosition, name
 from scorpion_env import Game, Rules, observe, sample_game
 
 ALL_RULES = [Rules(gap, stuck) for gap in (False, True) for stuck in (False, True)]
@@ -71,14 +71,14 @@ def test_a_reply_is_the_same_whatever_the_hidden_cards_are(rules, monkeypatch):
     ],
 )
 def test_why_not(name, reason):
-    assert why_not(Sight(Game.from_text(CLUBS_ONLY)), card(name)) == reason
+    assert why_not(VisiblePosition(Game.from_text(CLUBS_ONLY)), card(name)) == reason
 
 
 def test_why_not_mentions_a_gap_only_where_it_would_help():
-    sight = Sight(Game.from_deal(37, WASP))
-    unseen = "which has not been seen yet."
-    assert why_not(sight, card("QC")).endswith(f"{unseen} An empty column would take it too.")
-    assert why_not(sight, card("QH")).endswith(unseen)
+    visible = VisiblePosition(Game.from_deal(37, WASP))
+    unseen = "which is face down."
+    assert why_not(visible, card("QC")).endswith(f"{unseen} An empty column would take it too.")
+    assert why_not(visible, card("QH")).endswith(unseen)
 
 
 @pytest.mark.parametrize(

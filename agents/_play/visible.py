@@ -1,21 +1,18 @@
-"""A position as the player sees it. Replies are made from this, so they hold no hidden card."""
+"""The part of a position that the player sees. Replies are made from it, so no card leaks."""
 
 from typing import NamedTuple
 
 from scorpion_env import Game
-from scorpion_env._core import DEAL, PARENT, SUITS, card_name, gap_move
+from scorpion_env._core import DEAL, PARENT, gap_move
 
-_SIGNS = str.maketrans({"T": "10", "C": "♣", "D": "♦", "H": "♥", "S": "♠"})
+SUIT_NAMES = ("clubs", "diamonds", "hearts", "spades")
+_RANKS = ("A", "2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K")
 
 
 def name(card: int) -> str:
-    """The card as the page writes it, such as `10♥`."""
-    return card_name(card).translate(_SIGNS)
-
-
-def counted(number: int, noun: str) -> str:
-    """Such as `1 move` or `2 moves`."""
-    return f"{number} {noun}{'' if number == 1 else 's'}"
+    """Return the card as the page writes it, such as `10♥`."""
+    rank, suit = divmod(card, len(SUIT_NAMES))
+    return _RANKS[rank] + "♣♦♥♠"[suit]
 
 
 class Move(NamedTuple):
@@ -26,32 +23,32 @@ class Move(NamedTuple):
     column: int | None
 
 
-class Sight:
+class VisiblePosition:
     """The face-up cards of a game, and the moves that `Game` allows there."""
 
     def __init__(self, game: Game) -> None:
         columns, stock = game.columns, game.stock
-        present = {card % len(SUITS) for pile in (*columns, stock) for card in pile}
+        present = {card % len(SUIT_NAMES) for pile in (*columns, stock) for card in pile}
         self.rules = game.rules
         self.face_down = game.face_down
         self.faces = [cards[down:] for cards, down in zip(columns, self.face_down, strict=True)]
         self.stock_size = len(stock)
-        self.lifted = [suit for suit in range(len(SUITS)) if suit not in present]
+        self.lifted = [suit for suit in range(len(SUIT_NAMES)) if suit not in present]
         self.column_of = {card: column for column, up in enumerate(self.faces) for card in up}
         self.moves = {action: self._move(action) for action in game.legal_actions()}
 
     def riders(self, card: int) -> tuple[int, ...]:
-        """The cards that lie on a face-up card."""
+        """Return the cards that lie on a face-up card."""
         faces = self.faces[self.column_of[card]]
         return faces[faces.index(card) + 1 :]
 
     def heads_column(self, card: int) -> bool:
-        """Whether a face-up card has nothing under it."""
+        """Return whether a face-up card has nothing under it."""
         column = self.column_of[card]
         return not self.face_down[column] and self.faces[column][0] == card
 
-    def words(self, action: int) -> str:
-        """A legal move, to follow a verb: `the 7♥ onto the 8♥ in column 3`."""
+    def describe(self, action: int) -> str:
+        """Put a legal move in words that follow a verb: `the 7♥ onto the 8♥ in column 3`."""
         _, card, column = self.moves[action]
         if card is None or column is None:
             return "the stock onto columns 1, 2 and 3"
