@@ -1,6 +1,7 @@
-"""Users' own agents, behind the interface of ours."""
+"""Adapters that give a user's function, object, module or model the interface of `Agent`."""
 
 import inspect
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -11,10 +12,11 @@ from scorpion_env._core import InputError, flag, one_of
 
 from .agent import OBSERVATIONS, TEXT, Agent, Masks
 from .model import ModelAgent
+from .trained import module_agent
 
 
 def adapt(source: Any, rules: Rules | None) -> Agent:
-    """An agent that plays as `source` does: an object with `act`, a model, or a function."""
+    """Wrap an object with `act`, an SB3 model, a torch module or a function as an `Agent`."""
     if isinstance(source, Agent):
         one_of("an agent's observation", source.observation, OBSERVATIONS)
         return source
@@ -24,16 +26,24 @@ def adapt(source: Any, rules: Rules | None) -> Agent:
         return (_Remembering if takes_games(source.act) else _Batched)(source, rules)
     if hasattr(source, "predict") and hasattr(source, "policy"):
         return ModelAgent(source, rules)
+    torch = sys.modules.get("torch")
+    if torch and isinstance(source, torch.nn.Module):
+        try:
+            return module_agent(source, rules)
+        except Exception:  # It may be a function of observation and mask, which NumPy feeds.
+            if not _takes_a_mask(source.forward):
+                raise
     if callable(source):
         return _Function(source, rules)
     raise InputError(
         "an agent is a name, a run folder, a function of observation and mask, an object with "
-        f"act(observations, masks) or a Stable-Baselines3 model, not {type(source).__name__}"
+        f"act(observations, masks), a torch module or a Stable-Baselines3 model, "
+        f"not {type(source).__name__}"
     )
 
 
 def takes_games(act: Callable[..., Any]) -> bool:
-    """Whether `act` asks which game each row is."""
+    """Whether `act` has the parameter `games`, which tells the rows' games apart."""
     try:
         return "games" in inspect.signature(act).parameters
     except ValueError:  # Compiled functions may have no signature.
@@ -41,7 +51,7 @@ def takes_games(act: Callable[..., Any]) -> bool:
 
 
 def checked_answers(returned: Any, rows: int, observation: str) -> list[Any]:
-    """What `act` returned, as a whole number for each game; from a reader of text, or as words."""
+    """Check that `act` returned an action for each row. A reader of text may also give words."""
     listed = isinstance(returned, list | tuple | np.ndarray) and getattr(returned, "ndim", 1) == 1
     if observation == TEXT and listed and len(returned) == rows:
         return [_answer(answer, observation) for answer in returned]
@@ -50,9 +60,9 @@ def checked_answers(returned: Any, rows: int, observation: str) -> list[Any]:
 
 
 class Borrowed(Agent):
-    """Takes `observation`, `reveal_hidden` and `reseed` from the user's object, if it has them.
+    """Wraps a user's object, with its `observation`, `reveal_hidden` and `reseed` if it has them.
 
-    What it is given comes from our own loop, and goes on unchecked.
+    Its input comes from our own loop, so it is passed on unchecked.
     """
 
     def __init__(self, source: Any, rules: Rules | None) -> None:
@@ -80,16 +90,22 @@ class _Remembering(Borrowed):
 class _Function(Borrowed):
     def __init__(self, source: Callable[[Any, Masks], Any], rules: Rules | None) -> None:
         super().__init__(source, rules)
-        try:
-            inspect.signature(source).bind("observation", "mask")
-        except TypeError:
-            raise InputError("an agent's function takes two arguments: observation, mask") from None
-        except ValueError:  # Compiled functions may have no signature to check.
-            pass
+        if not _takes_a_mask(source):
+            raise InputError("an agent's function takes two arguments: observation, mask")
 
     def act(self, observations: Any, masks: Any) -> Any:
-        answers = map(self.source, observations, masks)
-        return [_answer(answer, self.observation) for answer in answers]
+        rows = zip(observations, masks, strict=True)  # `map` would swallow a StopIteration.
+        return [_answer(self.source(*row), self.observation) for row in rows]
+
+
+def _takes_a_mask(function: Callable[..., Any]) -> bool:
+    try:
+        inspect.signature(function).bind("observation", "mask")
+    except TypeError:
+        return False
+    except ValueError:  # Compiled functions may have no signature to check.
+        pass
+    return True
 
 
 def _answer(returned: object, observation: str) -> int | str:

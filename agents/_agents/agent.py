@@ -1,4 +1,4 @@
-"""What all agents share: the interface, and the checks of what they are given."""
+"""The base class of agents, which checks what they are given and what they return."""
 
 from typing import Any
 
@@ -43,25 +43,35 @@ class Agent:
         seen, legal = self._checked(observations, masks)
         if not len(seen):
             return np.zeros(0, np.int64)
-        return np.asarray(self._act(seen, legal), object if self.observation == TEXT else np.int64)
+        chosen = self._act(seen, legal)
+        if self.observation == TEXT:
+            return np.asarray(chosen, object)
+        actions = np.asarray(chosen)
+        whole = actions.dtype.kind in "iuf" and actions.shape == (len(seen),)
+        if not whole or (actions % 1 != 0).any():
+            raise InputError(
+                f"an agent must return one whole number for each of the {len(seen)} games, "
+                f"not {chosen!r:.80}"
+            )
+        return actions.astype(np.int64)
 
     def scores(self, observations: ArrayLike, masks: ArrayLike) -> NDArray[np.float32]:
         """Its preference for each action, `(n, actions)`: higher is better, illegal is `-inf`."""
         seen, legal = self._checked(observations, masks)
         if not len(seen):
             return np.zeros(legal.shape, np.float32)
-        return np.where(legal, self._scores(seen, legal), -np.inf).astype(np.float32)
+        return self._legal_scores(seen, legal).astype(np.float32)
 
     def reseed(self, seed: int) -> None:
         """Restart the stream of random numbers, in an agent that draws on one from call to call."""
 
     def score_actions(self, observations: Observations, masks: Masks) -> NDArray[np.floating]:
-        """For a subclass to define: a finite score for each legal action. Others are ignored."""
+        """For a subclass to define: scores `(n, actions)`. Those of illegal actions are ignored."""
         raise NotImplementedError(f"{type(self).__name__} gives no scores")
 
     def choose_actions(self, observations: Observations, masks: Masks) -> NDArray[np.integer]:
         """For a subclass to define: an action for each row. By default, the highest in score."""
-        return np.where(masks, self._scores(observations, masks), -np.inf).argmax(axis=1)
+        return self._legal_scores(observations, masks).argmax(axis=1)
 
     # A subclass may define these two in their place, so all calls go through them.
 
@@ -70,6 +80,22 @@ class Agent:
 
     def _act(self, observations: Observations, masks: Masks) -> NDArray[np.integer]:
         return self.choose_actions(observations, masks)
+
+    def _legal_scores(self, observations: Observations, masks: Masks) -> NDArray[np.floating]:
+        """The scores, with `-inf` for illegal actions. Refuses those that rank no action."""
+        scores, name = np.asarray(self._scores(observations, masks)), type(self).__name__
+        if scores.shape not in (masks.shape, masks.shape[1:]) or scores.dtype.kind not in "biufO":
+            raise InputError(
+                f"{name} must give a number for each action, of shape {masks.shape}, and gave "
+                f"{scores.dtype} of shape {scores.shape}"
+            )
+        scores = np.where(masks, scores, -np.inf).astype(np.float64)
+        best = scores.max(axis=1)
+        if np.isnan(best).any():
+            raise InputError(f"{name} scores a legal action as NaN; has its network diverged?")
+        if np.isneginf(best).any():
+            raise InputError(f"{name} scores every legal action of a game as -inf")
+        return scores
 
     def _checked(self, observations: ArrayLike, masks: ArrayLike) -> tuple[Any, Masks]:
         kind = self.observation

@@ -12,6 +12,7 @@ from scorpion_env import Positions, Rules
 from scorpion_env._core import SHAPES, InputError, action_count, upper_bounds
 
 from .agent import Agent, Masks, Observations
+from .trained import overflow_as_nan
 
 _PASS_THE_SCALING = (
     "pass a function that scales the observation and then asks the model, such as lambda "
@@ -57,7 +58,7 @@ class ModelAgent(Agent):
                 scores = self.policy.quantile_net(tensors).mean(dim=1)
             else:
                 scores = self.policy.get_distribution(tensors).distribution.logits
-        return scores.cpu().numpy()
+        return overflow_as_nan(scores.cpu().numpy())
 
     def __getstate__(self) -> dict[str, Any]:
         """A worker gets the policy on the processor, less its optimizer and its last answer."""

@@ -7,12 +7,24 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from scorpion_env import Rules
-from scorpion_env._core import InputError, check_rules, one_of, shipped
+from scorpion_env import Positions, Rules
+from scorpion_env._core import (
+    COLUMNS,
+    DEAL,
+    SHAPES,
+    STOCK_LEFT,
+    STOCK_SIZE,
+    InputError,
+    check_rules,
+    flag,
+    one_of,
+    shipped,
+)
 
+from .._networks.architecture import Architecture
 from .._networks.forward import forward
 from .._storage.run_folder import RunFolder
-from .._storage.weights import Weights, read_weights
+from .._storage.weights import CUSTOM, Weights, read_weights
 from .._support.extras import require
 from .agent import Agent, Masks, Observations
 
@@ -25,13 +37,14 @@ PASS_THE_NETWORK = (
     "pass the function that makes it as network=, or as --network module:name on the command line"
 )
 _CPU_BATCH = 128  # larger ones fall out of the cache
+_SOLVER_LABELLED = ("teacher", "reinforce")  # These train on one of each set of like gaps.
 
 
 class TrainedAgent(Agent):
     """Plays the action that its network rates highest. Its scores are the network's logits.
 
     Where any card fills a gap, positions repeat and a fixed choice could go round for ever. There
-    it draws its action with the chances that the logits give.
+    it samples from its policy, over the actions that it was offered in training.
     """
 
     def __init__(self, weights: Weights, seed: int = 0) -> None:
@@ -46,22 +59,47 @@ class TrainedAgent(Agent):
         self._bits = np.random.PCG64(seed)
 
     def score_actions(self, observations: Observations, masks: Masks) -> NDArray[np.floating]:
-        return forward(self._weights.architecture, self._weights.arrays, observations)[0]
+        return overflow_as_nan(self._logits(observations))
 
     def choose_actions(self, observations: Observations, masks: Masks) -> NDArray[np.integer]:
-        scores = np.zeros(masks.shape, np.float32)
+        scores = np.where(masks, 0.0, -np.inf)
         if (unforced := masks.sum(axis=1) > 1).any():
-            scores[unforced] = self.score_actions(observations[unforced], masks[unforced])
-        scores[~masks] = -np.inf
+            scores[unforced] = self._legal_scores(observations[unforced], masks[unforced])
+        if self._weights.algorithm in _SOLVER_LABELLED:
+            scores[_repeated_gaps(observations, masks, self.rules)] = -np.inf
         if not self.rules.any_card_fills_gap or self._weights.algorithm == "dqn":
             return scores.argmax(axis=1)
-        chances = np.exp(scores - scores.max(axis=1, keepdims=True), dtype=float).cumsum(axis=1)
-        draws = (self._bits.random_raw(len(masks)) >> 12) / 2**52 * chances[:, -1]
-        return (chances > draws[:, None]).argmax(axis=1)
+        cumulative = np.exp(scores - scores.max(axis=1, keepdims=True)).cumsum(axis=1)
+        uniform = (self._bits.random_raw(len(masks)) >> 12) / 2**52
+        return (cumulative > (uniform * cumulative[:, -1])[:, None]).argmax(axis=1)
+
+    def _logits(self, observations: Observations) -> NDArray[np.floating]:
+        return forward(self._weights.architecture, self._weights.arrays, observations)[0]
+
+
+def overflow_as_nan(logits: NDArray[np.floating]) -> NDArray[np.floating]:
+    """Replace `inf` by NaN, which agents refuse: from a network it is no preference."""
+    return np.where(np.isposinf(logits), np.nan, logits)
+
+
+def _repeated_gaps(observations: Observations, masks: Masks, rules: Rules) -> Masks:
+    """Mark the moves to a gap that is like one further left, `(n, actions)`.
+
+    To a player the gaps that the stock will land on are alike, and so are all the others.
+    """
+    repeated = np.zeros_like(masks)
+    moves = masks[:, DEAL + 1 :].reshape(len(masks), -1, COLUMNS)
+    if (rows := (moves.sum(axis=2) > 1).any(axis=1)).any():
+        cards = Positions.from_observations(observations[rows], rules).observe("cards")
+        under_stock = (cards[:, STOCK_LEFT, None, None] > 0) & (np.arange(COLUMNS) < STOCK_SIZE)
+        for alike in moves[rows] & under_stock, moves[rows] & ~under_stock:
+            later = alike & (alike.cumsum(axis=2) > 1)
+            repeated[rows, DEAL + 1 :] |= later.reshape(len(later), -1)
+    return repeated
 
 
 class NetworkAgent(TrainedAgent):
-    """The shipped card-graph network.
+    """The shipped graph neural network.
 
     There are weights for each rule on gaps. Both also play under `deal_only_when_stuck`, which only
     takes a choice away.
@@ -73,7 +111,7 @@ class NetworkAgent(TrainedAgent):
 
 
 class TorchAgent(TrainedAgent):
-    """Plays through a torch module that holds `weights`, on its device and in its present mode."""
+    """Plays through a torch module that holds `weights`, on its device and in evaluation mode."""
 
     def __init__(self, weights: Weights, network: "Network", seed: int = 0) -> None:
         super().__init__(weights, seed)
@@ -84,12 +122,13 @@ class TorchAgent(TrainedAgent):
         super().reseed(seed)
         self._torch_seeds = np.random.PCG64([seed, 1])
 
-    def score_actions(self, observations: Observations, masks: Masks) -> NDArray[np.floating]:
+    def _logits(self, observations: Observations) -> NDArray[np.floating]:
         import torch
 
-        device = next(self._network.parameters()).device
-        rows = torch.tensor(observations, dtype=torch.float32, device=device)
-        with torch.no_grad(), torch.random.fork_rng([]):
+        from .._networks.modules import device_of, evaluating
+
+        rows = torch.tensor(observations, dtype=torch.float32, device=device_of(self._network))
+        with evaluating(self._network):
             torch.default_generator.manual_seed(self._torch_seeds.random_raw())
             batches = [rows] if rows.is_cuda else rows.split(_CPU_BATCH)
             return torch.cat([self._network(batch)[0] for batch in batches]).cpu().numpy()
@@ -108,6 +147,31 @@ class CustomAgent(TorchAgent):
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self._network = _custom_network(self._weights, self._factory)
+
+
+def module_agent(module: Any, rules: Rules | None) -> TorchAgent:
+    """The agent that plays a torch module of the kind that `train` accepts, as a run of it would.
+
+    It reads the observation that its attribute `observation` names, or else the first that fits.
+    """
+    from .._networks.custom import CustomNetwork
+
+    named = getattr(module, "observation", None)
+    kinds = [one_of("a module's observation", named, tuple(SHAPES))] if named else list(SHAPES)
+    reveal_hidden = flag("reveal_hidden", getattr(module, "reveal_hidden", False))
+    errors = []
+    for kind in kinds:
+        architecture = Architecture(CUSTOM, 0, 0, kind, check_rules(rules))
+        try:
+            network = CustomNetwork(architecture, lambda *spaces: module)
+        except Exception as error:  # A module can fail in any way on input of another shape.
+            errors.append(error)
+            continue
+        weights = Weights(architecture, {}, "", 0, 0, 0, reveal_hidden=reveal_hidden)
+        agent = TorchAgent(weights, network)
+        agent.face_down = None
+        return agent
+    raise errors[0]
 
 
 def _custom_network(weights: Weights, factory: "NetworkFactory") -> "Network":

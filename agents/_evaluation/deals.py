@@ -1,4 +1,4 @@
-"""Which games are played: a user's `deals`, `split`, `rules`, `face_down` and `seed`, checked."""
+"""Choosing the games of a job from `deals`, `split`, `rules`, `face_down` and `seed`."""
 
 import dataclasses
 import functools
@@ -38,6 +38,7 @@ _FRESH_NUMBERS = range(SPLITS["train"].stop, 2**63)
 _FRESH_STREAM = 1  # Keeps the draws apart from those of an agent with the same seed.
 _WASP_BUDGET = 300_000  # That of the shipped tables, so that fresh deals are as hard as theirs.
 _MOST_DEALS = 10_000_000
+_MOST_LOST_IN_A_ROW = 2**20  # as in the environments
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -100,11 +101,11 @@ class Deals:
         return Game.from_deal(self.starts[row], self.rules, self.face_down)
 
     def name(self, row: int) -> str:
-        """One game, for a message."""
+        """The name of one game in a message, such as `deal 37`."""
         return f"deal {self.numbers[row]}" if self.numbers else f"position {self.offset + row}"
 
     def settings(self) -> dict[str, Any]:
-        """What ties a folder of shards to these games."""
+        """The settings that identify these games in a folder of shards."""
         settings = dataclasses.asdict(self.rules)
         settings |= {"split": self.split, "deals": len(self), "seed": self.seed}
         if self.face_down not in (None, STANDARD_FACE_DOWN):
@@ -139,21 +140,9 @@ def choose_deals(
     seed: int = 0,
     default_split: str = "test",
 ) -> Deals:
-    """Check what a user passed, where None is what they did not, and find the games."""
+    """Check a user's arguments, of which None means not given, and find the games."""
     starts, seed = read_deals(deals), whole_number("seed", seed, 0)
     rules = rules_for(starts, rules) or Rules()
-    return find_deals(starts, split, rules, face_down, seed, default_split)
-
-
-def find_deals(
-    starts: int | tuple[int, ...] | Positions,
-    split: str | None,
-    rules: Rules,
-    face_down: Sequence[int] | None,
-    seed: int,
-    default_split: str,
-) -> Deals:
-    """The rest of `choose_deals`, for a caller that has checked `deals`, `rules` and `seed`."""
     if split is not None:
         one_of("split", split, ALL_SPLITS)
     if isinstance(starts, int):
@@ -174,7 +163,7 @@ def find_deals(
 
 
 def read_deals(deals: object) -> int | tuple[int, ...] | Positions:
-    """A user's `deals` as a count, as deal numbers or as positions."""
+    """Check a user's `deals`, and return a count, deal numbers or positions."""
     if isinstance(deals, np.ndarray):
         deals = deals.tolist()
     if isinstance(deals, Positions):
@@ -201,7 +190,7 @@ def read_deals(deals: object) -> int | tuple[int, ...] | Positions:
 
 
 def rules_for(deals: object, rules: Rules | None) -> Rules | None:
-    """The rules that the user passed or that their positions have, if either is so."""
+    """The rules that the user passed, or those of their positions; None if there are neither."""
     rules = None if rules is None else check_rules(rules)
     if not isinstance(deals, Positions):
         return rules
@@ -230,8 +219,9 @@ def _winnable(
         return _fresh(whole_number("deals", count, 1, _MOST_DEALS), rules, face_down, seed)
     numbers = first_winnable(split, count, rules, face_down)
     if len(numbers) < count:
+        layout = "" if face_down == STANDARD_FACE_DOWN else f" with face_down={face_down}"
         raise InputError(
-            f"the {split} split has {len(numbers):,} winnable deals under these rules, "
+            f"the {split} split has {len(numbers):,} winnable deals under these rules{layout}, "
             f"not {count:,}"
         )
     return tuple(numbers.tolist())
@@ -243,9 +233,16 @@ def _fresh(count: int, rules: Rules, face_down: FaceDown, seed: int) -> tuple[in
     bits = np.random.PCG64([seed, _FRESH_STREAM])  # NumPy keeps raw streams fixed.
     budget = _WASP_BUDGET if rules.any_card_fills_gap else None
     found: list[int] = []
-    while missing := count - len(found):
-        drawn = bits.random_raw(min(missing, 100_000)) >> 1
+    lost = 0
+    while (missing := count - len(found)) > 0:
+        if lost >= _MOST_LOST_IN_A_ROW:
+            raise InputError(
+                f"none of {lost:,} deals drawn from the fresh split can be won with "
+                f"face_down={face_down}: hide fewer cards, or list the deals"
+            )
+        drawn = bits.random_raw(min(max(missing, lost), 2**16)) >> 1
         numbers = drawn[drawn >= _FRESH_NUMBERS.start].astype(np.int64)
         verdicts = Positions.from_deals(numbers, rules, face_down).solve(budget)
         found += numbers[verdicts == 1].tolist()
-    return tuple(found)
+        lost = 0 if (verdicts == 1).any() else lost + len(drawn)
+    return tuple(found[:count])

@@ -1,4 +1,4 @@
-"""Win rates: every agent plays the same games, in shards."""
+"""`evaluate`: every agent plays the same games, in shards."""
 
 import os
 import time
@@ -48,8 +48,9 @@ def evaluate(
     Args:
         *agents: Each is a name or run folder as for `load_agent`, a folder of seeds, a function of
             one observation and mask that returns an action, an object with
-            `act(observations, masks)`, or a Stable-Baselines3 model; or a dictionary of those by
-            the names to show, in which a list is the seeds of one setting.
+            `act(observations, masks)`, a torch module as for `train`, or a Stable-Baselines3
+            model; or a dictionary of those by the names to show, in which a list is the seeds of
+            one setting.
         deals: How many of the split's first winnable deals each plays; or deal numbers, `Game`s or
             `Positions`, winnable or not.
         split: "test", the default, for figures to report; "validation" for tuning; "train"; or

@@ -12,8 +12,8 @@ from .deals import Deals
 from .players import Player
 
 BATCH = 10
-"""Games are played side by side in batches, and each starts the agent's random numbers anew. So
-no game depends on which others are played in the same process, even by a rounding error."""
+"""Games are played side by side in batches, and the agent is reseeded for each batch. So a game's
+outcome does not depend on which other batches are played in the same process."""
 
 ON_ILLEGAL = ("raise", "lose")
 _NO_ACTION = -1
@@ -47,7 +47,7 @@ def play_games(
 def warm_up(player: Player, deals: Deals) -> None:
     """Load the compiled code of a move, so that it does not count as the cost of a game.
 
-    A user's agent is not asked: it may keep a plan, and is shown its games alone.
+    A user's agent is not called, as it may keep state from one move to the next.
     """
     positions = deals[:1].positions()
     if positions.over[0]:

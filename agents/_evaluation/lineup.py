@@ -1,4 +1,4 @@
-"""From the agents that a user names to players, and to the games that they all can play."""
+"""Turning the agents that a user names into players, and choosing games that all can play."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,7 +11,7 @@ from scorpion_env._core import InputError, whole_number
 from .._agents.agent import Agent
 from .._agents.load import is_built_in, load_agent, run_seed, seed_runs
 from .._agents.trained import TrainedAgent
-from .deals import Deals, DealsLike, find_deals, read_deals, rules_for
+from .deals import Deals, DealsLike, choose_deals, read_deals, rules_for
 from .players import SOLVER, AgentLike, Player, as_player
 
 _Setting = TypeVar("_Setting")
@@ -54,7 +54,7 @@ def line_up(
     solver: bool = False,
     network: Any = None,
 ) -> tuple[list[Entry], Deals]:
-    """Each agent's entry, under a name of its own, and the games.
+    """Return an entry for each agent, under a unique name, and the games.
 
     Where the user did not say, the rules and the layout are those that the runs were trained on.
     """
@@ -87,7 +87,7 @@ def line_up(
         for entrant in entrants:
             entrant.player.name = f"{name}, seed {entrant.seed}" if item.of_seeds else name
         entries.append(Entry(name, tuple(entrants), item.of_seeds))
-    return entries, find_deals(starts, split, rules, face_down, seed, default_split)
+    return entries, choose_deals(starts, split, rules, face_down, seed, default_split)
 
 
 def player_and_deals(

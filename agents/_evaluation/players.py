@@ -1,4 +1,4 @@
-"""Whoever plays: an agent, which is shown observations and masks alone, or the solver."""
+"""The players of `play_games`: an agent, which gets only observations and masks, or the solver."""
 
 import abc
 import hashlib
@@ -16,15 +16,16 @@ from scorpion_env._core import InputError, game_text
 from .._agents.adapters import Borrowed, adapt, checked_answers, takes_games
 from .._agents.agent import TEXT, Agent, Masks
 from .._agents.load import load_agent
+from .._agents.trained import TorchAgent
 from .deals import Deals
 
 AgentLike = Any
-"""A name, a run folder, an agent, a function of observation and mask, or an SB3 model."""
+"""A name, a run folder, an agent, a function of observation and mask, a module or an SB3 model."""
 
 SOLVER = "solver"
 
 Choose = Callable[[int, NDArray[np.intp], Positions, Masks], Sequence[int | str]]
-"""From the moves made, and the unfinished games' rows, positions and masks, to their actions."""
+"""Maps the move count and the unfinished games' rows, positions and masks to their actions."""
 
 
 class Player(abc.ABC):
@@ -42,18 +43,18 @@ class Player(abc.ABC):
 
     @property
     def is_ours(self) -> bool:
-        """Whether it is known to be none the worse for a move outside its games."""
+        """Whether it is a shipped player, which a warm-up move cannot disturb."""
         return True
 
     def observe(self, positions: Positions, move: int) -> Any:
-        """What it is shown after `move` moves. Text gives the rules at the start, as `TextGame`."""
+        """Its observations after `move` moves. Text has the rules first, as in `TextGame`."""
         if self.observation != TEXT:
             return positions.observe(self.observation, self.reveal_hidden)
         return [game_text(positions.game(row), rules=not move) for row in range(len(positions))]
 
     @abc.abstractmethod
     def start(self, deals: Deals) -> Choose:
-        """Get ready to play these games side by side."""
+        """Start these games side by side, and return the function that chooses their actions."""
 
 
 class AgentPlayer(Player):
@@ -69,7 +70,7 @@ class AgentPlayer(Player):
     @property
     def is_ours(self) -> bool:
         shipped = type(self.agent).__module__.startswith("scorpion_agents.")
-        return shipped and not isinstance(self.agent, Borrowed)
+        return shipped and not isinstance(self.agent, Borrowed | TorchAgent)
 
     def start(self, deals: Deals) -> Choose:
         first = deals.numbers[0] if deals.numbers and deals.distinct else f"row {deals.offset}"

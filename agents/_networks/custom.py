@@ -16,7 +16,7 @@ from scorpion_env._core import DTYPES, InputError, upper_bounds
 
 from .architecture import Architecture
 from .forward import Arrays
-from .modules import Network
+from .modules import Network, device_of, evaluating
 
 NetworkFactory = Callable[[gym.spaces.Box, gym.spaces.Discrete], nn.Module]
 
@@ -27,7 +27,7 @@ _TOLERANCE = 0.02  # of the largest output: another device may compute in lower 
 
 
 class CustomNetwork(Network):
-    """The module that `factory` makes, once it has shown that it can be trained and stored.
+    """The module that `factory` makes, checked on a few positions.
 
     Its arrays are its whole state, buffers included, and its outputs for a few positions. By those
     it notices other code that happens to have weights of the same shapes.
@@ -44,7 +44,6 @@ class CustomNetwork(Network):
         self.module = _make(factory, space, gym.spaces.Discrete(self._actions))
         for rows in (len(self._sample), 1):
             self._check_outputs(rows)
-        self._check_state()
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         logits, values = self.module(observations.reshape(-1, *self._sample.shape[1:]).float())
@@ -86,13 +85,8 @@ class CustomNetwork(Network):
     @contextlib.contextmanager
     def _trial(self) -> Iterator[Tensor]:
         """Yield the sample, for calls that change neither the module nor torch's random numbers."""
-        device, training = next(self.module.parameters()).device, self.module.training
-        try:
-            self.module.eval()
-            with torch.no_grad(), torch.random.fork_rng([device] if device.type == "cuda" else []):
-                yield torch.tensor(self._sample, dtype=torch.float32, device=device)
-        finally:
-            self.module.train(training)
+        with evaluating(self.module):
+            yield torch.tensor(self._sample, dtype=torch.float32, device=device_of(self.module))
 
     def _check_outputs(self, rows: int) -> None:
         given = f"observations of shape {self._sample[:rows].shape}"
@@ -114,17 +108,17 @@ class CustomNetwork(Network):
                 "the network's logits and values must be finite floats; it need apply no mask"
             )
 
-    def _check_state(self) -> None:
-        for name, tensor in self.module.state_dict().items():
-            if not isinstance(tensor, Tensor) or tensor.is_complex() or tensor.is_sparse:
-                raise InputError(f"the network's {name!r} cannot be stored: it is no real tensor")
-
 
 def check_factory(architecture: Architecture, factory: NetworkFactory) -> CustomNetwork:
-    """A network from `factory`, which must make a new one each time, or seeds would share it."""
+    """Make a network to train. It must be storable, and share no weights with the next one."""
     first, second = (CustomNetwork(architecture, factory) for _ in range(2))
+    if not any(weight.requires_grad for weight in first.parameters()):
+        raise InputError("the network has no parameters to train: all are frozen")
     if any(weight.requires_grad for weight in {*first.parameters()} & {*second.parameters()}):
         raise InputError("network must make a new module at each call, and it reuses weights")
+    for name, tensor in first.module.state_dict().items():
+        if not isinstance(tensor, Tensor) or tensor.is_complex() or tensor.is_sparse:
+            raise InputError(f"the network's {name!r} cannot be stored: it is no real tensor")
     return first
 
 
@@ -138,7 +132,7 @@ def _make(factory: NetworkFactory, *spaces: Any) -> nn.Module:
     module = factory(*spaces)
     if not isinstance(module, nn.Module):
         raise InputError(f"network must return a torch.nn.Module, not {type(module).__name__}")
-    if not any(weight.requires_grad for weight in module.parameters()):
+    if not list(module.parameters()):
         raise InputError("the network has no parameters to train")
     return module
 

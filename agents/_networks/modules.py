@@ -1,5 +1,7 @@
 """The networks in torch, for training."""
 
+import contextlib
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -155,6 +157,24 @@ class CardGraph(Network):
             state = state + hidden.relu() @ write
         cards = _normalised(state)
         return cards, torch.stack([cards.mean(1), cards.max(1).values], 1)
+
+
+def device_of(module: nn.Module) -> torch.device:
+    """The device of a module's first parameter."""
+    return next(module.parameters()).device
+
+
+@contextlib.contextmanager
+def evaluating(module: nn.Module) -> Iterator[None]:
+    """Use evaluation mode and no gradients, then restore the modes and torch's random state."""
+    device, modes = device_of(module), [(part, part.training) for part in module.modules()]
+    try:
+        module.eval()
+        with torch.no_grad(), torch.random.fork_rng([device] if device.type == "cuda" else []):
+            yield
+    finally:
+        for part, training in modes:
+            part.training = training
 
 
 def logits_of(moves: Tensor, stock: Tensor, slots: Tensor) -> Tensor:

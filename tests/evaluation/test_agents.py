@@ -8,8 +8,11 @@ import pytest
 
 import scorpion_agents
 from scorpion_agents import evaluate, load_agent
+from scorpion_agents._evaluation.deals import choose_deals
+from scorpion_agents._evaluation.games import play_games
+from scorpion_agents._evaluation.players import as_player
 from scorpion_agents._support.extras import require
-from scorpion_env import Game, Rules, observe, sample_game
+from scorpion_env import Game, Rules, observe, sample_game, winnable_deals
 
 RULE_SETS = [Rules(*options) for options in itertools.product((False, True), repeat=2)]
 AGENTS = ["random", "stock-last", "greedy", "network", "search:effort=0.02"]
@@ -37,18 +40,40 @@ def positions(rules, count=4):
 
 @pytest.mark.parametrize("rules", RULE_SETS, ids=str)
 @pytest.mark.parametrize("name", AGENTS)
-def test_choice_and_scores_are_unchanged_when_the_hidden_cards_are_shuffled(name, rules):
-    games = positions(rules)
-    shuffled = [sample_game(observe(game), rules, seed=1) for game in games]
-    assert all(a.to_text() != b.to_text() for a, b in zip(games, shuffled, strict=True))
-    agent, twin = load_agent(name, 3, rules), load_agent(name, 3, rules)
-
+def test_an_agent_chooses_a_legal_action_and_scores_the_legal_ones(name, rules):
+    games, agent = positions(rules), load_agent(name, 3, rules)
     actions, scores = agent.act(*inputs(*games)), agent.scores(*inputs(*games))
-
-    assert actions.tolist() == twin.act(*inputs(*shuffled)).tolist()
-    assert np.array_equal(scores, twin.scores(*inputs(*shuffled)))
     assert all(a in game.legal_actions() for a, game in zip(actions, games, strict=True))
     assert np.array_equal(np.isfinite(scores), inputs(*games)[1])
+
+
+def moves_while_alike(name, first, second):
+    """What it plays in each game through `evaluate`'s loop, until a card tells them apart."""
+    lines = []
+    for game in first, second:
+        deals = choose_deals(game, None, None)
+        lines.append(play_games(as_player(name, game.rules, seed=3), deals)[0].actions)
+    first, second, alike = first.copy(), second.copy(), 0
+    for one, other in zip(*lines, strict=False):
+        alike += 1
+        first.play(one)
+        second.play(other)
+        if not np.array_equal(observe(first), observe(second)):
+            break
+    return lines[0][:alike], lines[1][:alike]
+
+
+@pytest.mark.parametrize("rules", RULE_SETS[::3], ids=str)
+@pytest.mark.parametrize("name", [*AGENTS, "solver"])
+def test_play_depends_on_the_hidden_cards_for_the_solver_alone(name, rules):
+    differs = []
+    for deal in winnable_deals("train", rules)[: 4 if name == "solver" else 2]:
+        game = Game.from_deal(deal, rules)
+        other = sample_game(observe(game), rules, seed=1)
+        assert other.to_text() != game.to_text()
+        one, another = moves_while_alike(name, game, other)
+        differs.append(one != another)
+    assert any(differs) == (name == "solver")
 
 
 @pytest.mark.parametrize("name", AGENTS)

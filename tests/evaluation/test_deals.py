@@ -131,6 +131,18 @@ def test_a_seed_draws_the_same_fresh_deals_in_every_release():
     )
 
 
+@pytest.mark.parametrize(
+    ("split", "message"),
+    [
+        pytest.param("fresh", "none of 1,048,576 deals drawn from the fresh split", id="fresh"),
+        pytest.param("validation", "the validation split has 0 winnable deals", id="validation"),
+    ],
+)
+def test_a_layout_that_is_never_won_is_refused(split, message):
+    with pytest.raises(ValueError, match=rf"{message} .*face_down=\(6, 6, 6, 6, 6, 6, 6\)"):
+        evaluate("greedy", deals=1, split=split, face_down=(6,) * 7, **HERE)
+
+
 class Lookup:
     """Knows each test deal by its opening, and replays the solver's line. Else plays as greedy."""
 

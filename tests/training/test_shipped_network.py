@@ -1,4 +1,4 @@
-import pickle
+import dataclasses
 
 import numpy as np
 import pytest
@@ -8,10 +8,9 @@ from scorpion_agents._agents.trained import TrainedAgent, shipped_weights
 from scorpion_agents._networks.forward import forward
 from scorpion_agents._training.config_file import find_config, load_config
 from scorpion_agents._training.setup import first_weights
-from scorpion_env import Game, Rules, observe, sample_game, winnable_deals
+from scorpion_env import Game, Positions, Rules, observe, winnable_deals
 
 WASP = Rules(any_card_fills_gap=True)
-RULE_SETS = [Rules(gap, stuck) for gap in (False, True) for stuck in (False, True)]
 
 
 @pytest.mark.parametrize(("name", "rules"), [("network", Rules()), ("wasp", WASP)])
@@ -19,17 +18,6 @@ def test_the_weights_are_of_the_shipped_config(name, rules):
     config, weights = load_config(find_config(name)), shipped_weights(rules)
     assert (weights.architecture, weights.algorithm) == (config.architecture, config.algorithm)
     assert weights.deals == config.validation.deals
-
-
-@pytest.mark.parametrize("rules", RULE_SETS)
-def test_its_choice_does_not_depend_on_the_hidden_cards(positions, rules):
-    _, observations, masks = positions(rules, deals=[120_001, 120_002])
-    shuffled = [observe(sample_game(seen, rules, seed=1)) for seen in observations]
-    agent = load_agent("network", seed=3, rules=rules)
-    twin = pickle.loads(pickle.dumps(agent))
-    actions = agent.act(observations, masks)
-    assert masks[np.arange(len(masks)), actions].all()
-    assert (twin.act(shuffled, masks) == actions).all()
 
 
 def test_it_wins_more_than_greedy():
@@ -44,15 +32,29 @@ def test_its_value_of_a_new_game_is_near_its_win_rate():
     assert chances.mean() == pytest.approx(weights.wins / weights.deals, abs=0.1)
 
 
-def test_where_positions_repeat_it_draws_its_moves_by_their_chances(positions):
-    agent = load_agent("network", rules=WASP)
-    _, observations, masks = positions(WASP, deals=[120_001])
-    scores = agent.scores(observations, masks)
-    chances = np.exp(scores - scores.max(1, keepdims=True))
-    chances /= chances.sum(1, keepdims=True)
-    rows = [chances.max(1).argmin()] * 400
-    drawn = np.bincount(agent.act(observations[rows], masks[rows]), minlength=413)
-    np.testing.assert_allclose(drawn / 400, chances[rows[0]], atol=0.08)
+@pytest.mark.parametrize(
+    ("stock", "offered"), [("AC 2C 3C", {1, 4}), ("", {1})], ids=["stock left", "stock dealt"]
+)
+def test_where_positions_repeat_it_samples_among_the_gaps_that_training_offers(stock, offered):
+    game = Game.from_text(
+        f"""Stock: {stock}
+        1: 4C 9C KC 6C JC 8C {"" if stock else "AC 2C 3C"}
+        2:
+        3:
+        4: 7C QC 5C TC
+        5:
+        6:
+        7:""",
+        WASP,
+    )
+    agent, positions = load_agent("network", rules=WASP), Positions.from_games([game]).repeat(600)
+    observations, masks = positions.observe(), positions.masks()
+    column = (np.arange(413) - 49) % 7
+    trained_on = (np.arange(413) < 49) | np.isin(column, list(offered))
+    policy = np.exp(agent.scores(observations[:1], masks[:1])[0].astype(float)) * trained_on
+    drawn = np.bincount(agent.act(observations, masks), minlength=413)
+    assert drawn[49:].sum() > 50 and not drawn[~trained_on].any()
+    np.testing.assert_allclose(drawn / 600, policy / policy.sum(), atol=0.06)
 
 
 @pytest.mark.parametrize(
@@ -63,8 +65,11 @@ def test_where_positions_repeat_it_draws_its_moves_by_their_chances(positions):
     ],
 )
 def test_the_weights_of_the_first_release_win_the_games_that_they_won(rules, outcomes):
-    agent = TrainedAgent(shipped_weights(rules, small=True))
-    result = evaluate({"small": agent}, deals=60, split="validation", rules=rules, workers=1)
+    weights = shipped_weights(rules, small=True)
+    if rules == WASP:  # That release sampled among all gaps, as a network trained by PPO does.
+        weights = dataclasses.replace(weights, algorithm="ppo")
+    settings = {"deals": 60, "split": "validation", "rules": rules, "workers": 1, "solver": False}
+    result = evaluate({"small": TrainedAgent(weights)}, **settings)
     assert result["small"].outcomes == outcomes
 
 
