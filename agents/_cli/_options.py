@@ -11,7 +11,7 @@ import click
 from scorpion_env import Rules
 from scorpion_env._core import InputError
 
-from .._support.numbers import read_count, read_deal
+from .._support.numbers import RoundedDealError, read_count, read_deal
 
 Command = Callable[..., Any]
 
@@ -57,6 +57,8 @@ def parse_count(text: str, read: Callable[[str], int] = read_count) -> int | Non
     """The whole number that `text` spells, if it spells one."""
     try:
         return read(text)
+    except RoundedDealError:
+        raise
     except InputError:
         return None
 

@@ -1,19 +1,38 @@
-"""The shipped ceilings, and the bracket that one makes with the best honest agent."""
+"""The shipped ceilings, and the bracket in which the best possible win rate lies."""
 
 import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from scorpion_env import Rules
 from scorpion_env._core import FaceDown, check_face_down, shipped
 
 from .._storage.documents import read_document
-from .._support.statistics import Interval
+from .._support.statistics import Interval, wilson_interval
 from .outcomes import EntryResult
 
 CEILINGS_FILE = Path(__file__).parents[1] / "data" / "ceilings.json"
+_VERSION = 2  # Version 1 has no `shipped_agent`.
+
+
+@dataclass(frozen=True)
+class ShippedAgent:
+    """The result of the strongest shipped agent: `wins` of the first `deals` winnable deals."""
+
+    name: str
+    wins: int
+    deals: int
+
+
+class Bracket(NamedTuple):
+    """The best possible win rate lies from `low`, which `agent` is known to reach, to `high`."""
+
+    low: float
+    high: float
+    agent: str
 
 
 @dataclass(frozen=True)
@@ -25,12 +44,14 @@ class ShippedCeiling:
         interval: The 95% interval of that.
         split: The split on whose first winnable deals it was measured.
         deals: How many those were.
+        shipped_agent: The strongest shipped agent's result on the same split, if it was measured.
     """
 
     bound: float
     interval: Interval
     split: str
     deals: int
+    shipped_agent: ShippedAgent | None = None
 
     def distance(self, agent: EntryResult) -> tuple[float, Interval]:
         """How far `agent` is below it, with an interval that takes the two as independent."""
@@ -38,6 +59,24 @@ class ShippedCeiling:
         down = math.hypot(self.bound - self.interval[0], high - agent.win_rate)
         up = math.hypot(self.interval[1] - self.bound, agent.win_rate - low)
         return gap, (gap - down, gap + up)
+
+    def is_exceeded_by(self, agent: EntryResult) -> bool:
+        """Whether `agent` is above it by more than chance explains."""
+        return self.distance(agent)[1][1] < 0
+
+    def bracket(self, agents: Sequence[EntryResult]) -> Bracket | None:
+        """From the highest lower end of an honest agent's interval to the upper end of its own.
+
+        The shipped agent counts too. One that exceeds the ceiling may know the deals, and does not.
+        """
+        honest = [a for a in agents if not (a.sees_hidden or self.is_exceeded_by(a))]
+        lows = [(agent.interval[0], agent.name) for agent in honest]
+        if ours := self.shipped_agent:
+            lows.append((wilson_interval(ours.wins, ours.deals)[0], f"the shipped {ours.name}"))
+        if not lows:
+            return None
+        low, name = max(lows, key=lambda pair: pair[0])
+        return Bracket(low, self.interval[1], name)
 
 
 def shipped_ceiling(rules: Rules, face_down: FaceDown | None) -> ShippedCeiling | None:
@@ -53,11 +92,13 @@ def best_honest(agents: Sequence[EntryResult]) -> EntryResult | None:
 
 @functools.cache
 def _ceilings(path: Path) -> dict[tuple[Rules, FaceDown | None], ShippedCeiling]:
-    shipped(path.parent)
-    stored = read_document(path, "scorpion-ceilings", 1)["ceilings"] if path.exists() else []
     return {
         (Rules(**entry["rules"]), check_face_down(entry["face_down"])): ShippedCeiling(
-            entry["bound"], tuple(entry["interval"]), entry["split"], entry["deals"]
+            entry["bound"],
+            tuple(entry["interval"]),
+            entry["split"],
+            entry["deals"],
+            ShippedAgent(**entry["shipped_agent"]) if "shipped_agent" in entry else None,
         )
-        for entry in stored
+        for entry in read_document(shipped(path), "scorpion-ceilings", _VERSION)["ceilings"]
     }

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from .._support.figures import BLUE, GREY, INK, ORANGE, FilePath, finish, new_figure
-from .bracket import ShippedCeiling, best_honest
+from .bracket import ShippedCeiling
 from .outcomes import EntryResult
 from .report import label
 
@@ -45,11 +45,11 @@ def plot_win_rates(
 
 
 def _draw_ceiling(axes: Any, agents: Sequence[EntryResult], ceiling: ShippedCeiling) -> None:
-    height, best = (-0.5, len(agents) - 0.5), best_honest(agents)
-    if best and best.win_rate < ceiling.bound:
+    height = -0.5, len(agents) - 0.5
+    if bracket := ceiling.bracket(agents):
         style = {"color": BLUE, "alpha": 0.12, "linewidth": 0, "zorder": 0}
         words = "the best possible play lies here"
-        axes.fill_betweenx(height, best.win_rate, ceiling.bound, label=words, **style)
+        axes.fill_betweenx(height, bracket.low, bracket.high, label=words, **style)
     axes.fill_betweenx(height, *ceiling.interval, color=ORANGE, alpha=0.25, linewidth=0)
     words = f"ceiling without seeing hidden cards, {ceiling.bound:.1%}"
     axes.axvline(ceiling.bound, color=ORANGE, label=words)

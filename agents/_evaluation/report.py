@@ -1,4 +1,4 @@
-"""An evaluation's tables, for people."""
+"""An evaluation as printed text: its tables and notes."""
 
 import itertools
 from collections.abc import Sequence
@@ -8,6 +8,10 @@ from .._support.text_table import counted, text_table
 from .bracket import ShippedCeiling, best_honest
 from .outcomes import EntryResult, SeedsResult
 from .players import SOLVER
+
+_SEEDS_NOTE = """\
+The interval of a mean over seeds covers both seeds and deals. It assumes that the seeds' rates are
+roughly normal, and is too narrow if a seed sometimes collapses: report each seed's rate."""
 
 
 def pairs(agents: Sequence[EntryResult]) -> list[tuple[EntryResult, EntryResult]]:
@@ -27,12 +31,13 @@ def label(agent: EntryResult) -> str:
 
 
 def rates_table(
-    agents: Sequence[EntryResult], share: float | None, ceiling: ShippedCeiling | None
+    entries: Sequence[EntryResult], share: float | None, ceiling: ShippedCeiling | None
 ) -> str:
-    """A row for each agent. `share` is that of all deals that are winnable, if these all are."""
+    """A row for each agent and each seed. `share` is that of all deals that are winnable."""
+    names, agents = zip(*(row for entry in entries for row in _named_rows(entry)), strict=True)
     columns = {
-        "agent": [label(agent) + "*" * agent.sees_hidden for agent in agents],
-        "wins": [_wins(agent) for agent in agents],
+        "agent": list(names),
+        "wins": ["" if len(agent.seeds) > 1 else f"{agent.wins:,}" for agent in agents],
         "of winnable" if share else "of these": [f"{agent.win_rate:.1%}" for agent in agents],
         "95% interval": [percent_range(agent.interval) for agent in agents],
     }
@@ -51,31 +56,32 @@ def rates_table(
         bound = "; the solver is the upper bound" if any(map(_is_solver, agents)) else ""
         lines.append(f"* sees the hidden cards{bound}")
     if any(len(agent.seeds) > 1 for agent in agents):
-        lines.append("With seeds, wins go from the fewest to the most, and the interval covers")
-        lines.append("both seeds and deals.")
+        lines.append(_SEEDS_NOTE)
     return "\n".join(lines)
 
 
 def bracket_note(agents: Sequence[EntryResult], ceiling: ShippedCeiling) -> str:
-    """Where the best possible play without hidden cards lies."""
+    """The ceiling and the bracket in words, with a remark on an agent above the ceiling."""
     lines = [
         f"Ceiling without seeing hidden cards: {ceiling.bound:.1%} "
         f"({percent_range(ceiling.interval)}), measured on "
         f"{counted(ceiling.deals, f'winnable {ceiling.split} deal')}."
     ]
+    if bracket := ceiling.bracket(agents):
+        lines.append(
+            f"The best possible play wins between {bracket.low:.1%} and {bracket.high:.1%}: the "
+            f"outer ends of the intervals\nof {bracket.agent} and of the ceiling."
+        )
     best = best_honest(agents)
-    if best and best.win_rate <= ceiling.bound:
+    if best and ceiling.is_exceeded_by(best):
         lines.append(
-            f"The best possible play wins between {best.win_rate:.1%} ({best.name}) "
-            f"and {ceiling.bound:.1%}."
+            f"{best.name} is above the ceiling by more than chance explains. Does it know these "
+            "deals? Try the split fresh, with a new seed."
         )
-    elif best and ceiling.distance(best)[1][1] < 0:
+    elif best and best.win_rate > ceiling.bound:
         lines.append(
-            f"{best.name} is above it by more than chance explains. Does it know these deals? "
-            "Try the split fresh, with a new seed."
+            f"{best.name} is above the ceiling on these deals, by no more than chance explains."
         )
-    elif best:
-        lines.append(f"{best.name} is above it on these deals, by no more than chance explains.")
     return "\n".join(lines)
 
 
@@ -90,9 +96,10 @@ def differences_table(agents: Sequence[EntryResult]) -> str:
     return text_table(rows) if rows[1:] else ""
 
 
-def _wins(agent: EntryResult) -> str:
-    wins = [seed.wins for seed in agent.seeds]
-    return f"{min(wins):,}-{max(wins):,}" if wins[1:] else f"{agent.wins:,}"
+def _named_rows(entry: EntryResult) -> list[tuple[str, EntryResult]]:
+    seeds = entry.seeds if len(entry.seeds) > 1 else ()
+    rows = [(label(entry), entry), *((f"  seed {seed.seed}", seed) for seed in seeds)]
+    return [(name + "*" * result.sees_hidden, result) for name, result in rows]
 
 
 def _is_solver(agent: EntryResult) -> bool:

@@ -1,7 +1,5 @@
 """The result of an evaluation: as figures, as rows, and as a file."""
 
-import csv
-import io
 import os
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -13,10 +11,10 @@ from scorpion_env._core import (
     FaceDown,
     InputError,
     check_face_down,
-    write_atomically,
 )
 
 from .._storage.documents import read_document, write_document
+from .._support.csv_files import write_csv
 from .._support.statistics import Interval
 from . import report
 from .bracket import ShippedCeiling, best_honest, shipped_ceiling
@@ -118,13 +116,10 @@ class Evaluation:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write `to_dict()` as JSON, or `rows()` to a name in `.csv`; whole or not at all."""
-        if Path(path).suffix.lower() != ".csv":
-            return write_document(Path(path), _FORMAT, _VERSION, self.to_dict())
-        text, rows = io.StringIO(), self.rows()
-        writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(rows)
-        write_atomically(path, text.getvalue())
+        if Path(path).suffix.lower() == ".csv":
+            write_csv(path, self.rows())
+        else:
+            write_document(Path(path), _FORMAT, _VERSION, self.to_dict())
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
@@ -171,11 +166,12 @@ class Evaluation:
     def _ceiling_figures(self) -> dict[str, Any] | None:
         if not (ceiling := self.ceiling):
             return None
-        best = best_honest(self.agents)
+        best, bracket = best_honest(self.agents), ceiling.bracket(self.agents)
         return asdict(ceiling) | {
             "interval": list(ceiling.interval),
             "best_agent": best and best.name,
-            "bracket": best and [best.win_rate, ceiling.bound],
+            "bracket": bracket and [bracket.low, bracket.high],
+            "bracket_agent": bracket and bracket.agent,
         }
 
     def _agent_figures(self, agent: EntryResult) -> dict[str, Any]:

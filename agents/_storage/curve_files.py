@@ -1,13 +1,14 @@
 """Learning curves as CSV: a column for each figure, and a row for each time that it was logged."""
 
 import csv
-import io
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from scorpion_env._core import InputError, write_atomically
+from scorpion_env._core import InputError
+
+from .._support.csv_files import unescape, write_csv
 
 Row = dict[str, float]
 Curves = dict[str, NDArray[np.float64]]
@@ -18,7 +19,9 @@ def read_curve(path: Path) -> Curves:
     try:
         names, *rows = filter(any, csv.reader(path.read_text("utf-8-sig").splitlines()))
         columns = zip(names, *rows, strict=True)
-        curve = {name: np.array([float(x or "nan") for x in cells]) for name, *cells in columns}
+        curve = {
+            unescape(name): np.array([float(x or "nan") for x in cells]) for name, *cells in columns
+        }
     except (ValueError, csv.Error) as error:
         raise InputError(f"{path} is damaged ({error})") from None
     if "steps" not in curve:
@@ -27,9 +30,4 @@ def read_curve(path: Path) -> Curves:
 
 
 def write_curve(path: Path, rows: list[Row]) -> None:
-    text = io.StringIO()
-    names = dict.fromkeys(name for row in rows for name in row)
-    writer = csv.DictWriter(text, list(names), lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(rows)
-    write_atomically(path, text.getvalue())
+    write_csv(path, rows)

@@ -12,7 +12,7 @@ from pydantic import ValidationInfo
 from scorpion_env import Rules
 from scorpion_env._core import SPLITS, InputError, check_deal, first_winnable
 
-from .._support.numbers import read_deal, read_whole
+from .._support.numbers import check_not_rounded, read_deal, read_whole
 from .._support.text_files import decode_text
 
 MAX_DEALS = 1_000_000
@@ -77,6 +77,10 @@ def _numbers_in(path: Path) -> Iterable[int]:
         lines = decode_text(path.read_bytes()).removeprefix("\N{BYTE ORDER MARK}").splitlines()
     except OSError as error:
         raise InputError(f"names {path}, which cannot be read: {error.strerror}") from None
+    try:
+        check_not_rounded(lines)
+    except InputError as error:
+        raise InputError(f"is not a list of deals: {error}") from None
     for number, line in enumerate(lines, start=1):
         if line.strip():
             yield _deal(line, f" at line {number}")

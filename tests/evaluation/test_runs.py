@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 
 import numpy as np
 import pytest
@@ -85,6 +86,9 @@ def test_a_folder_of_seeds_is_one_entry(runs, tmp_path):
     assert (mine.win_rate, mine.interval) == (won.mean(), seeds_interval(won))
     assert result.difference("mine", "greedy")[1] == paired_interval(won, result["greedy"].won)
     assert "mine (3 seeds)" in str(result) and "greedy - mine" in str(result)
+    for seed, rate in zip((0, 1, 5), won.mean(axis=1), strict=True):
+        assert re.search(rf"\n  seed {seed} +[0-9]+ +{rate:.1%} ", str(result))
+    assert "roughly normal" in str(result) and "roughly normal" not in str(apart)
     assert [row["seed"] for row in apart.rows()] == [0, 1, 5]
     assert evaluate({"mine": singles}, network=Linear, **HERE)["mine"].interval == mine.interval
 

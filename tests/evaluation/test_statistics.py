@@ -111,3 +111,14 @@ def test_intervals_over_seeds_and_deals_cover_the_truth(
     mean, difference, as_if_independent = covered / trials
     assert 0.935 < mean < 0.998 and 0.935 < difference < 0.999
     assert as_if_independent < 0.92
+
+
+@pytest.mark.parametrize(("seeds", "coverage"), [(3, 0.49), (5, 0.67)])
+def test_the_interval_over_seeds_is_too_narrow_if_one_seed_in_five_collapses(seeds, coverage):
+    """The docs give these figures: a study that meets no collapse cannot know of it."""
+    random, covered = np.random.default_rng(0), []
+    for _ in range(600):
+        rates = np.where(random.random((seeds, 1)) < 0.2, 0.2, 0.6)
+        low, high = seeds_interval(random.random((seeds, 2000)) < rates)
+        covered.append(low <= 0.8 * 0.6 + 0.2 * 0.2 <= high)
+    assert np.mean(covered) == pytest.approx(coverage, abs=0.05)
