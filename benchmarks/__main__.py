@@ -1,15 +1,13 @@
 """The command that runs the benchmarks and prints their table."""
 
-import contextlib
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import click
 
-from . import release
 from .catalogue import BENCHMARKS, describe_machine, run
-from .measuring import Options, Row, Skipped
+from .measuring import Options, Row
 
 
 @click.command(epilog=f"NAMES: {', '.join(BENCHMARKS)}")
@@ -27,24 +25,11 @@ from .measuring import Options, Row, Skipped
     default=1.0,
     help="Multiply each workload by this, for a quicker or a steadier run.",
 )
-@click.option(
-    "--beside-release",
-    is_flag=True,
-    help=f"After each benchmark, run the one of that name in commit {release.COMMIT}.",
-)
-def main(names: tuple[str, ...], baseline: Path | None, scale: float, beside_release: bool) -> None:
+def main(names: tuple[str, ...], baseline: Path | None, scale: float) -> None:
     """Measure the named benchmarks, or all, and print a Markdown table."""
-    options = Options(baseline, scale)
-    with contextlib.ExitStack() as stack:
-        try:
-            folder = stack.enter_context(release.unpacked()) if beside_release else None
-        except Skipped as reason:
-            raise click.ClickException(f"--beside-release: {reason}") from None
-        click.echo(f"{describe_machine()}\n\n{Row.HEADER}")
-        for name in names or BENCHMARKS:
-            _print_rows(name, options)
-            for row in release.own_rows(folder, name, options) if folder else ():
-                click.echo(row)
+    click.echo(f"{describe_machine()}\n\n{Row.HEADER}")
+    for name in names or BENCHMARKS:
+        _print_rows(name, Options(baseline, scale))
 
 
 def _print_rows(name: str, options: Options) -> None:

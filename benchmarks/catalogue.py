@@ -7,7 +7,7 @@ import re
 from importlib import metadata
 from pathlib import Path
 
-from . import commands, environments, memory, release, solver, training
+from . import commands, environments, memory, solver, training
 from .measuring import Options, Row, Skipped
 
 BENCHMARKS = {
@@ -17,14 +17,15 @@ BENCHMARKS = {
     "positions": environments.positions,
     "solver": solver.mean,
     "slowest": solver.slowest,
+    "winnable": solver.winnable,
     "census": commands.census,
     "startup": commands.startup,
-    "first-run": release.first_run,
-    "training": release.training,
+    "first-run": commands.first_run,
     "quickstart": training.quickstart,
     "scaling": environments.scaling,
     "memory-steps": memory.steps,
     "memory-deals": memory.deals,
+    "memory-actions": memory.actions,
 }
 _PACKAGES = ("numpy", "numba", "gymnasium", "open-spiel", "pgx", "jax", "torch")
 

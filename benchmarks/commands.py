@@ -1,9 +1,11 @@
 """Whole processes: how soon one starts, and what a second core gives `census`."""
 
+import os
 import resource
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -29,6 +31,18 @@ def startup(options: Options) -> Iterator[Row]:
     ours, imports = map(statistics.median, zip(*rounds[1:], strict=True))  # 0 fills the cache.
     other = f"importing Gymnasium and Numba: {imports:.2f} s"
     yield Row("Import, make and first step", f"{ours:.2f} s", other, ours / imports)
+
+
+def first_run(options: Options) -> Iterator[Row]:
+    """Whole processes that start with an empty compile cache, beside their second run."""
+    use_cores(1)
+    solve = ("-m", "scorpion_agents", "solve", "37")
+    for name, command in ("`scorpion solve 37`", solve), ("step", ("-c", FIRST_STEP)):
+        with tempfile.TemporaryDirectory() as cache:
+            variables = os.environ | {"NUMBA_CACHE_DIR": cache}
+            cold, warm = (processor_seconds(command, env=variables) for _ in range(2))
+        other = f"its second run: {warm:.1f} s"
+        yield Row(f"First {name}, cache empty", f"{cold:.1f} s", other, cold / warm)
 
 
 def processor_seconds(arguments: Sequence[str], **settings: Any) -> float:

@@ -2,9 +2,10 @@
 
 import resource
 import sys
+import tracemalloc
 from collections.abc import Callable, Iterator
 
-from scorpion_env import solve_many
+from scorpion_env import Positions, solve_many
 
 from . import players
 from .measuring import Options, Row
@@ -27,6 +28,17 @@ def deals(options: Options) -> Iterator[Row]:
         f"{PARTS * size:,} solved deals",
         lambda part: solve_many(range(1 + part * size, 1 + (part + 1) * size)),
     )
+
+
+def actions(options: Options) -> Iterator[Row]:
+    """All that `solve_actions` allocates for a million rows, beside its result."""
+    positions = Positions.from_deals(range(1, 1 + options.scaled(1_000_000)))
+    positions[:1].solve_actions()  # Loads the compiled code.
+    tracemalloc.start()
+    result = positions.solve_actions(max_nodes=1_000).nbytes / 1e6
+    peak = tracemalloc.get_traced_memory()[1] / 1e6
+    measure = f"Peak allocation of `solve_actions`, {len(positions):,} rows"
+    yield Row(measure, f"{peak:.0f} MB", f"its result: {result:.0f} MB", peak / result)
 
 
 def _growth(what: str, do_part: Callable[[int], object]) -> Row:

@@ -5,10 +5,10 @@ import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from scorpion_env import Game, solve_many
+from scorpion_env import Game, solve_many, winnable_deals
 from scorpion_env._game.cards import card_name
 
-from .measuring import Options, Row, Skipped, rounded, use_cores
+from .measuring import Options, Row, Skipped, rounded, steps_a_second, use_cores
 
 BASELINES_SLOWEST = (
     *(10914, 68594, 95387, 515, 32343, 47001, 98987, 26830, 19983, 97240),
@@ -27,6 +27,19 @@ def slowest(options: Options) -> Iterator[Row]:
     """The mean time for the baseline's slowest deals."""
     deals = BASELINES_SLOWEST[: options.scaled(len(BASELINES_SLOWEST))]
     yield _compare(f"Solver, the baseline's {len(deals)} slowest", deals, options.baseline)
+
+
+def winnable(options: Options) -> Iterator[Row]:
+    """The mean time for a winnable deal, beside that for any deal: most are lost at a glance."""
+    use_cores(1)
+    deals = winnable_deals("test")[: options.scaled(10_000)].tolist()
+    won, every = steps_a_second(
+        lambda: len(solve_many(deals, threads=1)),
+        lambda: len(solve_many(range(1, deals[-1] + 1), threads=1)),
+    )
+    ours, other = (f"{rounded(1e6 / rate)} µs a deal" for rate in (won, every))
+    measure = f"Solver, mean of {len(deals):,} winnable deals"
+    yield Row(measure, ours, f"all deals up to the last of them: {other}", every / won)
 
 
 def _compare(measure: str, deals: Sequence[int], baseline: Path | None) -> Row:

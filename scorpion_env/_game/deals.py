@@ -2,7 +2,7 @@
 
 import functools
 import reprlib
-from collections.abc import Sequence, Set
+from collections.abc import Iterable, Sequence, Set
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,7 +46,7 @@ def check_deal(number: object) -> int:
 
 
 def deal_halves(name: str, deals: object) -> Halves:
-    """Check a user's collection of deal numbers."""
+    """Check a user's collection of deal numbers, and return them as halves, of shape `(n, 2)`."""
     if isinstance(deals, Set):
         deals = sorted(map(check_deal, deals))
     if isinstance(deals, range) and deals:
@@ -62,7 +62,11 @@ def deal_halves(name: str, deals: object) -> Halves:
         deals = array.tolist()
     if not isinstance(deals, Sequence) or isinstance(deals, str | bytes):
         raise InputError(f"{name} must be a list of deal numbers, not {reprlib.repr(deals)}")
-    halves = [(number & WORD, number >> HALF_BITS) for number in map(check_deal, deals)]
+    return halves_of(map(check_deal, deals))
+
+
+def halves_of(numbers: Iterable[int]) -> Halves:
+    halves = [(number & WORD, number >> HALF_BITS) for number in numbers]
     return np.array(halves, np.int64).reshape(-1, 2)
 
 
@@ -87,7 +91,7 @@ def check_face_down(face_down: object) -> FaceDown:
 
 @functools.lru_cache
 def face_down_places(face_down: FaceDown) -> int:
-    """The layout as kernels take it: bit `n` is set if the `n`th card dealt lies face down."""
+    """Return `face_down` as kernels take it: bit `n` is set if the `n`th card dealt is hidden."""
     return sum(1 << row * COLUMNS + at for at, rows in enumerate(face_down) for row in range(rows))
 
 
@@ -95,7 +99,7 @@ STANDARD_PLACES = face_down_places(STANDARD_FACE_DOWN)
 
 
 def dealt_states(deals: Halves, rules: Rules, face_down: FaceDown) -> States:
-    """The start of each deal."""
+    """Return the starting state of each deal. A row whose number is 0 is left empty."""
     states, (lows, highs) = new_states(len(deals), rules), deals.T.copy()
     deal_each_wide(states, lows, highs, face_down_places(face_down))
     return states
@@ -160,13 +164,3 @@ def deal_each_wide(states: States, lows: Integers, highs: Integers, places: int)
                 shuffle_by_twister(deck, words, lane, _LANES)
                 _lay_out(states[waiting[lane]], deck, places)
             size = 0
-
-
-@kernel
-def deal_each(states: States, numbers: Integers, places: int = STANDARD_PLACES) -> None:
-    """Lay out a deal in each state, and leave alone those whose number is 0."""
-    lows, highs = scratch(_LANES, np.int64), scratch(_LANES, np.int64)
-    for start in range(0, len(states), _LANES):
-        for lane, number in enumerate(numbers[start : start + _LANES]):
-            lows[lane], highs[lane] = number & WORD, number >> HALF_BITS
-        deal_each_wide(states[start : start + _LANES], lows, highs, places)

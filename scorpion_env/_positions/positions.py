@@ -241,7 +241,8 @@ class Positions:
     ) -> Verdicts:
         """What `solve` gives after each action, of shape `(n, actions)`; 0 for an illegal one."""
         states = self._states
-        return verdicts_after_actions(states, _masks(states, self._rules), max_nodes, threads)
+        masks = _masks(states, self._rules)
+        return verdicts_after_actions(states, masks, max_nodes, threads, out=masks.view(np.int8))
 
     def _take(self, indices: ArrayLike) -> Self:
         with self._lock:

@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
+from typing import cast
 
 import numpy as np
 
-from .._game.deals import check_deal, deal_each
+from .._game.deals import STANDARD_FACE_DOWN, check_deal, dealt_states, halves_of
 from .._game.game import Game
 from .._game.moves import States
-from .._game.rules import Rules, check_rules, new_states
+from .._game.rules import Rules, check_rules
 from .._support.checks import InputError
 from .batch import Results, solve_one, solve_states
 from .verdicts import UNDECIDED, WON
@@ -73,15 +74,10 @@ def solve_many(
 
 
 def _states_of(games: list[Game | int], rules: Rules) -> States:
-    states, deals = new_states(len(games), rules), np.zeros(len(games), np.int64)
-    for row, game in enumerate(games):
-        if isinstance(game, Game):
-            states[row] = game._states[0]
-        elif (number := check_deal(game)) < 2**63:
-            deals[row] = number
-        else:
-            states[row] = Game.from_deal(number, rules)._states[0]
-    deal_each(states, deals)
+    numbers = halves_of(0 if isinstance(game, Game) else check_deal(game) for game in games)
+    states = dealt_states(numbers, rules, STANDARD_FACE_DOWN)
+    for row in np.flatnonzero(~numbers.any(axis=1)).tolist():
+        states[row] = cast(Game, games[row])._states[0]
     return states
 
 

@@ -19,6 +19,8 @@ Verdicts = NDArray[np.int8]
 _NO_LIMIT = 2**62
 _SECOND_NODES, _SECOND_ROOM = 1 << 21, 1 << 16
 _CHUNK = 1024
+_BLOCK_STATES, _BLOCK_ACTIONS = 1 << 17, 1 << 19
+"""Long arrays are solved a block at a time, so that they need little memory beyond the result."""
 _FEW = 16
 """First tries of this many states are over too soon to need threads, or to hold up Ctrl-C."""
 
@@ -74,7 +76,7 @@ _one_row = _OneRow()
 
 
 def solve_one(states: States, any_card_fills_gap: bool, max_nodes: int | None) -> Results:
-    """`solve_states` for an array of one, in results that this thread's next call overwrites.
+    """Solve an array of one state, into results that this thread's next call overwrites.
 
     Most positions take less time to solve than new arrays take to make.
     """
@@ -89,7 +91,7 @@ def solve_one(states: States, any_card_fills_gap: bool, max_nodes: int | None) -
 def solve_states(
     states: States, max_nodes: int | None, threads: int | None, *, lines: bool
 ) -> Results:
-    """Give each state a quick try, then those still open the rest of the budget and more room."""
+    """Solve each state: first with a small budget, and then, if it is undecided, with the rest."""
     budget, size, out = _budget(max_nodes), len(states), _new_results(len(states), lines)
     any_wasp = bool(states["any_card_fills_gap"].any())
     if threads is not None or size > _FEW:  # Counting the cores takes as long as a few solves.
@@ -133,8 +135,16 @@ def _try_harder(states: States, budget: int, threads: int | None, out: Results) 
 def verdicts_of_states(
     states: States, max_nodes: int | None = None, threads: int | None = None
 ) -> Verdicts:
-    """`WON`, `LOST` or `UNDECIDED` for each state."""
-    return solve_states(states, max_nodes, threads, lines=False).verdicts
+    """Return `WON`, `LOST` or `UNDECIDED` for each state."""
+    verdicts = np.empty(len(states), np.int8)
+    for block in _blocks(len(states), _BLOCK_STATES):
+        verdicts[block] = solve_states(states[block], max_nodes, threads, lines=False).verdicts
+    return verdicts
+
+
+def _blocks(rows: int, size: int) -> list[slice]:
+    """Split `rows` into slices. There is at least one, so that the arguments are always checked."""
+    return [slice(start, start + size) for start in range(0, rows or 1, size)]
 
 
 @kernel
@@ -150,11 +160,18 @@ def verdicts_after_actions(
     wanted: NDArray[np.bool_],
     max_nodes: int | None = None,
     threads: int | None = None,
+    out: Verdicts | None = None,
 ) -> Verdicts:
-    """The verdict after each `wanted[row, action]`; `LOST` for the others and for illegal ones."""
-    rows, actions = np.divmod(np.flatnonzero(wanted), wanted.shape[1])
-    following, legal = states[rows], np.empty(len(rows), np.bool_)
-    _play_each(following, actions, legal)
-    verdicts = np.full(wanted.shape, LOST, np.int8)
-    verdicts[rows[legal], actions[legal]] = verdicts_of_states(following[legal], max_nodes, threads)
-    return verdicts
+    """Return the verdict after each action that `wanted`, of shape `(n, actions)`, marks.
+
+    Other actions, and illegal ones, get `LOST`. `out` may share its memory with `wanted`.
+    """
+    out = np.empty(wanted.shape, np.int8) if out is None else out
+    for block in _blocks(len(states), _BLOCK_ACTIONS // wanted.shape[1]):
+        rows, actions = np.divmod(np.flatnonzero(wanted[block]), wanted.shape[1])
+        children, legal = states[block].take(rows), np.empty(len(rows), np.bool_)
+        _play_each(children, actions, legal)
+        verdicts = verdicts_of_states(children.compress(legal), max_nodes, threads)
+        out[block] = LOST
+        out[block][rows[legal], actions[legal]] = verdicts
+    return out

@@ -36,7 +36,11 @@ def as_actions(game, moves):
     return sorted({as_action(game, move) for move in moves} - {None})
 
 
-@pytest.mark.skipif(not FOLDER.is_dir(), reason="the recorded games are absent")
+@pytest.mark.skipif(
+    not FOLDER.is_dir(),
+    reason="the comparison with PySolFC needs its recorded games, which are not part of the "
+    "project, in ../shared/pysolfc",
+)
 @pytest.mark.parametrize("variant", ["scorpion", "wasp"])
 def test_recorded_games_replay(variant):
     rules = Rules(any_card_fills_gap=variant == "wasp")

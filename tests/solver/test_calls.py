@@ -3,13 +3,14 @@ import signal
 import subprocess
 import sys
 import time
+import tracemalloc
 
 import numpy as np
 import pytest
 from positions import ALL_RULES, wins
 
-from scorpion_env import Game, Rules, Solution, solve, solve_many
-from scorpion_env._solver import LOST, WON, verdicts_after_actions
+from scorpion_env import Game, Positions, Rules, Solution, solve, solve_many
+from scorpion_env._solver import LOST, WON, batch, verdicts_after_actions
 from scorpion_env._solver.shorten import shorten
 
 WASP = Rules(any_card_fills_gap=True)
@@ -58,6 +59,7 @@ def test_a_game_keeps_its_rules_among_deal_numbers():
         (lambda: solve_many(37), "list of Games or deals"),
         (lambda: solve_many([1, 0]), "deal number"),
         (lambda: solve_many([1], threads=0), "threads"),
+        (lambda: Positions.from_deals([]).solve_actions(0), "max_nodes"),
     ],
 )
 def test_bad_arguments_are_named(call, cause):
@@ -73,6 +75,22 @@ def test_verdicts_after_each_action():
         expected[action] = WON if solve(game).winnable else LOST
         game.undo()
     assert verdicts_after_actions(game._states, np.ones((1, 77), bool))[0].tolist() == [*expected]
+
+
+@pytest.mark.parametrize("call", [Positions.solve, Positions.solve_actions])
+def test_a_long_batch_takes_little_memory_beyond_its_result(call, monkeypatch):
+    positions = Positions.from_deals(range(1, 20_001))
+    expected = call(positions, 100, threads=1)
+    monkeypatch.setattr(batch, "_BLOCK_STATES", 300)
+    monkeypatch.setattr(batch, "_BLOCK_ACTIONS", 9_000)
+    monkeypatch.setattr(batch, "_FEW", 9_000)  # A new thread would allocate its workspace.
+    call(positions[:1], 100)
+    tracemalloc.start()
+    verdicts = call(positions, 100, threads=1)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert np.array_equal(verdicts, expected)
+    assert peak < verdicts.nbytes + 120_000
 
 
 def test_a_detour_through_a_gap_is_taken_out_of_a_line():

@@ -125,7 +125,11 @@ def test_a_position_is_winnable_just_if_a_move_keeps_it_so(rules):
             game = rng.choice(following)
 
 
-@pytest.mark.skipif(not VERDICTS.is_file(), reason="the baseline's verdicts are absent")
+@pytest.mark.skipif(
+    not VERDICTS.is_file(),
+    reason="the comparison with a second solver needs its verdicts, which are not part of the "
+    "project, in ../shared/baseline/verdicts.txt",
+)
 @pytest.mark.parametrize("when_stuck", [False, True])
 def test_verdicts_equal_the_baseline_and_every_line_wins(when_stuck):
     rules, listed = Rules(deal_only_when_stuck=when_stuck), np.loadtxt(VERDICTS, dtype=int)
