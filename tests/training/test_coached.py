@@ -7,7 +7,7 @@ from scorpion_agents._training.algorithms.coached_games import CoachedGames
 from scorpion_agents._training.algorithms.coached_loss import coached_returns
 from scorpion_agents._training.algorithms.muon import _orthogonalised
 from scorpion_agents._training.config import Coach, Config
-from scorpion_env import Game, Rules, observe, sample_game, solve
+from scorpion_env import observe, sample_game, solve
 
 
 def random_actions(masks, random):
@@ -22,16 +22,16 @@ def after(game, action):
 
 def test_labels_are_the_solvers_and_a_fatal_move_ends_the_game():
     games = CoachedGames(Config(algorithm="teacher", steps=1, env={"games": 8}), seed=0)
-    table, random, endings = games.table, np.random.default_rng(0), set()
+    random, endings = np.random.default_rng(0), set()
     for _ in range(120):
-        actions, outcomes = random_actions(table.masks, random), []
+        actions, outcomes = random_actions(games.masks, random), []
         for row, action in enumerate(actions):
-            game = Game._from_states(table.states[row : row + 1].copy(), Rules())
+            game = games.positions.game(row)
             assert solve(game).winnable
             assert (games.observe()[row] == observe(game)).all()
-            for offered in np.flatnonzero(table.masks[row]):
-                assert table.keeps[row, offered] == solve(after(game, offered)).winnable
-            kept, won = table.keeps[row, action], after(game, action).won
+            for offered in np.flatnonzero(games.masks[row]):
+                assert games.keeps[row, offered] == solve(after(game, offered)).winnable
+            kept, won = games.keeps[row, action], after(game, action).won
             outcomes.append((kept, won, won or not kept))
         assert games.step(actions).T.tolist() == [list(outcome) for outcome in outcomes]
         endings.update(outcomes)
@@ -40,14 +40,14 @@ def test_labels_are_the_solvers_and_a_fatal_move_ends_the_game():
 
 def test_labels_average_over_the_winnable_games_that_look_the_same():
     config = Config(algorithm="teacher", steps=1, env={"games": 3}, coach={"draws": 1000})
-    table = CoachedGames(config, seed=0).table
-    for row, (mask, labels) in enumerate(zip(table.masks, table.labels, strict=True)):
-        seen = observe(Game._from_states(table.states[row : row + 1].copy(), Rules()))
+    games = CoachedGames(config, seed=0)
+    for row, (mask, labels) in enumerate(zip(games.masks, games.labels, strict=True)):
+        seen = observe(games.positions.game(row))
         draws = (sample_game(seen, seed=seed) for seed in range(600))
         winnable = [game for game in draws if solve(game).winnable]
         kept = [[solve(after(game, a)).winnable for a in np.flatnonzero(mask)] for game in winnable]
         np.testing.assert_allclose(labels[mask], np.mean(kept, 0), atol=2 / len(winnable) ** 0.5)
-    assert ((table.labels > 0.2) & (table.labels < 0.8)).any()
+    assert ((games.labels > 0.2) & (games.labels < 0.8)).any()
 
 
 def test_returns_follow_their_definition():

@@ -65,8 +65,8 @@ class CoachedLearner(Learner):
 
     @torch.no_grad()
     def _choose(self) -> _Played:
-        table = self._games.table
-        position = self.network.encode(self._games.observe()), table.masks, table.labels
+        games = self._games
+        position = self.network.encode(games.observe()), games.masks, games.labels
         inputs, masks, labels = (torch.tensor(part, device=self.device) for part in position)
         self.network.eval()
         outputs = self._outputs(inputs)
