@@ -1,6 +1,7 @@
 """Solve arrays of states on all cores. The answers do not depend on the number of threads."""
 
 import threading
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -142,9 +143,9 @@ def verdicts_of_states(
     return verdicts
 
 
-def _blocks(rows: int, size: int) -> list[slice]:
+def _blocks(rows: int, size: int) -> Iterator[slice]:
     """Split `rows` into slices. There is at least one, so that the arguments are always checked."""
-    return [slice(start, start + size) for start in range(0, rows or 1, size)]
+    return (slice(start, start + size) for start in range(0, rows or 1, size))
 
 
 @kernel

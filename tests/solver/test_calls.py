@@ -82,7 +82,7 @@ def test_a_long_batch_takes_little_memory_beyond_its_result(call, monkeypatch):
     positions = Positions.from_deals(range(1, 20_001))
     expected = call(positions, 100, threads=1)
     monkeypatch.setattr(batch, "_BLOCK_STATES", 300)
-    monkeypatch.setattr(batch, "_BLOCK_ACTIONS", 9_000)
+    monkeypatch.setattr(batch, "_BLOCK_ACTIONS", 2_000)
     monkeypatch.setattr(batch, "_FEW", 9_000)  # A new thread would allocate its workspace.
     call(positions[:1], 100)
     tracemalloc.start()
