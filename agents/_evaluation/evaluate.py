@@ -13,7 +13,7 @@ from scorpion_env._core import one_of, whole_number
 from .. import _jobs
 from .._jobs import Job, Result
 from .deals import Deals, DealsLike
-from .fingerprint import fingerprints, part_name
+from .fingerprint import fingerprints
 from .games import BATCH, ON_ILLEGAL, play_games, warm_up
 from .lineup import Entrant, line_up
 from .outcomes import AgentResult, SeedsResult
@@ -94,7 +94,7 @@ def evaluate(
     with Job(workers, shards, ray, progress, settings) as job:
         for place, entrant in enumerate(entrants):
             work, here = _Play(entrant.player, batch, on_illegal), _is_quick(entrant, games)
-            label, name = entrant.player.name, part_name(place)
+            label, name = entrant.player.name, f"agent{place + 1}"
             parts = job.run(work, games, size, label=label, unit="games", name=name, here=here)
             played.append(_joined(entrant, parts))
     results: list[AgentResult | SeedsResult] = []

@@ -13,8 +13,8 @@ from urllib.parse import urlsplit
 from scorpion_env._core import InputError
 
 from .._support.extras import require
-from .sending import CopyError, pack, unpack
-from .shards import Collect, Result, Runner, Work, keep_busy
+from .sending import CopyError, pack, packed_outcome, unpack, unpacked_result
+from .shards import Collect, Runner, Work, keep_busy
 
 _CONNECT_SECONDS = 10
 _ONLY_ON_A_NODE = (
@@ -74,13 +74,13 @@ def _run_on_ray(ray: ModuleType, work: Work, indices: Iterator[int], collect: Co
     task = ray.remote(num_cpus=1, max_retries=_RETRIES)(_run)
     references = {}
 
-    def submit(index: int) -> Future[Result]:
+    def submit(index: int) -> Future[bytes]:
         references[index] = task.remote(shared_work, index)
         return references[index].future()
 
-    def finish(index: int, result: Result) -> None:
+    def finish(index: int, outcome: bytes) -> None:
         del references[index]
-        collect(index, result)
+        collect(index, unpacked_result(outcome))
 
     def window() -> int:  # Asked anew as nodes come and go. The surplus lets a cluster scale up.
         return 2 * int(ray.cluster_resources().get("CPU", 0)) + 2
@@ -91,13 +91,11 @@ def _run_on_ray(ray: ModuleType, work: Work, indices: Iterator[int], collect: Co
         cause = getattr(error, "cause", None)
         if isinstance(cause, CopyError):
             raise InputError(f"the agent cannot be copied to the cluster: {cause}") from error
-        if isinstance(cause, Exception):  # What the shard raised, with Ray's traceback of it.
-            raise cause from error
         raise ChildProcessError(f"a shard failed on the Ray cluster: {error}") from error
     finally:
         for reference in references.values():
             ray.cancel(reference, force=True)
 
 
-def _run(packed_work: bytes, index: int) -> Result:
-    return unpack(packed_work)(index)
+def _run(packed_work: bytes, index: int) -> bytes:
+    return packed_outcome(unpack(packed_work), index)

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from scorpion_env import __version__
 from scorpion_env._core import InputError, checksum
 
 from .._storage.documents import read_document, write_document
+from .digest import our_source_hash
 
 _JOB_FORMAT = "scorpion-job"
 _JOB_VERSION = 2  # In version 1, an evaluation's settings hold weaker fingerprints of the agents.
@@ -32,15 +34,27 @@ class ShardFolder:
     """Opens the folder of the job with these settings, or starts one in a new or empty folder.
 
     Raises:
-        ValueError: The folder holds anything else, such as a job with other settings.
+        ValueError: The folder holds anything else, such as a job with other settings, or one that
+            this release began before its source was edited.
     """
 
     def __init__(self, path: str | os.PathLike[str], settings: dict[str, Any]) -> None:
         self.path = Path(path)
         self._settings = json.loads(json.dumps(settings))  # as they read once stored
         job = stored_job(path) or self._start()
-        self._check_settings(job["settings"])
         self._release = job.get("release")
+        if self._release == __version__ and job.get("source") != our_source_hash():
+            raise InputError(
+                f"{self.path} was made with other source code of scorpion-env {__version__}, whose "
+                "results may differ; undo the change to it, or choose another folder"
+            )
+        self._check_settings(job["settings"])
+        if self._release != __version__ and "fingerprints" not in settings:  # Those warn by agent.
+            warnings.warn(
+                f"{self.path} was made by scorpion-env {self._release}, and has its results, with "
+                "any fault that was mended since; to be sure of them, choose another folder",
+                stacklevel=4,
+            )
 
     def indices(self, name: str) -> set[int]:
         """The finished shards of the part of the job called `name`."""
@@ -79,7 +93,7 @@ class ShardFolder:
         self.path.mkdir(parents=True, exist_ok=True)
         if any(not file.name.startswith(".") for file in self.path.iterdir()):
             raise InputError(f"{self.path} is not empty and has no job.json; choose another folder")
-        job = {"release": __version__, "settings": self._settings}
+        job = {"release": __version__, "source": our_source_hash(), "settings": self._settings}
         write_document(self.path / "job.json", _JOB_FORMAT, _JOB_VERSION, job)
         return job
 
@@ -96,6 +110,6 @@ class ShardFolder:
         return self.path / f"{name}-{index:06}.json"
 
     def _checksum(self, file: Path, result: object) -> str:
-        """Ties a result to its job and its place in it."""
+        """A checksum of a result together with its job's settings and its file's name."""
         text = json.dumps([self._settings, file.name, result], sort_keys=True)
         return checksum(text)[:16]

@@ -1,4 +1,4 @@
-"""The one way to run a job: in shards, on cores or on Ray, with a folder to resume from."""
+"""`Job` runs work in shards, on cores or on Ray, with a folder to resume from."""
 
 import contextlib
 import functools

@@ -15,8 +15,8 @@ import loky
 
 from scorpion_env._core import core_count, whole_number
 
-from .sending import CopyError, pack, unpack
-from .shards import Collect, Result, Runner, Work, keep_busy
+from .sending import CopyError, pack, packed_outcome, unpack, unpacked_result
+from .shards import Collect, Runner, Work, keep_busy
 
 _MOST_WORKERS = 256
 # There is a worker to each core, so a library's own threads would only get in each other's way.
@@ -25,7 +25,7 @@ _packed_work = b""  # Set in worker processes only.
 
 
 def checked_workers(workers: int | None) -> int:
-    """`workers`, with None standing for the cores that this process and its container may use."""
+    """Check `workers`. None means all the cores that this process and its container may use."""
     if workers is None:
         return core_count()
     return whole_number("workers", workers, 1, _MOST_WORKERS)
@@ -53,12 +53,17 @@ def _run_in_processes(workers: int, work: Work, indices: Iterator[int], collect:
         except CopyError as error:
             warnings.warn(f"using one core, as the agent cannot be copied: {error}", stacklevel=2)
             return run_here(work, indices, collect)
-        keep_busy(functools.partial(pool.submit, _run), indices, collect, lambda: 4 * workers)
+        keep_busy(
+            functools.partial(pool.submit, _run),
+            indices,
+            lambda index, outcome: collect(index, unpacked_result(outcome)),
+            lambda: 4 * workers,
+        )
 
 
 @contextlib.contextmanager
 def _pool(workers: int, work: Work) -> Iterator[loky.ProcessPoolExecutor]:
-    """Processes that have shown that they can load `work`."""
+    """Start a pool of processes, and check that they can load `work`."""
     start = (pack(work), os.getpid())
     pool = loky.ProcessPoolExecutor(workers, initializer=_start, initargs=start, env=_ONE_THREAD)
     try:
@@ -108,5 +113,5 @@ def _check_work() -> None:
     _work()
 
 
-def _run(index: int) -> Result:
-    return _work()(index)
+def _run(index: int) -> bytes:
+    return packed_outcome(_work(), index)

@@ -1,16 +1,63 @@
-"""Work as bytes, for another process or machine."""
+"""Sending work to another process or machine, and its result or exception back."""
 
+import contextlib
 import io
 import sys
+import traceback
 from typing import Any
 
 import cloudpickle
 
-from .shards import Work
+from .shards import Result, Work
 
 
 class CopyError(Exception):
     """The work holds something that another process cannot have."""
+
+
+class WorkerTraceback(Exception):
+    """Holds the traceback from a worker as text, to be shown as the cause of its exception."""
+
+
+def pack(value: object) -> bytes:
+    """Pickle `value`, with the code of any function or class that a worker could not import."""
+    packed = io.BytesIO()
+    try:
+        _Pickler(packed).dump(value)
+    except MemoryError:
+        raise
+    except Exception as error:  # A user's object can raise anything.
+        raise CopyError(str(error)) from error
+    return packed.getvalue()
+
+
+def unpack(packed: bytes) -> Any:
+    """A copy of what was packed, whose arrays may be written to."""
+    try:
+        return cloudpickle.loads(packed)
+    except MemoryError:
+        raise
+    except Exception as error:
+        raise CopyError(f"a worker cannot load it ({type(error).__name__}: {error})") from error
+
+
+def packed_outcome(work: Work, index: int) -> bytes:
+    """In a worker: run a shard, and pack its result or its exception for `unpacked_result`."""
+    try:
+        return pack((work(index), None))
+    except Exception as error:
+        text = "".join(traceback.format_exception(error))
+        error.args = tuple(_sendable(part, repr(part)) for part in error.args)
+        vars(error).update({key: _sendable(part, repr(part)) for key, part in vars(error).items()})
+        return pack((_sendable(error, RuntimeError(f"{type(error).__name__}: {error}")), text))
+
+
+def unpacked_result(outcome: bytes) -> Result:
+    """Return the result of a worker's shard, or raise its exception with its traceback."""
+    result, text = unpack(outcome)
+    if text is not None:
+        raise result from WorkerTraceback(f"\n{text}")
+    return result
 
 
 class _Pickler(cloudpickle.Pickler):
@@ -19,26 +66,24 @@ class _Pickler(cloudpickle.Pickler):
         if torch and isinstance(value, torch.Tensor) and value.device.type != "cpu":
             # Each worker would take its own share of the device's memory, if it has the device.
             raise CopyError(f"it holds a tensor on the device {value.device}")
+        if isinstance(value, BaseException):
+            # Pickle would call the class with `args`, which need not be what its __init__ takes.
+            base: Any = next(kind for kind in type(value).__mro__ if kind.__module__ == "builtins")
+            if type(value).__reduce__ is base.__reduce__:
+                _, arguments, *state = value.__reduce__()
+                return _new_exception, (type(value), base, arguments), *state
         return super().reducer_override(value)
 
 
-def pack(work: Work) -> bytes:
-    """`work` and all that it holds, by value where another process could not import it."""
-    packed = io.BytesIO()
-    try:
-        _Pickler(packed).dump(work)
-    except MemoryError:
-        raise
-    except Exception as error:  # A user's object can raise anything.
-        raise CopyError(str(error)) from error
-    return packed.getvalue()
+def _new_exception(kind: type, base: Any, arguments: tuple[Any, ...]) -> BaseException:
+    error = base.__new__(kind, *arguments)
+    base.__init__(error, *arguments)
+    return error
 
 
-def unpack(packed: bytes) -> Work:
-    """A copy of the work that was packed, whose arrays are its own to write to."""
-    try:
-        return cloudpickle.loads(packed)
-    except MemoryError:
-        raise
-    except Exception as error:
-        raise CopyError(f"a worker cannot load it ({type(error).__name__}: {error})") from error
+def _sendable(value: object, stand_in: object) -> object:
+    """`value` if it can be copied, and else `stand_in`."""
+    with contextlib.suppress(CopyError):
+        unpack(pack(value))
+        return value
+    return stand_in

@@ -51,13 +51,13 @@ def run_shards(
 
 
 def keep_busy(
-    submit: Callable[[int], Future[Result]],
+    submit: Callable[[int], Future[bytes]],
     indices: Iterator[int],
-    collect: Collect,
+    collect: Callable[[int, bytes], None],
     window: Callable[[], int],
 ) -> None:
     """Keep `window()` shards under way until all are collected, however many there are."""
-    running: dict[Future[Result], int] = {}
+    running: dict[Future[bytes], int] = {}
     while True:
         for index in itertools.islice(indices, max(window() - len(running), 0)):
             running[submit(index)] = index

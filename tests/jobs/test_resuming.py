@@ -13,9 +13,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
+import scorpion_agents
+import scorpion_env
 from scorpion_agents import Evaluation, evaluate, load_agent
-from scorpion_agents._evaluation.digest import digest
+from scorpion_agents._cli import main
+from scorpion_agents._jobs import digest
+from scorpion_agents._jobs.digest import our_source_hash
 from scorpion_env import Game
 
 DATA = Path(__file__).parents[1] / "data"
@@ -71,6 +76,11 @@ def agent(observation, mask): return mask.nonzero()[0][Pair().side]""",
 class Player(scorpion_agents.Agent):
     def score_actions(self, observations, masks): return masks * np.arange(77) * -(2 * PLACE + 1)
 agent = Player()""",
+    "cycle": """
+class Node: pass
+first, second = Node(), Node()
+first.others, second.others, second.place = {second, "a", "b"}, {first}, PLACE
+def agent(observation, mask): return mask.nonzero()[0][first and second.place]""",
     "tensor": """
 import torch
 net = torch.nn.Sequential(torch.nn.Linear(1, 1))
@@ -139,6 +149,38 @@ def test_a_change_in_a_module_that_the_agent_imports_is_noticed(source, tmp_path
         run(imported(-1))
 
 
+@pytest.mark.parametrize(
+    "file", ["scorpion_agents/_agents/search/agent.py", "scorpion_env/envs.py"]
+)
+def test_an_edit_to_our_own_source_changes_its_hash(file, tmp_path, monkeypatch):
+    for package in scorpion_agents, scorpion_env:
+        copy = tmp_path / package.__name__
+        shutil.copytree(package.__path__[0], copy, ignore=shutil.ignore_patterns("__pycache__"))
+        monkeypatch.setattr(package.__spec__, "submodule_search_locations", [str(copy)])
+    before = our_source_hash.__wrapped__()
+    with (tmp_path / file).open("a") as source:
+        source.write("EDITED = True")
+    assert our_source_hash.__wrapped__() != before
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["evaluate greedy --deals 2", "census 1 10", "ceiling --deals 1 --effort 0.001 --face-down 1"],
+)
+def test_shards_are_refused_once_our_own_source_has_changed(command, tmp_path, monkeypatch):
+    def run():
+        return CliRunner().invoke(main, [*command.split(), "--workers", "1", "--shards", tmp_path])
+
+    assert run().exit_code == run().exit_code == 0
+    monkeypatch.setattr("scorpion_agents._jobs.folder.our_source_hash", lambda: "edited")
+    refused = run()
+    assert refused.exit_code == 2 and "made with other source code" in refused.stderr
+    for module in "_jobs.folder", "_evaluation.fingerprint":
+        monkeypatch.setattr(f"scorpion_agents.{module}.__version__", "99.0")
+    later = run()
+    assert later.exit_code == 0 and ("Warning" in later.stderr) == ("greedy" not in command)
+
+
 def test_an_agent_that_cannot_be_read_plays_but_does_not_resume(tmp_path):
     def locking(observation, mask, lock=threading.Lock()):  # noqa: B008
         return mask.argmax()
@@ -190,7 +232,7 @@ def test_a_folder_of_version_1_opens_and_warns_of_each_agent_that_it_cannot_vouc
     with pytest.raises(ValueError, match="fingerprints is"), pytest.warns(UserWarning):
         evaluate(agents | typed("default"), shards=folder, **SETTINGS)
     (folder / "agent2-000001.json").unlink()
-    with pytest.raises(ValueError, match="unfinished job"):
+    with pytest.raises(ValueError, match="unfinished job"), pytest.warns(UserWarning):
         evaluate(agents, shards=folder, **SETTINGS)
 
 

@@ -87,9 +87,10 @@ def test_a_folder_with_other_files_is_left_alone(tmp_path):
 def test_another_release_reads_a_finished_job_but_does_not_continue_one(tmp_path, monkeypatch):
     run(tmp_path, square)
     monkeypatch.setattr("scorpion_agents._jobs.folder.__version__", "99.0")
-    assert run(tmp_path, square) == [0, 1, 4, 9]
+    with pytest.warns(UserWarning, match="was made by scorpion-env"):
+        assert run(tmp_path, square) == [0, 1, 4, 9]
     (tmp_path / "shard-000000.json").unlink()
-    with pytest.raises(ValueError, match="unfinished job of scorpion-env"):
+    with pytest.raises(ValueError, match="unfinished job of"), pytest.warns(UserWarning):
         run(tmp_path, square)
 
 
@@ -133,6 +134,7 @@ def test_another_function_of_the_same_name_is_refused(tmp_path):
             evaluate(other, shards=tmp_path, **SETTINGS)
 
 
+@pytest.mark.filterwarnings("ignore:.*census was made by scorpion-env")
 def test_stored_shards_of_version_1_open(tmp_path):
     folder = shutil.copytree(DATA / "shards-v1", tmp_path / "shards")
     evaluation = evaluate("random", "greedy", shards=folder / "evaluate", **SETTINGS)

@@ -2,14 +2,18 @@
 
 import errno
 import functools
+import json
 import os
+import threading
+import traceback
 
 import loky
 import numpy as np
 import pytest
 
+from scorpion_agents import evaluate
 from scorpion_agents._jobs import Job
-from scorpion_agents._jobs.sending import CopyError, pack, unpack
+from scorpion_agents._jobs.sending import CopyError, pack, packed_outcome, unpack, unpacked_result
 
 
 def where(numbers, holding=None):
@@ -59,3 +63,56 @@ def test_a_pool_that_cannot_start_is_not_blamed_on_the_agent(monkeypatch):
     monkeypatch.setattr(loky, "ProcessPoolExecutor", no_processes)
     with pytest.raises(OSError, match="temporarily unavailable"):
         run(where)
+
+
+def exceptions():
+    class TwoArgumentsError(Exception):
+        def __init__(self, code, reason):
+            super().__init__(f"code {code}: {reason}")
+            self.code, self.lock = code, threading.Lock()
+
+    class RewordedError(KeyError):
+        def __init__(self, name):
+            super().__init__(f"no {name}")
+
+    class RefusedError(OSError):
+        def __init__(self, *, path):
+            super().__init__(errno.EACCES, "refused", path)
+
+    return [
+        TwoArgumentsError(3, "broken"),
+        StopIteration("dry"),
+        RewordedError("card"),
+        RefusedError(path="file"),
+        FileNotFoundError(errno.ENOENT, "gone", "file"),
+        ModuleNotFoundError("absent", name="module"),
+        UnicodeDecodeError("utf-8", b"x", 0, 1, "bad"),
+        json.JSONDecodeError("bad", "text", 1),
+        ExceptionGroup("several", [TwoArgumentsError(4, "inner")]),
+        ValueError(threading.Lock()),
+    ]
+
+
+@pytest.mark.parametrize("error", exceptions(), ids=lambda error: type(error).__name__)
+def test_any_exception_comes_back_from_a_worker_as_it_was_raised(error):
+    def failing_shard(index):
+        raise error
+
+    with pytest.raises(type(error)) as raised:
+        unpacked_result(packed_outcome(failing_shard, 0))
+    assert raised.value is not error and str(raised.value) == str(error)
+    for name in "code", "errno", "name":
+        assert getattr(raised.value, name, None) == getattr(error, name, None)
+    assert "in failing_shard" in str(raised.value.__cause__)
+
+
+@pytest.mark.parametrize(("place", "workers"), [(0, 2), (1, 2), (1, 1)])
+def test_an_agents_own_exception_ends_an_evaluation(place, workers):
+    error = exceptions()[place]
+
+    def failing_agent(observation, mask):
+        raise error
+
+    with pytest.raises(type(error), match=str(error)) as raised:
+        evaluate(failing_agent, deals=20, workers=workers, solver=False, progress=False)
+    assert "in failing_agent" in "".join(traceback.format_exception(raised.value))
