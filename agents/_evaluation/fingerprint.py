@@ -12,7 +12,8 @@ from scorpion_env import __version__
 from scorpion_env._core import InputError, checksum
 
 from .._agents.load import is_built_in
-from .._jobs import digest, stored_job
+from .._jobs import stored_job
+from .._jobs.digest import digest
 from .._storage.weights import WEIGHTS_FILE
 from .lineup import Entrant
 from .players import SOLVER, AgentLike, AgentPlayer

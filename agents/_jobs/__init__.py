@@ -1,6 +1,5 @@
 """Long jobs, cut into shards: where the shards run, and the folder that keeps them."""
 
-from .digest import digest
 from .folder import ShardFolder, stored_job
 from .job import Job, shard_size
 from .local import checked_workers, in_processes, run_here
@@ -11,7 +10,6 @@ __all__ = [
     "Result",
     "ShardFolder",
     "checked_workers",
-    "digest",
     "in_processes",
     "run_here",
     "run_shards",

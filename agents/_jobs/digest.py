@@ -87,9 +87,10 @@ def _parts(value: Any) -> list[Any]:
     if isinstance(value, types.FunctionType):
         code, scope = value.__code__, value.__globals__
         cells = [cell.cell_contents for cell in value.__closure__ or () if cell != types.CellType()]
-        body = _library(scope.get("__name__", "")) or [code, *_names_used(code, scope)]
-        defaults = value.__defaults__, value.__kwdefaults__
-        return [code.co_qualname, body, cells, defaults, vars(value)]
+        held = [code.co_qualname, cells, value.__defaults__, value.__kwdefaults__]
+        if library := _library(scope.get("__name__", "")):  # Only its wrappers are the user's.
+            return [library, *held, vars(value) if "<locals>" in code.co_qualname else None]
+        return [code, *held, vars(value), *_names_used(code, scope)]
     if isinstance(value, types.ModuleType):
         return [_library(value.__name__) or _members(value)]
     if isinstance(value, type):
@@ -100,11 +101,8 @@ def _parts(value: Any) -> list[Any]:
     reduce = copyreg.dispatch_table.get(type(value))
     reduced = reduce(value) if reduce else value.__reduce_ex__(4)
     if isinstance(reduced, str):  # It is pickled by name, as a cached function is.
-        return [
-            reduced,
-            type(value),
-            *(getattr(value, a, None) for a in ("__module__", "__dict__")),
-        ]
+        held = (getattr(value, name, None) for name in ("__module__", "__dict__"))
+        return [reduced, type(value), *held]
     return [list(part) if isinstance(part, Iterator) else part for part in reduced]
 
 

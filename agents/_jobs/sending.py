@@ -47,8 +47,8 @@ def packed_outcome(work: Work, index: int) -> bytes:
         return pack((work(index), None))
     except Exception as error:
         text = "".join(traceback.format_exception(error))
-        error.args = tuple(_sendable(part, repr(part)) for part in error.args)
         vars(error).update({key: _sendable(part, repr(part)) for key, part in vars(error).items()})
+        error.args = tuple(_sendable(part, repr(part)) for part in error.args)
         return pack((_sendable(error, RuntimeError(f"{type(error).__name__}: {error}")), text))
 
 

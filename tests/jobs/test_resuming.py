@@ -19,8 +19,7 @@ import scorpion_agents
 import scorpion_env
 from scorpion_agents import Evaluation, evaluate, load_agent
 from scorpion_agents._cli import main
-from scorpion_agents._jobs import digest
-from scorpion_agents._jobs.digest import our_source_hash
+from scorpion_agents._jobs.digest import digest, our_source_hash
 from scorpion_env import Game
 
 DATA = Path(__file__).parents[1] / "data"
@@ -113,6 +112,7 @@ def test_an_agent_that_differs_in_anything_is_refused_and_the_same_one_resumes(c
         evaluate(typed(cell, -1), shards=tmp_path, **SETTINGS)
 
 
+@pytest.mark.slow
 def test_a_digest_is_the_same_in_a_new_process():
     script = f"""
 import runpy

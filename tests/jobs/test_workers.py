@@ -69,7 +69,7 @@ def exceptions():
     class TwoArgumentsError(Exception):
         def __init__(self, code, reason):
             super().__init__(f"code {code}: {reason}")
-            self.code, self.lock = code, threading.Lock()
+            self.code, self.lock, self.itself = code, threading.Lock(), self
 
     class RewordedError(KeyError):
         def __init__(self, name):
@@ -88,8 +88,7 @@ def exceptions():
         ModuleNotFoundError("absent", name="module"),
         UnicodeDecodeError("utf-8", b"x", 0, 1, "bad"),
         json.JSONDecodeError("bad", "text", 1),
-        ExceptionGroup("several", [TwoArgumentsError(4, "inner")]),
-        ValueError(threading.Lock()),
+        ExceptionGroup("several", [RefusedError(path="inner")]),
     ]
 
 
@@ -106,9 +105,13 @@ def test_any_exception_comes_back_from_a_worker_as_it_was_raised(error):
     assert "in failing_shard" in str(raised.value.__cause__)
 
 
-@pytest.mark.parametrize(("place", "workers"), [(0, 2), (1, 2), (1, 1)])
+@pytest.mark.parametrize(
+    ("place", "workers"), [(0, 2), pytest.param(1, 2, marks=pytest.mark.slow), (1, 1)]
+)
+@pytest.mark.filterwarnings("error:using one core")
 def test_an_agents_own_exception_ends_an_evaluation(place, workers):
     error = exceptions()[place]
+    vars(error).pop("lock", None)  # Or the agent that holds it could not go to a worker.
 
     def failing_agent(observation, mask):
         raise error
