@@ -8,7 +8,7 @@ from gymnasium.utils import RecordConstructorArgs
 from gymnasium.vector.utils import create_shared_memory
 
 from .._game.game import Game
-from .._game.typed_moves import LONGEST_MOVE
+from .._game.replies import LONGEST_ANSWER
 from .._support.checks import InputError
 from .single import ScorpionEnv
 from .text_view import CHARACTERS, LONGEST_VIEW, game_text
@@ -52,7 +52,7 @@ class TextGame(gym.Wrapper[str, str, Any, int], RecordConstructorArgs):
             raise InputError("TextGame must lie inside any wrapper that changes the actions")
         gym.Wrapper.__init__(self, env)
         self.observation_space = _Texts(LONGEST_VIEW, charset=CHARACTERS)
-        self.action_space = spaces.Text(LONGEST_MOVE, min_length=0, charset=CHARACTERS + "♣♦♥♠→")
+        self.action_space = spaces.Text(LONGEST_ANSWER, min_length=0, charset=CHARACTERS + "♣♦♥♠→")
         self._scorpion = scorpion
         self._introduced: Game | None = None  # the game whose rules have been given
 

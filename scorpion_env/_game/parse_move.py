@@ -1,4 +1,4 @@
-"""From a move in words to the one legal action that fits. Only what a player sees is looked at."""
+"""Matching a reply to the one legal action that fits it, without a look at any hidden card."""
 
 from collections.abc import Sequence
 
@@ -6,66 +6,60 @@ from .._support.checks import InputError
 from .cards import DEAL, FIRST_KING, PARENT, SUITS, card_name, gap_move
 from .concealed_text import conceal
 from .describe_moves import describe, why_illegal, why_no_deal, why_no_gap, why_stuck
+from .move_grammar import ParsedMove, cards_in, number_in, read_move
 from .piles import Layout
+from .replies import final_answer
 from .rules import Rules
-from .typed_moves import SEVERAL, End, Wish, read_wishes
 
 _MOST_OFFERED = 4
 
 
-def parse_move(layout: Layout, rules: Rules, legal: Sequence[int], text: str) -> int:
-    """The action among `legal` that `text` means. The error never repeats the text."""
-    wishes, seen = read_wishes(text), conceal(layout)
+def parse_move(layout: Layout, rules: Rules, legal: Sequence[int], reply: str) -> int:
+    """Return the action among `legal` that `reply` means. An error never repeats the reply."""
+    move, seen = read_move(*final_answer(reply)), conceal(layout)
     if not legal:
         raise InputError("the game is over")
     column_of = {card: index for index, column in enumerate(seen.columns) for card in column}
-    meant: set[int] = set()
-    for wish in wishes:
-        fitting = [action for action in legal if _fits(wish, action, column_of)]
-        if not fitting and wishes.count(wish) < len(wishes):
-            raise InputError(SEVERAL)
-        if not fitting:
-            raise InputError(_why_none(wish, seen, rules, legal))
-        meant.update(fitting)
-        if len(meant) > 1:
-            raise InputError(f"that could mean {_offer(seen, sorted(meant))}")
-    return meant.pop()
+    fitting = [action for action in legal if _fits(move, action, column_of)]
+    if not fitting:
+        raise InputError(_why_none(move, seen, rules, legal))
+    if len(fitting) > 1:
+        raise InputError(f"that could mean {_offer(seen, fitting)}")
+    return fitting[0]
 
 
-def _fits(wish: Wish, action: int, column_of: dict[int, int]) -> bool:
-    if wish.deal or action == DEAL:
-        return wish.deal and action == DEAL
+def _fits(move: ParsedMove, action: int, column_of: dict[int, int]) -> bool:
+    if "deal" in move or action == DEAL:
+        return "deal" in move and action == DEAL
     parent = action + PARENT if action < DEAL else None
-    card, target = gap_move(action) if parent is None else (action, column_of[parent])
-    return (
-        _end_fits(wish.source, card, column_of[card] + 1)
-        and _end_fits(wish.target, parent, target + 1)
-        and wish.either <= {column_of[card] + 1, target + 1}
-        and not (wish.gap and parent is not None)
-    )
+    mover, target = gap_move(action) if parent is None else (action, column_of[parent])
+
+    def part_fits(part: str, kind: str, words: str) -> bool:
+        at_source = part in ("card", "origin", "first")
+        card, column = (mover, column_of[mover]) if at_source else (parent, target)
+        if kind in ("CARD", "GAP"):
+            return card in cards_in(words) if kind == "CARD" else card is None
+        could_be_rank = kind == "NUMBER" and part in ("card", "goal")
+        rank = card // len(SUITS) if could_be_rank and card is not None else None
+        return number_in(words) - 1 in (column, rank)
+
+    return all(part_fits(part, *token) for part, token in move.items() if part != "reason")
 
 
-def _end_fits(end: End, card: int | None, column: int) -> bool:
-    rank = None if card is None else card // len(SUITS) + 1
-    return (
-        (not end.cards or card in end.cards)
-        and end.columns <= {column}
-        and end.number in (None, rank, column)
-    )
-
-
-def _why_none(wish: Wish, seen: Layout, rules: Rules, legal: Sequence[int]) -> str:
-    if wish.deal:
+def _why_none(move: ParsedMove, seen: Layout, rules: Rules, legal: Sequence[int]) -> str:
+    if "deal" in move:
         return why_no_deal(seen).clause
-    if len(wish.source.cards) != 1:
+    named = {part: cards_in(words) for part, (kind, words) in move.items() if kind == "CARD"}
+    if len(named.get("card", [])) != 1:
         return "no legal move fits that"
-    (card,) = wish.source.cards
-    if wish.target.cards and card + PARENT not in wish.target.cards:
+    (card,) = named["card"]
+    if "goal" in named and card + PARENT not in named["goal"]:
         goal = "to a gap" if card >= FIRST_KING else f"onto {card_name(card + PARENT)}"
         return f"{card_name(card)} cannot go onto that card, only {goal}"
-    if wish.target.cards and card not in legal:
+    if "goal" in named and card not in legal:
         return why_illegal(seen, rules, card)
-    if wish.gap and card < FIRST_KING and not rules.any_card_fills_gap:
+    to_gap = any(kind == "GAP" for kind, _ in move.values())
+    if to_gap and card < FIRST_KING and not rules.any_card_fills_gap:
         return why_no_gap(seen, rules, card, card_name).clause
     if own := [a for a in legal if a != DEAL and card == (a if a < DEAL else gap_move(a)[0])]:
         return f"that does not fit the table, where {card_name(card)} has {_offer(seen, own)}"

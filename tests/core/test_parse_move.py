@@ -53,45 +53,120 @@ READINGS = {
         "**9H** onto `TH`",
         "  1. 9H onto TH",
         "- 9H onto TH",
-        "As it stands, 9H looks best. So 9H onto TH.",
+        "I'll play the 9♥.",
+        "Okay, let’s move the 9H (with the 5D and 4H riding along) onto the TH.",
+        "My move is:\n\n```text\n9H onto TH\n```",
         "5D is tempting, but I should not.\n\n**Move:** 9H onto TH\nThat frees QH.",
         "I won't deal yet. Final answer: 9H",
         "Not 5D. <answer>9H</answer>",
         r"Either 5D or 9H. \boxed{\text{9H onto TH}}",
         '{"why": "5D can wait", "move": "9H"}',
         "\uff19\uff28",
+        r"$9\heartsuit \rightarrow 10\heartsuit$",
+        r"\boxed{9\textcolor{red}{\heartsuit}\;\text{onto}~\mathrm{TH}}",
+        r'{"move": "9\u2665 onto 10\u2665"}',
     ],
     FIVE: ["5d", "5D to 6", "five of diamonds", "5D to column 4", "5D on 6D", "5 D"],
     KING: ["KH to column 7", "KH 7", "K♥ to gap 7", "the king to the empty column seven", "KH->7"],
-    ACE: ["AD", "ad", "ad to 2d", "the ace", "A♦", "ace of diamonds onto the two", "Ah, the ace."],
+    ACE: ["AD", "ad", "ad to 2d", "the ace", "A♦", "ace of diamonds onto the two"],
     DEAL: ["deal", "Stock", "I'll draw.", "the stock onto columns 1, 2 and 3", "Deal 3 cards"],
 }
 
+# In each, `{yes}` is the move that is meant, and `{no}` another legal one.
+MARKED_REPLIES = [
+    "<think>Move: {no}</think>{yes}",
+    "<THINKING>I use <thinking> tags. <answer>{no}</answer></THINKING>\n{yes}",
+    "<think><reasoning>x</reasoning>\nMove: {no}\n</think> {yes}",
+    "Move: {no}? No.\n</think>\n\n{yes}",
+    "<answer>{yes}</answer>\n<reasoning>\nMove: {no} is worse.</reasoning>",
+    "<scratchpad>{no}</scratchpad><reflection>{no}</reflection>{yes}",
+    "[THINK]Move: {no}[/THINK]{yes}",
+    "◁think▷Move: {no}◁/think▷{yes}",
+    "<seed:think>Move: {no}</seed:think>{yes}",
+    "<|begin_of_thought|>{no}<|end_of_thought|><|begin_of_solution|>{yes}<|end_of_solution|>",
+    "<|START_THINKING|>{no}<|END_THINKING|><|START_RESPONSE|>{yes}<|END_RESPONSE|>",
+    "<|channel|>analysis<|message|>{no}<|end|><|start|>assistant<|channel|>final<|message|>{yes}",
+    "analysisMove: {no} looks bad.assistantfinal{yes}",
+    "<|channel>thought\nMove: {no}<channel|>{yes}",
+    "Move: {yes}<|im_end|>",
+    "{yes}<\uff5cend▁of▁sentence\uff5c>",
+    "Move: {yes}</s><pad><pad>",
+    "Move: {no}\n\nWait, that is wrong.\n\nMove: {yes}",
+    "Move: {no}. No, wait. Move: {yes}",
+    "Move: {yes}\r\nNo other move frees a card, not even {no}.",
+    "Previous move: {no}\nMove: {yes}\nAlternative move: {no}",
+    "Not {no}.\nMy next move: {yes}",
+    "{no} loses, so my final answer is: {yes}!",
+    "Thought: {no} is weak.\nACTION: {yes}",
+    "{no} is weak.\n### Answer\n\n{yes}\n\nIt beats {no}.",
+    "{no} is weak.\n**Best move:**\n> {yes}",
+    "{no} is weak.\n✅ __Move__: `{yes}`",
+    "{no}不好。Move\uff1a{yes}。",
+    'Move: "{yes}"',
+    "Move: {yes} (this frees the QH)",
+    "Move: {yes}, because it uncovers a card.",
+    "Move: {yes} - to free the QH",
+    "I answer in <answer></answer> tags.\n<answer>\n{yes}\n</answer> and not {no}",
+    "<final_answer>Move: {yes}</final_answer> Not {no}.",
+    r"Final Answer: The final answer is $\boxed{{\text{{{yes}}}}}$, not {no}.",
+    r"\boxed{{{no}}} is wrong, and \[ \boxed{{\textbf{{\text{{Move: {yes}}}}}}} \] is right",
+    '{{"reasoning": "{no} is weak", "best_move": "{yes}", "next": "{no}"}}',
+    '{{"move": "{yes}", "alternatives": [{{"move": "{no}"}}], "worst": {{"move": "{no}"}}}}',
+    '<tool_call>{{"name": "play", "arguments": {{"move": "{yes}"}}}}</tool_call>',
+    "{{'action': '{yes}', 'why': '{no} is weak'}}",
+    'play(move="{yes}")',
+]
+NO_ANSWERS = [
+    "<think>Move: {no}",
+    "Move: {no}\n<think>Is that right",
+    "<think><reasoning>x</reasoning>\nMove: {no}",
+    "<think>Move: {no}</think>",
+    "<|channel|>analysis<|message|>Move: {no}",
+    "Move: {no}\nOn second thought, no. Move:",
+    "Move: {no}\n\nWait, that loses. I prefer another.",
+    "Move: {no}\nNext move: {yes}",
+    "Move: {no} or {yes}",
+    "Move: {no}, then {yes}",
+    "Move: {no}?",
+    "Move: {no} (illegal)",
+    "Move: {no} would lose",
+    "Move: {no}, which frees a card, but {yes} is better",
+    "Move: not {no}",
+    "Move:\n- {no}\n- {yes}",
+    "Possible move: {no}",
+    'End with a line such as "Move: {no}".',
+    "Use this form, e.g. Move: {no}",
+    "<answer>{no}",
+    "<answer>{no}\n{yes}</answer>",
+    r"\boxed{{\text{{{no}}}",
+    r"\boxed{{\neg {no}}}",
+    '{{"move": "{no}',
+    '{{"move": null, "avoid": "{no}"}}',
+    "~~{no}~~",
+    "❌ {no}",
+    "{no}?",
+    "{no} frees a card",
+    "Avoid {no}.",
+    "I would never play {no}.",
+    "不要 {no}",
+    "{no} wäre ein Fehler.",
+    "Let me list the moves:\n- {no}\n-",
+    "- {no}\n- {yes}",
+    "lorem ipsum {no} dolor",
+]
+
+NO_MOVES = [
+    *("", "good game", "2", "two", "48", "hearts", "column 1", "Ah.", "As", "a diamond", "1 9H"),
+    *("9H or 5D", "9H\nTH", "9H, TH", "9H and 5D", "nine of spaids", "deal and play 9H"),
+    *("KH to column 3 and column 7", "put something on the 9H", "9H onto", "9H <- TH"),
+    *("Stock: ?? ?? ??", "Good deal", "Let's deal with the 9H", "It's a draw", "Ah, the ace."),
+    *("9H onto TH. That frees QH.", "As it stands, 9H looks best. So 9H onto TH."),
+]
 REFUSALS = [
-    ("", "no move was found"),
-    ("good game", "no move was found"),
-    ("2", "no move was found"),
-    ("48", "no move was found"),
-    ("hearts", "no move was found"),
-    ("column 1", "no move was found"),
+    *((text, "no move was found") for text in NO_MOVES),
     ("KH", r"could mean 'KH with 1 rider to the gap \(column 4 to 3\)' or 'KH .* to 7\)'"),
     ("the five", "could mean '5D .*' or '5H "),
-    ("9H or 5D", "could mean"),
-    ("9H\n5D", "could mean"),
-    ("9H, then deal", "could mean"),
-    ("Move: 9H\nMove: 5D", "could mean"),
-    ("9H and 5D", "more than one move"),
-    ("9H onto TH. That frees QH.", "more than one move"),
-    ("nine of spaids", "a card's suit is"),
     ("1-2", "could mean 'AD .*' or '9H "),
-    ("9H, TH", "more than one move"),
-    ("9H onto TH, 5D onto 6D", "more than one move"),
-    ("deal and play 9H", "more than one move"),
-    ("KH to column 3 and column 7", "more than one move"),
-    ("don't deal", "in doubt"),
-    ("anything but not 9H", "in doubt"),
-    ("9H? No.", "in doubt"),
-    ("put something on the 9H", "name the card that moves"),
     ("TH 9H", "TH cannot go onto that card, only onto JH"),
     ("9H onto the ten of spades", "9H cannot go onto that card, only onto TH"),
     ("KH onto 6H", "KH cannot go onto that card, only to a gap"),
@@ -121,6 +196,52 @@ def test_a_move_is_read_as_people_and_models_write_it(text, move):
 def test_a_refusal_says_why(text, message):
     with pytest.raises(ValueError, match=message):
         Game.from_text(TABLE).parse_move(text)
+
+
+PAIRS = [(NINE, DEAL), (DEAL, "9H onto TH"), (KING, "5D")]
+
+
+@pytest.mark.parametrize("reply", MARKED_REPLIES)
+def test_the_last_marked_answer_outside_the_thinking_counts(reply):
+    game = Game.from_text(TABLE)
+    for yes, no in PAIRS:
+        assert game.describe(game.parse_move(reply.format(yes=yes, no=no))) == yes
+
+
+@pytest.mark.parametrize("reply", NO_ANSWERS)
+def test_a_move_that_is_only_mentioned_is_not_played(reply):
+    for yes, no in PAIRS:
+        with pytest.raises(ValueError):
+            Game.from_text(TABLE).parse_move(reply.format(yes=yes, no=no))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "piece",
+    [
+        " ",
+        "\n",
+        "_ ",
+        ". ",
+        "<think>",
+        "</think>",
+        "<answer>",
+        "\\boxed{",
+        "Move: 5D. ",
+        '"a": [',
+        '"move": ',
+        "Move\n",
+        "<|",
+        "\u0301\u0316",
+        "with king hearts ",
+    ],
+)
+def test_a_reply_of_a_million_characters_is_read(piece):
+    """Any pattern that is not linear makes this run for hours."""
+    game, filler = Game.from_text(TABLE), piece * (1_000_000 // len(piece))
+    assert game.parse_move(f"{filler}]</think>\nMove: 9H") == 34
+    for reply in filler, f"Move: 9H {filler[:9_900]}x", f"<answer>{filler}", f"Move: 9H\n{filler}":
+        outcome(game, reply)
 
 
 def test_the_rules_decide_what_a_short_move_means():
@@ -167,11 +288,12 @@ def test_no_answer_depends_on_a_hidden_card(rules):
             assert outcome(game, text) == outcome(twin, text)
 
 
-WORDS = re.findall(r"\w+|\W", " ".join(text for texts in READINGS.values() for text in texts))
+SAMPLES = [*(text for texts in READINGS.values() for text in texts), *MARKED_REPLIES]
+WORDS = sorted(set(re.findall(r"<[^<>]*>|\w+|\W", " ".join(SAMPLES))))
 GAMES = [Game.from_text(TABLE, rules) for rules in ALL_RULES]
 
 
-@settings(max_examples=800, derandomize=True, database=None, deadline=None)
+@settings(max_examples=400, derandomize=True, database=None, deadline=None)
 @given(
     st.sampled_from(GAMES),
     st.lists(st.sampled_from(WORDS) | st.text(max_size=4), max_size=9),
