@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ._agents.agent import Agent as Agent
     from ._agents.load import load_agent as load_agent
+    from ._agents.move_values import move_values as move_values
     from ._analysis.analyse import analyse as analyse
     from ._analysis.ceiling import Ceiling as Ceiling
     from ._analysis.ceiling import ceiling as ceiling
@@ -33,6 +34,7 @@ _MODULES = {
     "evaluate": "_evaluation.evaluate",
     "export_minari": "_evaluation.datasets",
     "load_agent": "_agents.load",
+    "move_values": "_agents.move_values",
     "plot_curves": "_training.curves",
     "read_curves": "_training.curves",
     "review_game": "_analysis.review",

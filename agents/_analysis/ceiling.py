@@ -11,13 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scorpion_env import Rules
-from scorpion_env._core import InputError, states_of
+from scorpion_env._core import BoundSettings, deal_bound
 
 from .. import _jobs
-from .._agents.search.agent import checked_effort
+from .._agents.move_values import check_listable
+from .._agents.search import checked_effort
 from .._evaluation.deals import Deals, DealsLike, choose_deals
 from .._support.statistics import Interval, mean_interval, percent_range
-from .bound import Plan, deal_bound
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -29,7 +29,7 @@ class Ceiling:
         rules: Their rules.
         face_down: How they were dealt; None for positions.
         split: The split whose first winnable deals they are; None if they were listed.
-        seed: The seed of the draws.
+        seed: The seed of the samples.
         effort: The effort that was spent.
         values: Each deal's part. Only their mean is a bound: a player can win any one deal.
     """
@@ -49,7 +49,7 @@ class Ceiling:
 
     @property
     def interval(self) -> Interval:
-        """Its 95% interval, over the deals and the draws."""
+        """Its 95% interval, over the deals and the samples."""
         if self.values.min() == self.values.max():  # They tell nothing of the spread.
             unseen = 1 - 0.025 ** (1 / len(self.values))
             return self.bound * (1 - unseen), self.bound + (1 - self.bound) * unseen
@@ -100,7 +100,7 @@ def ceiling(
         split: As for `evaluate`; by default "test".
         rules: The rules; by default the standard ones. There is no bound for `any_card_fills_gap`.
         face_down: As for `evaluate`.
-        seed: Fixes the draws.
+        seed: Fixes the samples.
         effort: Scales the work. The result is a bound at any effort, and a tighter one with more.
         workers: How many processes work; by default one for each core. With 1, this one does.
         shards: A folder that keeps the finished shards, to resume from.
@@ -110,12 +110,12 @@ def ceiling(
     """
     effort = checked_effort(effort)
     if isinstance(rules, Rules):
-        _check_listable(rules)  # before any deals are sought
+        check_listable(rules, "is no ceiling")  # before any deals are sought
     games = choose_deals(deals, split, rules, face_down, seed)
-    _check_listable(games.rules)
+    check_listable(games.rules, "is no ceiling")
     size = _jobs.shard_size(shard_size, len(games))
     settings = {"job": "ceiling", **games.settings(), "effort": effort, "shard_size": size}
-    work = functools.partial(_bound_shard, Plan.of(effort))
+    work = functools.partial(_bound_shard, BoundSettings.of(effort))
     with _jobs.Job(workers, shards, ray, progress, settings) as job:
         results = job.run(work, games, size, label="ceiling", unit="deals")
     values = np.concatenate([result["values"] for result in results])
@@ -124,14 +124,8 @@ def ceiling(
     )
 
 
-def _check_listable(rules: Rules) -> None:
-    if rules.any_card_fills_gap:
-        raise InputError(
-            "there is no ceiling when any card fills a gap (Wasp): the bound needs every line to "
-            "the next turned card, and there are too many to list"
-        )
-
-
-def _bound_shard(plan: Plan, deals: Deals) -> _jobs.Result:
-    starts = states_of(deals.positions())
-    return {"values": [deal_bound(start, plan, deals.seed) for start in starts[:, None]]}
+def _bound_shard(settings: BoundSettings, deals: Deals) -> _jobs.Result:
+    starts = deals.positions()
+    return {
+        "values": [deal_bound(starts[[row]], settings, deals.seed) for row in range(len(starts))]
+    }

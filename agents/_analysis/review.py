@@ -172,7 +172,7 @@ def review(game: Game, deal: int | None, judge: Judge, sees_hidden: bool = False
         return result
     before, action = result.position(last_winnable), result.actions[last_winnable]
     cause, kept, rival, rival_kept = (
-        Judgement(ERROR) if sees_hidden else judge.judge(before, action)
+        Judgement(ERROR) if sees_hidden else judge.judge(Positions.from_games([before]), action)
     )
     saving, undecided = _other_moves(before, judge)
     fatal = FatalMove(first_lost, action, saving, undecided, kept, rival, rival_kept)

@@ -11,38 +11,39 @@ from numpy.typing import NDArray
 
 from scorpion_env import Positions, Rules
 from scorpion_env._core import (
+    BIAS,
     COLUMNS,
     DEAL,
+    END,
+    MOST_FEATURES,
     MOST_MOVES,
+    OUTPUT,
+    ROWS,
     SPLITS,
     STATE,
+    WIDTH,
     WON,
+    Lines,
     States,
+    Weights,
+    add_row,
+    best_lines,
+    describe,
     gaps,
     kernel,
     list_actions,
     play,
+    play_with_luck,
+    probability,
     scratch,
     states_of,
     verdicts_of_states,
     wide,
 )
+from scorpion_env._core import WASP_FEATURES as FEATURES
 
-from .._agents.search.lines import END, Lines
-from .._agents.search.wasp.explore import best_lines
-from .._agents.search.wasp.features import FEATURES, MOST_FEATURES, describe
-from .._agents.search.wasp.luck import play_with_luck
-from .._agents.search.wasp.value import (
-    BIAS,
-    FILE,
-    FORMAT,
-    OUTPUT,
-    ROWS,
-    WIDTH,
-    Weights,
-    add_row,
-    chance,
-)
+from .._agents.search import VALUE_FILE as FILE
+from .._agents.search import VALUE_FORMAT as FORMAT
 from .._storage.array_files import write_arrays
 
 Bags = NDArray[np.int16]
@@ -106,7 +107,11 @@ def _self_play(weights: Weights, rng: np.random.Generator) -> tuple[Bags, Chance
     generator = rng.integers(2**63, size=1, dtype=np.uint64)
     while len(states):
         lines, logs = best_lines(weights, states)
-        lengths, values, known = (lines != END).sum(axis=1), chance(logs), states["hidden"] == 0
+        lengths, values, known = (
+            (lines != END).sum(axis=1),
+            probability(logs),
+            states["hidden"] == 0,
+        )
         values[known] = verdicts_of_states(states[known], 1_000, threads=1) == WON
         going = (lengths > 0) & ((abs(logs) < _DECIDED) | (rng.random(len(states)) < 0.6))
         on_line = bags_after(states, lines, (rng.random(len(states)) ** 2 * lengths).astype(int))
@@ -148,7 +153,7 @@ def gradient(weights: Weights, bags: Bags, targets: Chances) -> Weights:
     _gather(weights, bags, first)
     first = np.maximum(first, 0)
     second = np.maximum(first @ weights[FEATURES:BIAS] + weights[BIAS], 0)
-    errors = ((chance(second @ weights[OUTPUT]) - targets) / len(bags)).astype(np.float32)
+    errors = ((probability(second @ weights[OUTPUT]) - targets) / len(bags)).astype(np.float32)
     slopes = errors[:, None] * weights[OUTPUT] * (second > 0)
     total[OUTPUT], total[BIAS] = errors @ second, slopes.sum(axis=0)
     total[FEATURES:BIAS] = first.T @ slopes

@@ -123,15 +123,3 @@ def swap_hidden(state: State, first: int, second: int) -> None:
             state.stock[place] ^= both
     if (state.heads >> first ^ state.heads >> second) & 1:
         state.heads ^= (1 << first) | (1 << second)
-
-
-@kernel
-def shuffle_hidden(state: State, generator: NDArray[np.uint64]) -> None:
-    """Draw the face-down cards anew, uniformly."""
-    cards, size, hidden = scratch(CARDS, np.int64), 0, state.hidden
-    while hidden:
-        cards[size] = lowest(hidden)
-        size += 1
-        hidden &= hidden - 1
-    for index in range(1, size):
-        swap_hidden(state, cards[index], cards[draw_below(generator, index + 1)])

@@ -17,7 +17,7 @@ LAYERS = {
         "_game",
         "_solver _render",
         "_positions",
-        "_envs",
+        "_envs _search",
         "envs wrappers _core __init__",
     ],
     "scorpion_agents": [

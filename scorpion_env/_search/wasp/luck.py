@@ -3,23 +3,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from scorpion_env._core import (
-    STATE,
-    State,
-    States,
-    count,
-    kernel,
-    lowest,
-    redraw_hidden,
-    scratch,
-    swap_hidden,
-)
-
+from ..._game.determinization import redraw_hidden, swap_hidden
+from ..._game.moves import STATE, State, States
+from ..._support.intrinsics import count, lowest, scratch
+from ..._support.jit import kernel
 from ..lines import END, Lines, play_line
+from ..sampling import Generator
 from .explore import best_lines, play_lines
-from .value import Weights, chance, log_odds
-
-Generator = NDArray[np.uint64]
+from .value import Weights, log_odds, probability
 
 
 @kernel
@@ -35,17 +26,17 @@ def _rotate(state: State, generator: Generator, turn: int) -> None:
 
 
 @kernel
-def _fill(state: State, generator: Generator, draws: States) -> None:
-    for row in range(len(draws)):
-        draws[row] = draws[row - 1] if row else state
-        _rotate(draws[row], generator, row % count(state.hidden))
+def _fill(state: State, generator: Generator, samples: States) -> None:
+    for row in range(len(samples)):
+        samples[row] = samples[row - 1] if row else state
+        _rotate(samples[row], generator, row % count(state.hidden))
 
 
 def rotations(states: States, rounds: int, generator: Generator) -> States:
-    """Draws for `states[0]`. In each round, every hidden card lies once in every hidden place."""
-    draws = np.empty(rounds * int(states["hidden"][0]).bit_count(), STATE)
-    _fill(states[0], generator, draws)
-    return draws
+    """Sample `states[0]` so that in each round every hidden card lies once in every place."""
+    samples = np.empty(rounds * int(states["hidden"][0]).bit_count(), STATE)
+    _fill(states[0], generator, samples)
+    return samples
 
 
 @kernel
@@ -54,11 +45,11 @@ def _play_with_luck(
 ) -> None:
     copies, size = scratch(2, STATE), len(states)
     for row in range(len(states)):
-        state, draw, after = states[row], copies[0], copies[1]
+        state, sample, after = states[row], copies[0], copies[1]
         copies[0] = state
         for turn in range(count(state.hidden)):
-            _rotate(draw, generator, turn)
-            copies[1] = draw
+            _rotate(sample, generator, turn)
+            copies[1] = sample
             play_line(after, lines[row])
             logs[size] = log_odds(weights, after, after.hidden, False)
             size += 1
@@ -71,33 +62,33 @@ def play_with_luck(
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Play a line in each state. Return the value to be expected after it, and the value met.
 
-    The difference is luck, and averages to zero: taking it off a result removes most of its noise.
+    The difference is luck. It averages to zero, so it serves as a control variate for a result.
     Each state must have a hidden card.
     """
     counts = np.bitwise_count(states["hidden"]).astype(np.int64)
     logs = np.empty(len(states) + counts.sum(), np.float32)
     _play_with_luck(weights, states, lines, generator, logs)
-    met, drawn = np.split(chance(logs), [len(states)])
+    met, drawn = np.split(probability(logs), [len(states)])
     return np.add.reduceat(drawn, counts.cumsum() - counts) / counts, met
 
 
 def look_beyond(
-    weights: Weights, draws: States, lines: Lines, depth: int, generator: Generator
+    weights: Weights, samples: States, lines: Lines, depth: int, generator: Generator
 ) -> NDArray[np.float64]:
-    """The value of each line in each draw after 1 to `depth` more lines, less those lines' luck.
+    """Return each line's value in each sample after 1 to `depth` more lines, less their luck.
 
-    The result has the shape `(lines, draws, depth)`. The play does not see the draws' hidden cards.
+    The result has the shape `(lines, samples, depth)`. The play does not see the hidden cards.
     """
-    states = draws.take(np.arange(len(lines) * len(draws)), mode="wrap")
-    play_lines(states, np.repeat(lines, len(draws), axis=0))
+    states = samples.take(np.arange(len(lines) * len(samples)), mode="wrap")
+    play_lines(states, np.repeat(lines, len(samples), axis=0))
     values, luck = np.empty((len(states), depth)), np.zeros(len(states))
     rows = np.arange(len(states))
     for step in range(depth):
         following, logs = best_lines(weights, states)
-        values[rows, step:] = (chance(logs) - luck[rows])[:, None]
+        values[rows, step:] = (probability(logs) - luck[rows])[:, None]
         going = following[:, 0] != END
         if step + 1 < depth:
             states, rows = states.compress(going), rows[going]
             expected, met = play_with_luck(weights, states, following[going], generator)
             luck[rows] += met - expected
-    return values.reshape(len(lines), len(draws), depth)
+    return values.reshape(len(lines), len(samples), depth)

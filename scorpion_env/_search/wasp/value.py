@@ -1,11 +1,9 @@
-"""The chance of winning a position, by a network small enough to judge millions in a second.
+"""The probability of winning a position, by a network small enough to judge millions in a second.
 
 Its weights are rows of `WIDTH` numbers: one for each feature, which are summed; then a second
 layer's matrix and bias; and last the output's weights.
 """
 
-import functools
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,21 +11,14 @@ from llvmlite import ir
 from numba import types
 from numpy.typing import NDArray
 
-from scorpion_env._core import State, intrinsic, kernel, lowest, scratch, shipped, wide
-
-from ...._storage.array_files import read_arrays
+from ..._game.moves import State
+from ..._support.intrinsics import intrinsic, lowest, scratch, wide
+from ..._support.jit import kernel
 from .features import FEATURES, MOST_FEATURES, describe
 
 Weights = NDArray[np.float32]
 WIDTH = 64
 BIAS, OUTPUT, ROWS = range(FEATURES + WIDTH, FEATURES + WIDTH + 3)
-FILE = Path(__file__).parents[3] / "data" / "wasp-value.safetensors"
-FORMAT = "wasp-value", 1
-
-
-@functools.cache
-def shipped_weights() -> Weights:
-    return read_arrays(shipped(FILE), *FORMAT)[0]["weights"].astype(np.float32)
 
 
 @intrinsic
@@ -50,7 +41,7 @@ def add_row(typing_context: Any, total: Any, row: Any, factor: Any) -> Any:
 
 @kernel
 def log_odds(weights: Weights, state: State, hidden: int, dealing: bool) -> np.float32:
-    """The log of the odds of a win. The arguments are those of `describe`."""
+    """Return the log odds of a win. The arguments are those of `describe`."""
     bag = scratch(MOST_FEATURES, np.int16)
     first, second = scratch(WIDTH, np.float32), scratch(WIDTH, np.float32)
     inputs = scratch(WIDTH, np.float32)  # a copy of `first`, which can then stay in registers
@@ -71,6 +62,6 @@ def log_odds(weights: Weights, state: State, hidden: int, dealing: bool) -> np.f
     return total
 
 
-def chance(logs: NDArray[np.floating]) -> NDArray[np.float64]:
-    """From the log of the odds to the probability."""
+def probability(logs: NDArray[np.floating]) -> NDArray[np.float64]:
+    """Turn log odds into probabilities."""
     return 0.5 + 0.5 * np.tanh(logs / 2, dtype=np.float64)

@@ -3,9 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from scorpion_env._core import STATE, State, States, digest, kernel, scratch, write_line
-
-from ..lines import END, LONGEST, Line, Lines, can_wait, play_line
+from ..._game.moves import STATE, State, States
+from ..._solver.best_first import digest, write_line
+from ..._support.intrinsics import scratch
+from ..._support.jit import kernel
+from ..lines import END, Line, Lines, can_wait, empty_lines, play_line
 from .explore import Tree, explore, new_tree
 from .value import Weights
 
@@ -19,7 +21,7 @@ def _put_off(root: State, line: Line, length: int) -> int:
     states[0] = root
     play_line(states[0], line)
     for index in range(length - 2, -1, -1):
-        if can_wait(root, line[:length], index, states[0]):
+        if can_wait(root, 0, line[:length], index, states[0]):
             for step in range(index, length):
                 line[step] = line[step + 1]
             length -= 1
@@ -49,12 +51,12 @@ def _distinct(
 def shortlist(
     weights: Weights, states: States, positions: int, most: int
 ) -> tuple[Lines, NDArray[np.float32]]:
-    """Up to `most` lines from `states[0]`, the best first, and their values as log odds."""
+    """Return up to `most` lines from `states[0]`, the best first, and their log odds."""
     tree = new_tree(positions)
     size, best = explore(weights, states[0], tree, _MARGIN)
     logs = tree.last[:size]
     ends = np.flatnonzero(logs > logs[best] - _MARGIN) if best else np.zeros(0, np.int64)
     ends = ends[np.argsort(-logs[ends], kind="stable")]
-    lines = np.empty((most, LONGEST + 1), np.int16)
+    lines = empty_lines(most)
     found = _distinct(states[0], tree, ends, lines, np.empty(most, np.int64))
     return lines[:found], logs[ends[:found]]

@@ -3,23 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from scorpion_env._core import (
-    ALL_CARDS,
-    CARDS,
-    CLUBS,
-    COLUMNS,
-    FIRST_KING,
-    FIRST_TWO,
-    FLOOR,
-    PARENT,
-    State,
-    count,
-    kernel,
-    lowest,
-    scratch,
-    wide,
-)
-
+from ..._game.cards import ALL_CARDS, CARDS, CLUBS, COLUMNS, FIRST_KING, FIRST_TWO, PARENT
+from ..._game.moves import FLOOR, State
+from ..._support.intrinsics import count, lowest, scratch, wide
+from ..._support.jit import kernel
 from .chains import (
     ACE,
     AT_RISK,

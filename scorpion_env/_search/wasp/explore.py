@@ -5,33 +5,23 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from scorpion_env._core import (
-    COLUMNS,
-    DEAL,
+from ..._game.cards import COLUMNS, DEAL, PARENT, STOCK_SIZE
+from ..._game.moves import (
     FLOOR,
     MOST_MOVES,
-    NODE,
-    PARENT,
-    STOCK_SIZE,
-    Nodes,
     State,
     States,
     distinct_gaps,
     gap_action,
     gap_fillers,
-    is_new,
-    kernel,
-    knot,
     list_actions,
-    lowest,
-    moves_left,
     play,
-    scratch,
-    wide,
-    write_line,
 )
-
-from ..lines import END, LONGEST, Lines, play_line
+from ..._solver.best_first import NODE, Nodes, is_new, write_line
+from ..._solver.deadlock import knot, moves_left
+from ..._support.intrinsics import lowest, scratch, wide
+from ..._support.jit import kernel
+from ..lines import LONGEST, Lines, empty_lines, play_line
 from .value import Weights, log_odds
 
 NO_VALUE = -1e9
@@ -54,7 +44,7 @@ def new_tree(positions: int) -> Tree:
 
 @kernel
 def _candidates(state: State, actions: NDArray[np.int16]) -> int:
-    """The moves to try. A card leaves its parent only to cut a knot or to catch a stock card."""
+    """List the moves to try. A card leaves its parent only to cut a knot or catch a stock card."""
     size, columns = list_actions(state, wide(0), actions), distinct_gaps(state)
     if not columns:
         return size
@@ -131,8 +121,8 @@ def _best_lines(
 def best_lines(
     weights: Weights, states: States, positions: int = 256, margin: float = 0.1
 ) -> tuple[Lines, NDArray[np.float32]]:
-    """The best line that a quick search finds from each state, and its value as log odds."""
-    lines = np.full((len(states), LONGEST + 1), END, np.int16)
+    """Return the best line that a quick search finds from each state, and its log odds."""
+    lines = empty_lines(len(states))
     logs = np.empty(len(states), np.float32)
     _best_lines(weights, states, new_tree(positions), margin, lines, logs)
     return lines, logs

@@ -10,22 +10,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from scorpion_env._core import (
+from ..._game.cards import (
     ALL_CARDS,
     CARDS,
     COLUMNS,
     FIRST_KING,
     FIRST_TWO,
-    FLOOR,
     KINGS,
     PARENT,
     STOCK_SIZE,
-    State,
-    kernel,
-    lowest,
-    scratch,
-    wide,
 )
+from ..._game.moves import FLOOR, State
+from ..._support.intrinsics import lowest, scratch, wide
+from ..._support.jit import kernel
 
 PLACES = FLOOR + COLUMNS
 Riders = NDArray[np.int64]
