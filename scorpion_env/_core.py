@@ -6,8 +6,8 @@ that both packages must do alike. None of it is promised to users.
 
 from ._envs.batch_input import check_actions
 from ._envs.register import STEP_LIMIT
-from ._envs.text_view import game_text
-from ._game import describe_moves, observation
+from ._envs.text_view import TextOptions, game_text
+from ._game import observation
 from ._game.cards import (
     ALL_CARDS,
     CARDS,

@@ -111,9 +111,9 @@ def _takes_a_mask(function: Callable[..., Any]) -> bool:
 def _answer(returned: object, observation: str) -> int | str:
     if observation != TEXT:
         return _whole(returned, (), "a whole number")
-    return (
-        str(returned) if isinstance(returned, str) else _whole(returned, (), "words or an action")
-    )
+    if returned is None or isinstance(returned, str):  # An API gives None for an empty reply.
+        return str(returned or "")
+    return _whole(returned, (), "words or an action")
 
 
 def _whole(returned: object, shape: tuple[int, ...], wanted: str) -> Any:

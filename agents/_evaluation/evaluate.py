@@ -2,13 +2,13 @@
 
 import os
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from scorpion_env import Rules
-from scorpion_env._core import one_of, whole_number
+from scorpion_env._core import InputError, TextOptions, one_of, whole_number
 
 from .. import _jobs
 from .._jobs import Job, Result
@@ -33,6 +33,7 @@ def evaluate(
     seed: int = 0,
     solver: bool = True,
     on_illegal: str = "raise",
+    text: Mapping[str, Any] | None = None,
     batch: int = BATCH,
     network: Callable[..., Any] | None = None,
     workers: int | None = None,
@@ -60,7 +61,9 @@ def evaluate(
             or `(3, 3, 3, 3)`.
         seed: The agents' seed, and that of fresh deals.
         solver: Add the solver, which sees the hidden cards, as the upper bound.
-        on_illegal: At a move that cannot be made, "raise" an error or "lose" that game.
+        on_illegal: At a move that cannot be made, "raise" an error, "lose" that game, or "ignore"
+            it and ask again, which counts towards the limit on steps.
+        text: Keywords of `TextGame`, such as `{"legal_moves": "shuffled"}`, for agents that read.
         batch: The most games in one call of `act`.
         network: The function that made a run's network, if that is your own.
         workers: How many processes play; by default one for each core. With 1, this one does.
@@ -83,9 +86,11 @@ def evaluate(
     )
     size = _jobs.shard_size(shard_size, len(games), batch)
     entrants = [entrant for entry in entries for entrant in entry.entrants]
+    text = _set_text_options(text, on_illegal, entrants)
     settings = {"job": "evaluate", **games.settings(), "shard_size": size}
     settings |= {"batch": batch} if batch != BATCH else {}
     settings |= {"on_illegal": on_illegal} if on_illegal != "raise" else {}
+    settings |= {"text": text} if text else {}
     settings["agents"] = [entrant.player.name for entrant in entrants]
     if shards is not None:
         settings["fingerprints"] = fingerprints(entrants, Path(shards))
@@ -111,7 +116,24 @@ def evaluate(
         games.face_down,
         batch,
         on_illegal,
+        text,
     )
+
+
+def _set_text_options(
+    text: Mapping[str, Any] | None, on_illegal: str, entrants: Sequence[Entrant]
+) -> dict[str, Any] | None:
+    """Check `text` and give it to the players. Return all options, unless they are the defaults."""
+    if not isinstance(text, Mapping | None):
+        raise InputError(f"text must be a dictionary of TextGame's keywords, not {text!r:.40}")
+    for name in text or ():
+        one_of("a key of text", name, tuple(asdict(TextOptions())))
+    options = TextOptions(**text or {})
+    if options.max_refusals and on_illegal != "ignore":
+        raise InputError(f'max_refusals needs on_illegal="ignore", not "{on_illegal}"')
+    for entrant in entrants:
+        entrant.player.text_options = options
+    return None if options == TextOptions() else asdict(options)
 
 
 @dataclass

@@ -9,13 +9,13 @@ from scorpion_env._core import STEP_LIMIT, InputError
 
 from .._agents.agent import Masks
 from .deals import Deals
-from .players import Player
+from .players import Player, Turn
 
 BATCH = 10
 """Games are played side by side in batches, and the agent is reseeded for each batch. So a game's
 outcome does not depend on which other batches are played in the same process."""
 
-ON_ILLEGAL = ("raise", "lose")
+ON_ILLEGAL = ("raise", "lose", "ignore")
 _NO_ACTION = -1
 
 
@@ -27,13 +27,13 @@ class PlayedGame:
         deal: Its deal's number, unless it started from a position.
         actions: The moves that were made, all of them legal.
         won: Whether they won.
-        illegal: Whether it ended as the player chose a move that could not be made.
+        illegal: How many of the player's answers could not be played.
     """
 
     deal: int | None
     actions: tuple[int, ...]
     won: bool
-    illegal: bool
+    illegal: int
 
 
 def play_games(
@@ -54,8 +54,8 @@ def warm_up(player: Player, deals: Deals) -> None:
         return
     masks = positions.masks()
     if player.is_ours:
-        player.start(deals[:1])(0, np.arange(1), positions, masks)
-    player.observe(positions, 0)
+        player.start(deals[:1])([Turn()], np.arange(1), positions, masks)
+    player.observe(positions, [Turn()])
     positions.play(masks.argmax(axis=1))
 
 
@@ -63,27 +63,32 @@ def _play_batch(player: Player, deals: Deals, on_illegal: str) -> list[PlayedGam
     choose = player.start(deals)
     positions, rows = deals.positions(), np.arange(len(deals))
     lines = np.full((len(deals), STEP_LIMIT), _NO_ACTION, np.int16)
-    won, illegal = np.zeros((2, len(deals)), np.bool_)
+    won, illegal = np.zeros(len(deals), np.bool_), np.zeros(len(deals), np.int64)
+    most_illegal = 1 if on_illegal == "lose" else player.text_options.max_refusals or STEP_LIMIT
+    turns = [Turn(first=True)] * len(deals)
     for move in range(STEP_LIMIT + 1):
         masks = positions.masks()
-        playing = masks.any(axis=1) & ~illegal[rows] & (move < STEP_LIMIT)
+        playing = masks.any(axis=1) & (illegal[rows] < most_illegal) & (move < STEP_LIMIT)
         if not playing.all():
             won[rows] = positions.won
             if not playing.any():
                 break
             positions, rows, masks = positions[playing], rows[playing], masks[playing]
         actions = []
-        for place, answer in enumerate(choose(move, rows, positions, masks.copy())):
+        answers = choose([turns[row] for row in rows], rows, positions, masks.copy())
+        for place, (row, answer) in enumerate(zip(rows.tolist(), answers, strict=True)):
             try:
                 actions.append(_legal_action(answer, positions, masks, place))
+                turns[row] = Turn(False, "", turns[row].refusals)
             except InputError as error:
                 if on_illegal == "raise":
-                    chose = f"said {answer!r:.80}" if isinstance(answer, str) else None
-                    raise InputError(
-                        f"{player.name} {chose or f'chose action {answer}'} at move {move + 1} of "
-                        f"{deals.name(rows[place])}, and {error}"
-                    ) from None
-                illegal[rows[place]] = True
+                    chose, fault = f"chose action {answer}", str(error)
+                    if isinstance(answer, str):
+                        chose, fault = f"said {answer!r:.80}", f"that cannot be played: {error}"
+                    where = f"at move {move + 1} of {deals.name(row)}"
+                    raise InputError(f"{player.name} {chose} {where}, and {fault}") from None
+                illegal[row] += 1
+                turns[row] = Turn(False, str(error), int(illegal[row]))
                 actions.append(_NO_ACTION)
         lines[rows, move] = actions
         positions.play(actions)
@@ -94,10 +99,7 @@ def _play_batch(player: Player, deals: Deals, on_illegal: str) -> list[PlayedGam
 
 def _legal_action(answer: int | str, positions: Positions, masks: Masks, place: int) -> int:
     if isinstance(answer, str):
-        try:
-            return positions.game(place).parse_move(answer)
-        except InputError as error:
-            raise InputError(f"that cannot be played: {error}") from None
+        return positions.game(place).parse_move(answer)
     if not (0 <= answer < masks.shape[1] and masks[place, answer]):
         raise InputError("the mask does not allow it")
     return answer

@@ -17,7 +17,7 @@ class AgentResult:
         sees_hidden: Whether it saw the hidden cards, as the solver does.
         outcomes: For each deal in order, "1" if it won and "0" if not.
         seconds_per_game: Processor seconds, the game's own included.
-        illegal: How many games it lost by a move that could not be made.
+        illegal: How many of its answers could not be played.
         seed: The seed of its training, if it is a run or one of several seeds.
     """
 

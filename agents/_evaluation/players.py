@@ -5,13 +5,13 @@ import hashlib
 import os
 import secrets
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from scorpion_env import Positions, Rules, solve
-from scorpion_env._core import InputError, game_text
+from scorpion_env._core import InputError, TextOptions, game_text
 
 from .._agents.adapters import Borrowed, adapt, checked_answers, takes_games
 from .._agents.agent import TEXT, Agent, Masks
@@ -24,8 +24,17 @@ AgentLike = Any
 
 SOLVER = "solver"
 
-Choose = Callable[[int, NDArray[np.intp], Positions, Masks], Sequence[int | str]]
-"""Maps the move count and the unfinished games' rows, positions and masks to their actions."""
+
+class Turn(NamedTuple):
+    """What a game's text depends on, beside its position."""
+
+    first: bool = False
+    refusal: str = ""  # why the last answer was not played
+    refusals: int = 0
+
+
+Choose = Callable[[Sequence[Turn], NDArray[np.intp], Positions, Masks], Sequence[int | str]]
+"""Maps the unfinished games' turns, rows, positions and masks to their actions."""
 
 
 class Player(abc.ABC):
@@ -33,6 +42,7 @@ class Player(abc.ABC):
 
     observation = "cards"
     reveal_hidden = False
+    text_options = TextOptions()
 
     def __init__(self, name: str, rules: Rules) -> None:
         self.name, self.rules = name, rules
@@ -46,11 +56,14 @@ class Player(abc.ABC):
         """Whether it is a shipped player, which a warm-up move cannot disturb."""
         return True
 
-    def observe(self, positions: Positions, move: int) -> Any:
-        """Its observations after `move` moves. Text has the rules first, as in `TextGame`."""
+    def observe(self, positions: Positions, turns: Sequence[Turn]) -> Any:
+        """Its observation of each position. Text is what `TextGame` would show."""
         if self.observation != TEXT:
             return positions.observe(self.observation, self.reveal_hidden)
-        return [game_text(positions.game(row), rules=not move) for row in range(len(positions))]
+        return [
+            game_text(positions.game(row), self.text_options, **turn._asdict())
+            for row, turn in enumerate(turns)
+        ]
 
     @abc.abstractmethod
     def start(self, deals: Deals) -> Choose:
@@ -81,9 +94,11 @@ class AgentPlayer(Player):
         # Any number that followed from the seed or the game's place would tell its deal.
         games = np.array([secrets.randbits(63) for _ in range(len(deals) * remembers)], np.int64)
 
-        def choose(move: int, rows: NDArray[np.intp], positions: Positions, masks: Masks) -> Any:
+        def choose(
+            turns: Sequence[Turn], rows: NDArray[np.intp], positions: Positions, masks: Masks
+        ) -> Any:
             keywords = {"games": games[rows]} if remembers else {}
-            answers = act(self.observe(positions, move), masks, **keywords)
+            answers = act(self.observe(positions, turns), masks, **keywords)
             return checked_answers(answers, len(rows), self.observation)
 
         return choose
@@ -98,7 +113,7 @@ class SolverPlayer(Player):
 
     def start(self, deals: Deals) -> Choose:
         lines = [iter(solve(deals.game(row)).actions) for row in range(len(deals))]
-        return lambda move, rows, positions, masks: [
+        return lambda turns, rows, positions, masks: [
             next(lines[row], first)
             for row, first in zip(rows.tolist(), masks.argmax(axis=1).tolist(), strict=True)
         ]

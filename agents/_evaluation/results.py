@@ -1,7 +1,7 @@
 """The result of an evaluation: as figures, as rows, and as a file."""
 
 import os
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -48,6 +48,7 @@ class Evaluation:
         face_down: How the deals were laid out; None for positions.
         batch: The most games in one call of an agent.
         on_illegal: What an illegal move did.
+        text: The options of the text that agents read; None for the defaults.
     """
 
     rules: Rules
@@ -59,6 +60,7 @@ class Evaluation:
     face_down: FaceDown | None = STANDARD_FACE_DOWN
     batch: int = BATCH
     on_illegal: str = "raise"
+    text: dict[str, Any] | None = field(default=None, hash=False)
 
     def __getitem__(self, name: str) -> EntryResult:
         return {agent.name: agent for agent in self.agents}[name]
@@ -107,6 +109,7 @@ class Evaluation:
             "deals": len(self.deals),
             "batch": self.batch,
             "on_illegal": self.on_illegal,
+            **({"text": self.text} if self.text else {}),
             "winnable_share": self.winnable_share,
             "ceiling": self._ceiling_figures(),
             "agents": [self._agent_figures(agent) for agent in self.agents],
@@ -139,6 +142,7 @@ class Evaluation:
                 _maybe(check_face_down, stored["face_down"]),
                 int(stored["batch"]),
                 str(stored["on_illegal"]),
+                _maybe(dict, stored.get("text")),
             )
         except KeyError as error:
             raise InputError(f"{path} is damaged: it has no {error}") from None

@@ -1,5 +1,6 @@
 """The wrapper that plays the game in words."""
 
+from dataclasses import asdict
 from typing import Any, NoReturn, SupportsFloat
 
 import gymnasium as gym
@@ -11,7 +12,9 @@ from .._game.game import Game
 from .._game.replies import LONGEST_ANSWER
 from .._support.checks import InputError
 from .single import ScorpionEnv
-from .text_view import CHARACTERS, LONGEST_VIEW, game_text
+from .text_view import CHARACTERS, LONGEST_VIEW, TextOptions, game_text
+
+_REFUSED = -1
 
 
 class _Texts(spaces.Text):
@@ -27,9 +30,16 @@ class TextGame(gym.Wrapper[str, str, Any, int], RecordConstructorArgs):
     """Observe the game as text, and move in words.
 
     The first text of an episode gives the rules, and each gives the table and the legal moves. A
-    reply is read by `Game.parse_move`. One that cannot be read or played is an illegal action: it
-    follows the environment's `on_illegal`, and the next text says why. Rewards and `info` are the
-    environment's own.
+    reply is read by `Game.parse_move`. One that cannot be read or played is *refused*: it counts as
+    an illegal action under the environment's `on_illegal`, and the next text says why. After a
+    step, `info["action"]` is the action that was read, or -1 for a refused reply.
+
+    Args:
+        env: A single Scorpion environment.
+        legal_moves: `"listed"` in the order of the actions, `"shuffled"` or `"omitted"`.
+        repeat_rules: Give the rules in every text, for a policy that keeps no history.
+        refusal_penalty: What is subtracted from the reward at each refused reply.
+        max_refusals: The game is lost at this many refused replies. By default there is no limit.
 
     Example:
         >>> env = TextGame(gym.make("Scorpion-v0"))
@@ -40,9 +50,21 @@ class TextGame(gym.Wrapper[str, str, Any, int], RecordConstructorArgs):
     """
 
     env: gym.Env[Any, Any]
+    _options = TextOptions()  # Older pickles have neither of these.
+    _refusals = 0
 
-    def __init__(self, env: gym.Env) -> None:
-        RecordConstructorArgs.__init__(self)
+    def __init__(
+        self,
+        env: gym.Env,
+        *,
+        legal_moves: str = "listed",
+        repeat_rules: bool = False,
+        refusal_penalty: float = 0.0,
+        max_refusals: int | None = None,
+    ) -> None:
+        self._options = TextOptions(legal_moves, repeat_rules, refusal_penalty, max_refusals)
+        chosen = asdict(self._options).items() - asdict(TextOptions()).items()
+        RecordConstructorArgs.__init__(self, **dict(sorted(chosen)))
         if not isinstance(scorpion := getattr(env, "unwrapped", None), ScorpionEnv):
             raise InputError(
                 f"TextGame wraps a single Scorpion environment, not {env}; for a batch, give it to "
@@ -68,6 +90,8 @@ class TextGame(gym.Wrapper[str, str, Any, int], RecordConstructorArgs):
         if not isinstance(action, str):
             raise InputError(f"TextGame takes a move in words, not {type(action).__name__}")
         game, refusal = self._scorpion.game, ""
+        if game is self._introduced and self._refusals == self._options.max_refusals:
+            raise gym.error.ResetNeeded("the game was lost at max_refusals: call reset()")
         try:
             move = game.parse_move(action)
         except InputError as error:
@@ -80,13 +104,24 @@ class TextGame(gym.Wrapper[str, str, Any, int], RecordConstructorArgs):
             if refusal:
                 raise InputError(f"the reply cannot be played: {refusal}") from None
             raise
+        info["action"] = _REFUSED if refusal or self._scorpion.game is not game else move
+        if info["illegal_action"]:
+            self._refusals += 1
+            reward = float(reward) - self._options.refusal_penalty
+            terminated = terminated or self._refusals == self._options.max_refusals
         text = self._text(refusal if info["illegal_action"] else "", terminated)
         return text, reward, terminated, truncated, info
 
     def _text(self, refusal: str, terminated: bool) -> str:
         game = self._scorpion.game
-        is_new, self._introduced = game is not self._introduced, game
-        reveal = self._scorpion._settings.reveal_hidden
+        if first := game is not self._introduced:
+            self._introduced, self._refusals = game, 0
         return game_text(
-            game, rules=is_new, refusal=refusal, forfeited=terminated, reveal_hidden=reveal
+            game,
+            self._options,
+            first=first,
+            refusal=refusal,
+            refusals=self._refusals,
+            forfeited=terminated,
+            reveal_hidden=self._scorpion._settings.reveal_hidden,
         )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from .._support.checks import InputError
 from .cards import DEAL, FIRST_KING, PARENT, SUITS, card_name, gap_move
 from .concealed_text import conceal
-from .describe_moves import describe, why_illegal, why_no_deal, why_no_gap, why_stuck
+from .describe_moves import describe, why_illegal, why_no_gap, why_stuck
 from .move_grammar import ParsedMove, cards_in, number_in, read_move
 from .piles import Layout
 from .replies import final_answer
@@ -48,7 +48,7 @@ def _fits(move: ParsedMove, action: int, column_of: dict[int, int]) -> bool:
 
 def _why_none(move: ParsedMove, seen: Layout, rules: Rules, legal: Sequence[int]) -> str:
     if "deal" in move:
-        return why_no_deal(seen).clause
+        return why_illegal(seen, rules, DEAL)
     named = {part: cards_in(words) for part, (kind, words) in move.items() if kind == "CARD"}
     if len(named.get("card", [])) != 1:
         return "no legal move fits that"
@@ -60,10 +60,10 @@ def _why_none(move: ParsedMove, seen: Layout, rules: Rules, legal: Sequence[int]
         return why_illegal(seen, rules, card)
     to_gap = any(kind == "GAP" for kind, _ in move.values())
     if to_gap and card < FIRST_KING and not rules.any_card_fills_gap:
-        return why_no_gap(seen, rules, card, card_name).clause
+        return why_no_gap(seen, rules, card)
     if own := [a for a in legal if a != DEAL and card == (a if a < DEAL else gap_move(a)[0])]:
         return f"that does not fit the table, where {card_name(card)} has {_offer(seen, own)}"
-    return why_stuck(seen, rules, card, card_name).clause
+    return why_stuck(seen, rules, card)
 
 
 def _offer(seen: Layout, actions: Sequence[int]) -> str:

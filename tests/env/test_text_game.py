@@ -100,6 +100,74 @@ def test_a_bad_reply_follows_on_illegal_and_is_explained(answer, reason):
     assert env.step("9H")[-1]["moves"] == 1
 
 
+def test_an_echo_of_any_text_is_refused():
+    env = TextGame(make(), repeat_rules=True)
+    text, _ = env.reset(options={"deal": 37})  # The rules' example, 9H onto TH, is legal here.
+    for _ in range(2):
+        text, *_, info = env.step(text)
+        assert (info["action"], info["moves"]) == (-1, 0)
+
+
+def test_the_legal_moves_can_be_shuffled_or_left_out():
+    plain, shuffled, omitted = (
+        TextGame(make(), legal_moves=choice) for choice in ("listed", "shuffled", "omitted")
+    )
+    places = []
+    for deal in range(1, 201):
+        text, other, bare = (e.reset(options={"deal": deal})[0] for e in (plain, shuffled, omitted))
+        assert sorted(listed(text)) == sorted(listed(other))
+        assert bare == text.partition("\n\nLegal moves:")[0]
+        if (moves := len(listed(other))) > 1:
+            places.append(listed(other).index("deal the stock") / (moves - 1))
+        if deal < 20:
+            game = plain.unwrapped.game
+            twin = sample_game(observe(game), game.rules, deal)
+            assert shuffled.reset(options={"layout": twin.to_text()})[0] == other
+    assert 0.4 < sum(places) / len(places) < 0.6
+
+
+def test_the_rules_can_come_in_every_turn():
+    env = TextGame(make(), repeat_rules=True)
+    rules = env.reset(options={"deal": 37})[0].removesuffix(DEAL_37)
+    assert len(rules) > 500 and all(env.step(move)[0].startswith(rules) for move in ("9H", "hm"))
+
+
+def test_refused_replies_have_the_penalty_and_the_limit_that_the_rules_state():
+    env = TextGame(make(), refusal_penalty=0.25, max_refusals=2, repeat_rules=True)
+    for _ in range(2):
+        text, _ = env.reset(options={"deal": 37})
+        assert "cannot be played costs 0.25." in text and "reaches 2. It is now 0." in text
+        steps = [env.step(reply) for reply in ("hm", "9H", "4D")]
+        outcomes = [(reward, ended, info["action"]) for _, reward, ended, _, info in steps]
+        assert outcomes == [(-0.25, False, -1), (0, False, 34), (-0.25, True, -1)]
+        assert "It is now 1." in steps[1][0] and steps[2][0].endswith("you have lost.")
+        with pytest.raises(gym.error.ResetNeeded):
+            env.step("deal")
+    twin = gym.make(
+        gym.envs.registration.EnvSpec.from_json(
+            TextGame(
+                gym.make("Scorpion-v0"), refusal_penalty=0.25, max_refusals=2, repeat_rules=True
+            ).spec.to_json()
+        )
+    )
+    assert twin.reset(options={"deal": 37})[0] == text
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        {"legal_moves": False},
+        {"repeat_rules": "no"},
+        {"refusal_penalty": -0.1},
+        {"refusal_penalty": float("nan")},
+        {"max_refusals": 0},
+    ],
+)
+def test_a_bad_option_is_named(option):
+    with pytest.raises(ValueError, match=next(iter(option))):
+        TextGame(make(), **option)
+
+
 def test_unread_replies_use_up_the_step_limit():
     env = TextGame(gym.make("Scorpion-v0", max_episode_steps=3))
     env.reset(seed=0)
@@ -175,6 +243,7 @@ class TestEveryId:
             moves = zip(listed(text), info["action_mask"].nonzero()[0], strict=True)
             move, action = rng.choice(list(moves))
             text, *outcome, info = words.step(move)
+            assert info.pop("action") == action
             assert_same((*outcome, info), plain.step(action)[1:])
             assert text in words.observation_space
 

@@ -286,7 +286,7 @@ def test_a_subclass_defines_any_one_method(hook):
         ({"face_down": (7,)}, "face_down must be from 0 to 6"),
         ({"face_down": (1, 1), "rules": WASP}, "list the deals"),
         ({"face_down": (1, 1), "rules": WASP, "split": "fresh"}, "list the deals"),
-        ({"on_illegal": "ignore"}, "on_illegal must be one of 'raise', 'lose'"),
+        ({"on_illegal": "skip"}, "on_illegal must be one of 'raise', 'lose'"),
         ({"batch": 0}, "batch must be at least 1"),
         ({"batch": 64, "shard_size": 100}, "multiple of 64"),
     ],
