@@ -34,18 +34,18 @@ class Architecture:
         return FEATURE_COUNT if self.knots else KNOTS
 
     @property
-    def heard(self) -> int:
-        """The size of all that a card hears: itself, its links, its pools, and the mean message."""
+    def received(self) -> int:
+        """The size of a card's input: its state, its links' messages, its pools and the mean."""
         return self.width + (LINK_COUNT + 1) * self.message + POOL_COUNT * self.pooled
 
     @property
     def message(self) -> int:
-        """The size of what a card tells its neighbours."""
+        """The size of a card's message to its neighbours."""
         return self.width // 3
 
     @property
     def pooled(self) -> int:
-        """The size of what a card tells its column and its chain."""
+        """The size of a card's message to its column and its chain."""
         return self.width // 6
 
     def shapes(self) -> dict[str, tuple[int, ...]]:
@@ -67,7 +67,7 @@ class Architecture:
         return {
             "embed": (self.features, width),
             "send": (layers, width, self.message + self.pooled),
-            "mix": (layers, self.heard, 2 * width),
+            "mix": (layers, self.received, 2 * width),
             "mix_bias": (layers, 2 * width),
             "write": (layers, 2 * width, width),
             "table": (2 * width, width),

@@ -7,7 +7,7 @@ from scorpion_env._core import action_count
 from .architecture import Architecture
 from .graph import card_graphs
 from .nodes import CARD_MOVES, STOCK_LEFT, action_slots
-from .passes import Pass
+from .passes import CompiledLayers
 from .vectors import Floats
 
 Arrays = dict[str, Floats]
@@ -20,7 +20,8 @@ def forward(
     if architecture.kind == "mlp":
         return _mlp(arrays, observations)
     graphs = card_graphs(observations)
-    cards, summary = Pass(architecture, arrays, graphs, traced=False).outputs
+    padded = CompiledLayers(architecture, arrays).forward(graphs)
+    cards, summary = (array[..., : architecture.width] for array in padded)
     summary = summary.reshape(len(graphs), -1)
     table = np.maximum(summary @ arrays["table"] + arrays["table_bias"], 0) @ arrays["table_head"]
     moves = (cards @ arrays["card_head"][:, :CARD_MOVES]).reshape(len(cards), -1)

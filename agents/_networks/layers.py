@@ -1,7 +1,7 @@
-"""The card graph's layers and their gradient, compiled, one position at a time.
+"""The graph neural network's message-passing layers and their gradient, compiled.
 
-A position's numbers then stay in the processor's cache from its first layer to its last. A test
-holds all this equal to the few lines of torch that say the same, and that run on a GPU.
+They take one position at a time, so its activations stay in the processor's cache from the first
+layer to the last. `torch_layers.py` says the same in a few lines, and a test holds the two equal.
 """
 
 import math
@@ -31,7 +31,7 @@ _ZERO, _ONE, _EPSILON, _POOL_SCALE, _SHARE = map(
 )
 _PLACES = CARDS + 2
 ROWS = CARDS + 2
-"""Of what is sent and heard: the cards, zeros for no card, and room for a vector's overrun."""
+"""Of what is sent and received: the cards, zeros for no card, and room for a vector's overrun."""
 
 
 class Sizes(NamedTuple):
@@ -41,7 +41,7 @@ class Sizes(NamedTuple):
     width: int
     message: int
     pooled: int
-    heard: int
+    received: int
 
 
 class Stack(NamedTuple):
@@ -54,22 +54,22 @@ class Stack(NamedTuple):
     write: Floats
 
 
-class Trace(NamedTuple):
-    """What the gradient needs of each position, layer and card."""
+class Activations(NamedTuple):
+    """What the backward pass needs of each position, layer and card."""
 
-    heard: Floats  # a card's own normalised state, its links' messages, its pools, and the mean
+    received: Floats  # a card's own normalised state, its links' messages, its pools, and the mean
     hidden: Floats
     scales: Floats  # by which the state was normalised, the last time too
 
 
 class Work(NamedTuple):
-    """Room for one position, a row for each card. Going back, it holds the gradients of these."""
+    """Buffers for one position, a row for each card. In the backward pass they hold gradients."""
 
     features: Floats
     state: Floats
     own: Floats  # the state, normalised
-    sent: Floats  # a card's message, then what it tells its groups
-    heard: Floats
+    sent: Floats  # a card's message to its neighbours, then that to its groups
+    received: Floats
     hidden: Floats
     mean: Floats  # of the messages
     pools: Floats  # for each of the four
@@ -101,7 +101,7 @@ def _copy(target: Floats, to: int, source: Floats, start: int, size: int) -> int
 
 
 @kernel
-def _read(nodes: Graphs, work: Work) -> None:
+def _load_nodes(nodes: Graphs, work: Work) -> None:
     for card in range(CARDS):
         for feature in range(FEATURE_COUNT):
             work.features[card, feature] = nodes[card, feature] * FEATURE_SCALES[feature]
@@ -145,40 +145,42 @@ def _mean(source: Floats, start: int, size: int, out: Floats) -> None:
 
 
 @kernel
-def _hear(nodes: Graphs, sizes: Sizes, work: Work, heard: Floats) -> None:
-    """Write what each card hears, given its own state and what all have sent."""
+def _aggregate(nodes: Graphs, sizes: Sizes, work: Work, received: Floats) -> None:
+    """Write each card's input to the layer: its own state and the messages that it receives."""
     sent, pools, mean, size, first = work.sent, work.pools, work.mean, sizes.message, wide(0)
     _mean(sent, first, size, mean)
     for pool in range(POOL_COUNT):
         _clear(pools[pool])
         _pool(nodes, work, pool % GROUP_COUNT, pool >= GROUP_COUNT, sent, size, pools[pool])
     for card in range(CARDS):
-        to = _copy(heard, card * heard.shape[1], work.own, card * work.own.shape[1], sizes.width)
+        to = _copy(
+            received, card * received.shape[1], work.own, card * work.own.shape[1], sizes.width
+        )
         for link in range(LINK_COUNT):
-            to = _copy(heard, to, sent, wide(nodes[card, BELOW + link]) * sent.shape[1], size)
+            to = _copy(received, to, sent, wide(nodes[card, BELOW + link]) * sent.shape[1], size)
         for pool in range(POOL_COUNT):
-            to = _copy(heard, to, pools[pool], card * pools.shape[2], sizes.pooled)
-        to = _copy(heard, to, mean, first, size)
-        store(heard, to, splat(0))
+            to = _copy(received, to, pools[pool], card * pools.shape[2], sizes.pooled)
+        to = _copy(received, to, mean, first, size)
+        store(received, to, splat(0))
 
 
 @kernel
-def _hear_back(nodes: Graphs, sizes: Sizes, work: Work) -> None:
-    """Links come in pairs, each the other's inverse, so the gradient is gathered too."""
-    heard, pooled, mean, size = work.heard, work.pools[0], work.mean, sizes.message
-    _mean(heard, sizes.heard - size, size, mean)
+def _aggregate_back(nodes: Graphs, sizes: Sizes, work: Work) -> None:
+    """The gradient of `_aggregate`. Each link has an inverse, so it needs no scatter."""
+    received, pooled, mean, size = work.received, work.pools[0], work.mean, sizes.message
+    _mean(received, sizes.received - size, size, mean)
     _clear(pooled)
     for pool in range(POOL_COUNT):
         start = sizes.width + LINK_COUNT * size + pool * sizes.pooled
-        _pool(nodes, work, pool % GROUP_COUNT, pool < GROUP_COUNT, heard, start, pooled)
+        _pool(nodes, work, pool % GROUP_COUNT, pool < GROUP_COUNT, received, start, pooled)
     for card in range(CARDS):
-        _copy(work.own, card * work.own.shape[1], heard, card * heard.shape[1], sizes.width)
+        _copy(work.own, card * work.own.shape[1], received, card * received.shape[1], sizes.width)
         to = card * work.sent.shape[1]
         for index in range(0, size, LANES):
             message = load(mean, index)
             for link in range(LINK_COUNT):
-                row = wide(nodes[card, BELOW + link]) * heard.shape[1]
-                term = load(heard, row + sizes.width + (link ^ 1) * size + index)
+                row = wide(nodes[card, BELOW + link]) * received.shape[1]
+                term = load(received, row + sizes.width + (link ^ 1) * size + index)
                 message = multiply_add(splat(1), term, message)
             store(work.sent, to + index, message)
         _copy(work.sent, to + size, pooled, card * pooled.shape[1], sizes.pooled)
@@ -233,35 +235,38 @@ def _summarise(cards: Floats, summary: Floats) -> None:
 
 
 @kernel
-def pass_messages(
+def forward_rows(
     graphs: Graphs,
     sizes: Sizes,
     weights: Stack,
     work: Work,
-    trace: Trace,
+    activations: Activations,
     cards: Floats,
     summaries: Floats,
 ) -> None:
-    """Write each card's last state and each position's summary. A trace of one is overwritten."""
+    """Write each card's last state and each position's summary.
+
+    If `activations` has a single row, each position overwrites it.
+    """
     state, layers = work.state, len(weights.mix)
     for row in range(len(graphs)):
-        nodes, kept = graphs[row], min(row, len(trace.heard) - 1)
-        _read(nodes, work)
+        nodes, kept = graphs[row], min(row, len(activations.received) - 1)
+        _load_nodes(nodes, work)
         _clear(state)
         add_product(state, work.features, weights.embed, sizes.features)
         for layer in range(layers):
-            heard, hidden = trace.heard[kept, layer], trace.hidden[kept, layer]
-            _normalise(work, sizes.width, trace.scales[kept, layer])
+            received, hidden = activations.received[kept, layer], activations.hidden[kept, layer]
+            _normalise(work, sizes.width, activations.scales[kept, layer])
             _clear(work.sent)
             add_product(work.sent[:CARDS], work.own, weights.send[layer], sizes.width)
-            _hear(nodes, sizes, work, heard)
+            _aggregate(nodes, sizes, work, received)
             size = hidden.shape[1]
             for card in range(CARDS):
                 _copy(hidden, card * size, weights.mix_bias, layer * size, size)
-            add_product(hidden, heard, weights.mix[layer], sizes.heard)
+            add_product(hidden, received, weights.mix[layer], sizes.received)
             _rectify(hidden, hidden)
             add_product(state, hidden, weights.write[layer], 2 * sizes.width)
-        _normalise(work, sizes.width, trace.scales[kept, layers])
+        _normalise(work, sizes.width, activations.scales[kept, layers])
         _copy(cards[row], wide(0), work.own, wide(0), work.own.size)
         _summarise(cards[row], summaries[row])
 
@@ -278,27 +283,27 @@ def _summarise_back(cards: Floats, summary: Floats, of_summary: Floats, of_cards
 
 
 @kernel
-def pass_back(
+def backward_rows(
     graphs: Graphs,
     sizes: Sizes,
     transposes: Stack,
     work: Work,
-    trace: Trace,
+    activations: Activations,
     outputs: tuple[Floats, Floats],
     of_outputs: tuple[Floats, Floats],
     gradients: Stack,
 ) -> None:
-    """Add to `gradients`, given those `of_outputs` of `pass_messages`."""
+    """Add to `gradients`, given those `of_outputs` of `forward_rows`."""
     state, layers = work.state, len(transposes.mix)
     for row in range(len(graphs)):
         nodes, cards, of_cards = graphs[row], outputs[0][row], of_outputs[0][row]
-        _read(nodes, work)
+        _load_nodes(nodes, work)
         _copy(work.own, wide(0), of_cards, wide(0), work.own.size)
         _summarise_back(cards, outputs[1][row], of_outputs[1][row], work.own)
         _clear(state)
-        _normalise_back(work, sizes.width, cards, trace.scales[row, layers])
+        _normalise_back(work, sizes.width, cards, activations.scales[row, layers])
         for layer in range(layers - 1, -1, -1):
-            heard, hidden = trace.heard[row, layer], trace.hidden[row, layer]
+            received, hidden = activations.received[row, layer], activations.hidden[row, layer]
             add_transposed_product(gradients.write[layer], hidden, state)
             _clear(work.hidden)
             add_product(work.hidden, state, transposes.write[layer], sizes.width)
@@ -306,11 +311,11 @@ def pass_back(
             size = hidden.shape[1]
             for card in range(CARDS):
                 _add(gradients.mix_bias, layer * size, work.hidden, card * size, size, _ONE)
-            add_transposed_product(gradients.mix[layer], heard, work.hidden)
-            _clear(work.heard)
-            add_product(work.heard[:CARDS], work.hidden, transposes.mix[layer], 2 * sizes.width)
-            _hear_back(nodes, sizes, work)
-            add_transposed_product(gradients.send[layer], heard, work.sent[:CARDS])
+            add_transposed_product(gradients.mix[layer], received, work.hidden)
+            _clear(work.received)
+            add_product(work.received[:CARDS], work.hidden, transposes.mix[layer], 2 * sizes.width)
+            _aggregate_back(nodes, sizes, work)
+            add_transposed_product(gradients.send[layer], received, work.sent[:CARDS])
             add_product(work.own, work.sent, transposes.send[layer], sizes.message + sizes.pooled)
-            _normalise_back(work, sizes.width, heard, trace.scales[row, layer])
+            _normalise_back(work, sizes.width, received, activations.scales[row, layer])
         add_transposed_product(gradients.embed, work.features, state)

@@ -2,20 +2,21 @@
 
 import contextlib
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from scorpion_env._core import CARDS, action_count
+from scorpion_env._core import action_count
 
-from .architecture import NORM_EPSILON, POOL_SCALE, Architecture
+from .architecture import Architecture
 from .forward import Arrays
 from .graph import card_graphs
 from .layers import Stack
-from .nodes import CARD_MOVES, FEATURE_SCALES, GROUPS, LINKS, PLACES, STOCK_LEFT, action_slots
-from .passes import Pass
+from .nodes import CARD_MOVES, FEATURE_SCALES, STOCK_LEFT, action_slots
+from .torch_layers import pass_messages
+from .torch_ops import graphs_of
 
 _NEVER = -1e8  # the logit of an action that is not offered
 
@@ -39,11 +40,11 @@ class Network(nn.Module):
         )
 
     def encode(self, observations: np.ndarray) -> np.ndarray:
-        """What `read` takes. A learner that shows a position several times makes this once."""
+        """Turn observations into the input of `read`, once for a position that is used often."""
         return observations
 
     def read(self, inputs: Tensor, labels: bool = False) -> Outputs:
-        """The predictions for encoded positions; of the `labels` too, if wanted and it has any."""
+        """Predict from encoded positions. With `labels`, a card graph predicts the solver's too."""
         policy, value = self(inputs)
         return Outputs(policy, None, value)
 
@@ -80,7 +81,7 @@ class Mlp(Network):
 
 
 class CardGraph(Network):
-    """Cards pass messages along their links, with weights shared by all cards.
+    """A graph neural network: cards pass messages along their links, with shared weights.
 
     No weight belongs to a suit, so renaming the suits only renames the outputs.
     """
@@ -99,15 +100,15 @@ class CardGraph(Network):
         )
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
-        outputs = self.read(self._graphs(observations))
+        outputs = self.read(graphs_of(observations))
         return outputs.policy, outputs.value
 
     def features(self, observations: Tensor) -> Tensor:
         """Each card's last state, `(n, 52, width)`."""
-        return self._states(self._graphs(observations))[0]
+        return self._states(graphs_of(observations))[0].contiguous()
 
     def load_arrays(self, arrays: Arrays) -> None:
-        """Those of a smaller card graph will do: what this one has more starts with no effect."""
+        """Load weights, also of a smaller card graph: extra layers and features start at zero."""
         grown = self.arrays()
         grown["embed"][:] = grown["write"][:] = 0
         for name, array in grown.items():
@@ -128,35 +129,9 @@ class CardGraph(Network):
             logits = [logits_of(cards @ head, table[:, n], slots) for n, head in enumerate(heads)]
         return Outputs(logits[0], logits[1] if labels else None, table[:, -1])
 
-    def _graphs(self, observations: Tensor) -> Tensor:
-        graphs = card_graphs(observations.detach().cpu().numpy())
-        return torch.from_numpy(graphs).to(observations.device)
-
     def _states(self, graphs: Tensor) -> tuple[Tensor, Tensor]:
-        """Each card's last state, and their mean and maximum."""
         weights = [self.weights[name] for name in Stack._fields]
-        if not (graphs.is_cpu and weights[0].dtype == torch.float32):
-            return self._states_in_torch(graphs)
-        return _Compiled.apply(self.architecture, graphs, torch.is_grad_enabled(), *weights)
-
-    def _states_in_torch(self, graphs: Tensor) -> tuple[Tensor, Tensor]:
-        architecture, weights = self.architecture, self.weights
-        features = graphs[:, :, : len(self.feature_scales)] * self.feature_scales
-        state = (features @ weights["embed"]).to(features.dtype)
-        rows = torch.arange(len(graphs), device=graphs.device).view(-1, 1, 1)
-        links, pools = graphs[:, :, LINKS].long(), POOL_SCALE * _pools(graphs, state.dtype)
-        for send, mix, bias, write in zip(
-            *(weights[name] for name in Stack._fields[1:]), strict=True
-        ):
-            own = _normalised(state)
-            messages, pooled = (own @ send).split([architecture.message, architecture.pooled], 2)
-            neighbours = nn.functional.pad(messages, (0, 0, 0, 1))[rows, links].flatten(2)
-            sums = (pools @ pooled).view(len(graphs), CARDS, -1)
-            everyone = messages.mean(1, keepdim=True).expand_as(messages)
-            hidden = torch.cat([own, neighbours, sums, everyone], 2) @ mix + bias
-            state = state + hidden.relu() @ write
-        cards = _normalised(state)
-        return cards, torch.stack([cards.mean(1), cards.max(1).values], 1)
+        return pass_messages(self.architecture, graphs, self.feature_scales, weights)
 
 
 def device_of(module: nn.Module) -> torch.device:
@@ -187,42 +162,7 @@ def masked_log_policy(logits: Tensor, masks: Tensor) -> Tensor:
 
 
 def sample(log_policy: Tensor) -> Tensor:
-    """An action for each row, by its chance. Rounding cannot choose one that has none."""
-    chances = log_policy.exp().cumsum(1)
-    draws = torch.rand_like(chances[:, :1]) * chances[:, -1:]
-    return ((chances >= draws) & (chances > 0)).byte().argmax(1)
-
-
-class _Compiled(torch.autograd.Function):
-    """The layers as a processor runs them, several times as fast as torch's operations."""
-
-    @staticmethod
-    def forward(
-        ctx: Any, architecture: Architecture, graphs: Tensor, traced: bool, *weights: Tensor
-    ) -> tuple[Tensor, ...]:
-        arrays = {n: w.detach().numpy() for n, w in zip(Stack._fields, weights, strict=True)}
-        ctx.done = Pass(architecture, arrays, graphs.contiguous().numpy(), traced)
-        outputs = tuple(map(torch.from_numpy, ctx.done.outputs))
-        ctx.save_for_backward(*outputs)
-        return outputs
-
-    @staticmethod
-    @torch.autograd.function.once_differentiable
-    def backward(ctx: Any, *of_outputs: Tensor) -> tuple[Tensor | None, ...]:
-        _ = ctx.saved_tensors  # Raises if an output has been changed in place.
-        gradients = ctx.done.gradients(*(part.numpy() for part in of_outputs))
-        return None, None, None, *map(torch.from_numpy, gradients)
-
-
-def _pools(graphs: Tensor, dtype: torch.dtype) -> Tensor:
-    """For each card, four rows that pick out the cards after and before it in its two groups."""
-    group = graphs[:, :, GROUPS].transpose(1, 2).contiguous().unsqueeze(1)
-    place = graphs[:, :, PLACES].transpose(1, 2).contiguous().unsqueeze(1)
-    together = group == graphs[:, :, GROUPS, None]
-    own = graphs[:, :, PLACES, None]
-    pools = torch.cat([together & (place > own), together & (place < own)], 2)
-    return pools.flatten(1, 2).to(dtype)
-
-
-def _normalised(state: Tensor) -> Tensor:
-    return state * (state.square().mean(2, keepdim=True) + NORM_EPSILON).rsqrt()
+    """Sample an action for each row, `(n,)`. Rounding cannot choose one of probability 0."""
+    cumulative = log_policy.exp().cumsum(1)
+    uniform = torch.rand_like(cumulative[:, :1]) * cumulative[:, -1:]
+    return ((cumulative >= uniform) & (cumulative > 0)).byte().argmax(1)

@@ -1,15 +1,15 @@
-"""A batch's pass through the compiled layers, forward and back, on all cores."""
+"""The forward and backward pass of a batch through the compiled layers, on all cores."""
 
 import functools
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
 from scorpion_env._core import CARDS, Recycler, run_in_chunks
 
 from .architecture import POOL_COUNT, Architecture
-from .layers import ROWS, Sizes, Stack, Trace, Work, pass_back, pass_messages
+from .layers import ROWS, Activations, Sizes, Stack, Work, backward_rows, forward_rows
 from .nodes import FEATURE_COUNT, GROUP_COUNT, Graphs
 from .vectors import Floats, padded
 
@@ -17,80 +17,68 @@ _PARTS, _LEAST_PART = 4, 32
 """A batch is cut the same way on any number of cores, so its gradient adds up the same."""
 
 
-class Pass:
-    """Passes messages on `graphs`. With `traced` it keeps what `gradients` needs.
+class CompiledLayers:
+    """The message-passing layers with the weights `arrays`, padded to whole vectors."""
 
-    Attributes:
-        outputs: Each card's last state, `(n, CARDS, width)`, and their mean and maximum,
-            `(n, 2, width)`.
-    """
-
-    def __init__(
-        self, architecture: Architecture, arrays: Mapping[str, Floats], graphs: Graphs, traced: bool
-    ) -> None:
-        self._architecture, self._graphs = architecture, graphs
+    def __init__(self, architecture: Architecture, arrays: Mapping[str, Floats]) -> None:
+        self._architecture = architecture
         self._sizes = Sizes(*(getattr(architecture, name) for name in Sizes._fields))
         self._weights = Stack(
             *(_padded(arrays[name], 1 if name == "mix_bias" else 2) for name in Stack._fields)
         )
-        rows, width = len(graphs), architecture.width
-        self._part = max(-(-rows // _PARTS), _LEAST_PART)
-        self._trace = self._new_trace(rows) if traced else None
-        cards, summaries = (
-            np.empty((rows, size, padded(width)), np.float32) for size in (CARDS, 2)
-        )
-        self._outputs = cards, summaries
-        self.outputs = cards[..., :width], summaries[..., :width]
 
-        def forward(part: slice) -> None:
-            trace = _rows(self._trace, part) if self._trace else self._new_trace(1)
-            room = self._sizes, self._weights, self._new_work(), trace
-            pass_messages(graphs[part], *room, cards[part], summaries[part])
+    def forward(self, graphs: Graphs, for_backward: bool = False) -> tuple[Floats, ...]:
+        """Return the cards' last states, their mean and maximum, and if asked the activations.
 
-        self._run(forward)
+        The first two are `(n, CARDS, w)` and `(n, 2, w)`, where `w` is the padded width.
+        """
+        rows, width = len(graphs), padded(self._sizes.width)
+        cards, summaries = (np.empty((rows, size, width), np.float32) for size in (CARDS, 2))
+        kept = self._new_activations(rows) if for_backward else ()
 
-    def gradients(self, of_cards: Floats, of_summaries: Floats) -> list[Floats]:
-        """The gradient of each array of a `Stack`, given those of the outputs."""
-        trace, (cards, summaries) = self._trace, self._outputs
-        of_cards, of_summaries = (_padded(part, 1) for part in (of_cards, of_summaries))
-        assert trace is not None
+        def work(part: slice) -> None:
+            activations = _rows(kept, part) if kept else self._new_activations(1)
+            room = self._sizes, self._weights, self._new_work(), activations
+            forward_rows(graphs[part], *room, cards[part], summaries[part])
+
+        _run_in_parts(work, rows)
+        return cards, summaries, *kept
+
+    def backward(
+        self, graphs: Graphs, results: Sequence[Floats], of_cards: Floats, of_summaries: Floats
+    ) -> list[Floats]:
+        """Return each weight's gradient, given the `results` of `forward` and their gradients."""
+        cards, summaries, *kept = results
         transposes = Stack(*(np.ascontiguousarray(array.mT) for array in self._weights))
-        starts = range(0, len(cards), self._part)
-        sums = {start: Stack(*map(np.zeros_like, self._weights)) for start in {0, *starts}}
+        starts = range(0, len(cards) or 1, _part_size(len(cards)))
+        sums = {start: Stack(*map(np.zeros_like, self._weights)) for start in starts}
 
-        def back(part: slice) -> None:
-            room = self._sizes, transposes, self._new_work(), _rows(trace, part)
+        def work(part: slice) -> None:
+            room = self._sizes, transposes, self._new_work(), _rows(kept, part)
             outputs = (cards[part], summaries[part]), (of_cards[part], of_summaries[part])
-            pass_back(self._graphs[part], *room, *outputs, sums[part.start])
+            backward_rows(graphs[part], *room, *outputs, sums[part.start])
 
-        self._run(back)
+        _run_in_parts(work, len(graphs))
         shapes = self._architecture.shapes()
         return [
             sum(parts[1:], parts[0])[tuple(map(slice, shapes[name]))]
             for name, *parts in zip(Stack._fields, *sums.values(), strict=True)
         ]
 
-    def _run(self, work: Callable[[slice], None]) -> None:
-        rows = len(self._graphs)
-        if rows <= self._part:
-            work(slice(0, rows))
-        else:
-            run_in_chunks(lambda part, _: work(part), rows, self._part)
-
-    def _new_trace(self, rows: int) -> Trace:
-        layers, heard, hidden = self._weights.mix.shape
-        shapes = (layers, ROWS, heard), (layers, CARDS, hidden), (layers + 1, CARDS)
-        return Trace(*(_recycled((rows, *shape)) for shape in shapes))
+    def _new_activations(self, rows: int) -> Activations:
+        layers, received, hidden = self._weights.mix.shape
+        shapes = (layers, ROWS, received), (layers, CARDS, hidden), (layers + 1, CARDS)
+        return Activations(*(_recycled((rows, *shape)) for shape in shapes))
 
     def _new_work(self) -> Work:
-        sizes, (_, heard, hidden) = self._sizes, self._weights.mix.shape
+        sizes, (_, received, hidden) = self._sizes, self._weights.mix.shape
         width, pooled = padded(sizes.width), padded(sizes.pooled)
         shapes = {
             "features": (CARDS, FEATURE_COUNT),
             "state": (CARDS, width),
             "own": (CARDS, width),
             "sent": (ROWS, self._weights.send.shape[2]),
-            "heard": (ROWS, heard),
+            "received": (ROWS, received),
             "hidden": (CARDS, hidden),
             "mean": (1, padded(sizes.message)),
             "pools": (POOL_COUNT, CARDS, pooled),
@@ -111,8 +99,19 @@ def _padded(array: Floats, axes: int) -> Floats:
     return result
 
 
-def _rows(trace: Trace, part: slice) -> Trace:
-    return Trace(*(array[part] for array in trace))
+def _part_size(rows: int) -> int:
+    return max(-(-rows // _PARTS), _LEAST_PART)
+
+
+def _run_in_parts(work: Callable[[slice], None], rows: int) -> None:
+    if rows <= _LEAST_PART:
+        work(slice(0, rows))
+    else:
+        run_in_chunks(lambda part, _: work(part), rows, _part_size(rows))
+
+
+def _rows(activations: Sequence[Floats], part: slice) -> Activations:
+    return Activations(*(array[part] for array in activations))
 
 
 _recycler = functools.lru_cache(maxsize=6)(Recycler)

@@ -9,9 +9,6 @@ from torch import Tensor
 from scorpion_env import Rules
 from scorpion_env._core import (
     CARDS,
-    RANK,
-    SHAPES,
-    STOCK_LEFT,
     InputError,
     action_count,
     check_rules,
@@ -24,12 +21,11 @@ from .._agents.trained import shipped_weights
 from .._networks import modules
 from .._networks.architecture import LEAST_WIDTH, MAX_LAYERS, MAX_WIDTH, Architecture
 from .._networks.nodes import CARD_MOVES, action_slots
-
-_BOUNDS = upper_bounds("cards")
+from .._networks.torch_ops import stock_left
 
 
 class CardGraph(modules.CardGraph):
-    """Cards pass messages to their neighbours, with weights that all cards share.
+    """A graph neural network in which cards pass messages, with weights that all cards share.
 
     `forward(observations)` takes `(n, 832)` and gives logits `(n, actions)`, not masked, and values
     `(n,)`. `features(observations)` gives `(n, 52, width)`, for heads of your own.
@@ -37,8 +33,8 @@ class CardGraph(modules.CardGraph):
     Args:
         observation_space: The environment's, for `observation="cards"`, unscaled.
         action_space: The environment's.
-        width: The numbers for each card.
-        layers: The rounds of messages.
+        width: The size of each card's state.
+        layers: The rounds of message passing.
         knots: Also read which parents a join would bury their children under.
     """
 
@@ -64,17 +60,13 @@ class CardGraph(modules.CardGraph):
 
     @classmethod
     def pretrained(cls, rules: Rules | None = None) -> Self:
-        """The agent `network`. The sigmoid of its value is its chance to win a winnable game."""
+        """The agent `network`. The sigmoid of its value is its probability to win, if winnable."""
         weights = shipped_weights(check_rules(rules))
         shape = weights.architecture
         actions = gym.spaces.Discrete(action_count(shape.rules))
         network = cls(_observation_space(), actions, shape.width, shape.layers, shape.knots)
         network.load_arrays(weights.arrays)
         return network
-
-    def _graphs(self, observations: Tensor) -> Tensor:
-        _check_observations(observations)
-        return super()._graphs(observations)
 
 
 def action_logits(
@@ -89,22 +81,20 @@ def action_logits(
         observations: `(n, 832)`, which say whether the stock is left.
         action_space: The environment's.
     """
-    _check_observations(observations)
-    rows = len(observations)
-    if (card_scores.shape, stock_scores.shape) != ((rows, CARDS, CARD_MOVES), (rows,)):
+    left, rows = stock_left(observations), observations.shape[0]
+    shapes = card_scores.shape, stock_scores.shape
+    if not torch.jit.is_tracing() and shapes != ((rows, CARDS, CARD_MOVES), (rows,)):
         raise InputError(
             f"the scores must have the shapes ({rows}, {CARDS}, {CARD_MOVES}) and ({rows},), "
             f"not {tuple(card_scores.shape)} and {tuple(stock_scores.shape)}"
         )
     slots = action_slots(action_count(_rules_of(action_space)))
-    slots_of_rows = torch.tensor(slots, device=card_scores.device)[
-        observations[:, STOCK_LEFT].long()
-    ]
+    slots_of_rows = torch.tensor(slots, device=card_scores.device)[left]
     return modules.logits_of(card_scores, stock_scores, slots_of_rows)
 
 
 def _observation_space() -> gym.Space:
-    return gym.spaces.Box(0, _BOUNDS)
+    return gym.spaces.Box(0, upper_bounds("cards"))
 
 
 def _rules_of(action_space: gym.Space) -> Rules:
@@ -112,13 +102,3 @@ def _rules_of(action_space: gym.Space) -> Rules:
         if action_space == gym.spaces.Discrete(action_count(rules)):
             return rules
     raise InputError(f"{action_space} is not the action space of a single Scorpion game")
-
-
-def _check_observations(observations: Tensor) -> None:
-    """The links are card numbers, so scaled ones would give another position without a word."""
-    if not isinstance(observations, Tensor) or observations.shape[1:] != SHAPES["cards"]:
-        found = f"{type(observations).__name__} {tuple(getattr(observations, 'shape', ()))}"
-        raise InputError(f"observations must be a tensor of shape (n, {len(_BOUNDS)}), not {found}")
-    ranks = observations.reshape(len(observations), CARDS, len(_BOUNDS) // CARDS)[:, -1, RANK]
-    if (ranks != _BOUNDS[RANK]).any():
-        raise InputError("these are not observations of the kind 'cards': were they scaled?")
