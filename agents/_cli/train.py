@@ -21,6 +21,7 @@ from ._options import Count
 )
 @click.option("--resume", is_flag=True, help="Go on from the run's last checkpoint.")
 @click.option("--network", metavar="MODULE:NAME", help="Train the network that this code makes.")
+@click.option("--algorithm", metavar="MODULE:NAME", help="Train with this generator function.")
 @click.option("--workers", type=Count(), help="Seeds to train at once.  [default: all cores]")
 def train(
     config: str,
@@ -28,6 +29,7 @@ def train(
     settings: tuple[str, ...],
     resume: bool,
     network: str | None,
+    algorithm: str | None,
     workers: int | None,
 ) -> None:
     """Train an agent from a YAML file or a shipped config.
@@ -40,14 +42,17 @@ def train(
     from .._training import config_file, runs
 
     overrides = dict(map(config_file.parse_override, settings))
-    code = None if network is None else import_named(network)
+    given = {"network": network, "algorithm": algorithm}
+    names = {option: name for option, name in given.items() if name is not None}
+    code = {option: import_named(name) for option, name in names.items()}
     try:
         result = runs.train(
-            config, out, overrides=overrides, resume=resume, network=code, workers=workers
+            config, out, overrides=overrides, resume=resume, workers=workers, **code
         )
     except (KeyboardInterrupt, OSError) as error:
-        if network:  # The note on how to go on cannot know the code's name.
-            notes = getattr(error, "__notes__", [])
-            notes[:] = [note.replace("module:name", shlex.quote(network)) for note in notes]
+        notes = getattr(error, "__notes__", [])
+        for option, name in names.items():  # The note on how to go on cannot know the code's name.
+            vague, exact = f"--{option} module:name", f"--{option} {shlex.quote(name)}"
+            notes[:] = [note.replace(vague, exact) for note in notes]
         raise
     click.echo(result)

@@ -19,7 +19,8 @@ from .weights import WEIGHTS_FILE, Weights, check_arrays, read_weights
 
 RUN_FORMAT = "scorpion-run"
 CHECKPOINT_FORMAT = "scorpion-checkpoint"
-VERSION = 1
+RUN_VERSION = 1
+CHECKPOINT_VERSION = 2  # 1 has only the optimisers' arrays, and no tree `kept`
 
 RUN_FILE = "run.json"
 CONFIG_FILE = "config.yaml"
@@ -29,17 +30,24 @@ CHECKPOINT_FILE = "checkpoint.safetensors"
 TENSORBOARD_FOLDER = "tensorboard"
 
 # Playing needs no YAML library, and a run writes its config one setting to a line.
-_SETTING = re.compile(r"(?m)^ *(\w+): (.*\S)")
+_SETTING = re.compile(r"(?m)^( *)([^:\n]+):(.*)")
 MAY_CHANGE = ("steps", "device", "threads", "checkpoint_every")  # from one start to the next
 
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """All that a run needs to go on: the learner's arrays, and the curve up to them."""
+    """All that a run needs to resume.
+
+    Attributes:
+        state: The weights, as `network/NAME`, and the arrays of what the algorithm keeps.
+        curve: The rows logged up to `steps`.
+        kept: The `state_dict`s that the algorithm keeps, as JSON that names those arrays.
+    """
 
     steps: int
     state: dict[str, np.ndarray]
     curve: list[Row]
+    kept: Any
 
 
 @dataclass(frozen=True)
@@ -59,10 +67,10 @@ class RunFolder:
         return folder
 
     def record(self) -> dict[str, Any]:
-        return read_document(self.path / RUN_FILE, RUN_FORMAT, VERSION)
+        return read_document(self.path / RUN_FILE, RUN_FORMAT, RUN_VERSION)
 
     def write_record(self, content: dict[str, Any]) -> None:
-        write_document(self.path / RUN_FILE, RUN_FORMAT, VERSION, content)
+        write_document(self.path / RUN_FILE, RUN_FORMAT, RUN_VERSION, content)
 
     def for_seed(self, seed: int) -> "RunFolder":
         return RunFolder(self.path / f"seed-{seed}")
@@ -136,24 +144,29 @@ class RunFolder:
         return steps >= int(planned)
 
     def _settings(self) -> dict[str, str]:
-        """The text of each setting in its config, by the last part of its key."""
-        path = self.path / CONFIG_FILE
-        return dict(_SETTING.findall(decode_text(path.read_bytes()))) if path.exists() else {}
+        """Return the text of each setting in its config, by its dotted key."""
+        path, settings = self.path / CONFIG_FILE, {}
+        keys: list[str] = []
+        text = decode_text(path.read_bytes()) if path.exists() else ""
+        for indent, key, value in _SETTING.findall(text):
+            keys[len(indent) // 2 :] = [key]
+            settings[".".join(keys)] = value.strip()
+        return settings
 
     def checkpoint(self) -> Checkpoint | None:
         """The latest checkpoint, if the run has got as far as one."""
         path = self.path / CHECKPOINT_FILE
         if not path.exists():
             return None
-        state, content = read_arrays(path, CHECKPOINT_FORMAT, VERSION)
+        state, content = read_arrays(path, CHECKPOINT_FORMAT, CHECKPOINT_VERSION)
         if type(content.get("steps")) is not int or not isinstance(content.get("curve"), list):
             raise InputError(f"{path} is damaged: it lacks its steps or its curve")
-        return Checkpoint(content["steps"], state, content["curve"])
+        return Checkpoint(content["steps"], state, content["curve"], content.get("kept"))
 
     def write_checkpoint(self, checkpoint: Checkpoint) -> None:
         path = self.path / CHECKPOINT_FILE
-        content = {"steps": checkpoint.steps, "curve": checkpoint.curve}
-        write_arrays(path, CHECKPOINT_FORMAT, VERSION, checkpoint.state, content)
+        content = {"steps": checkpoint.steps, "curve": checkpoint.curve, "kept": checkpoint.kept}
+        write_arrays(path, CHECKPOINT_FORMAT, CHECKPOINT_VERSION, checkpoint.state, content)
 
     def curve(self) -> Curves:
         if not (self.path / CURVE_FILE).is_file():

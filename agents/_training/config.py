@@ -11,10 +11,19 @@ from scorpion_env._core import STANDARD_FACE_DOWN, InputError, check_face_down
 from .._networks.architecture import MAX_LAYERS, MAX_WIDTH, Architecture
 from .._storage.weights import CUSTOM
 from .._support.numbers import read_number, read_whole
+from .algorithms import ALGORITHMS
 from .deals import first_train_deals, read_deals
+from .settings import plain_settings
 
-MAX_POSITIONS = 4_000_000  # that a learner may hold in memory at once
+MAX_POSITIONS = 4_000_000  # that an algorithm may hold in memory at once
+SECTION_OF = {name: entry.section for name, entry in ALGORITHMS.items()} | {CUSTOM: "settings"}
 _IDLE_KEYWORDS = {"split", "on_illegal", "render_mode"}
+
+
+def _algorithm(value: Any) -> str:
+    if (name := str(value).lower()) not in SECTION_OF:
+        raise InputError(f"should be {', '.join(map(repr, ALGORITHMS))}, or your own as algorithm=")
+    return name
 
 
 def _device(value: Any) -> str:
@@ -50,7 +59,7 @@ Positive = Annotated[Number, Field(gt=0)]
 class Section(BaseModel):
     """A group of settings that admits no other keys."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, ser_json_inf_nan="constants")
 
 
 class Env(Section):
@@ -145,8 +154,8 @@ class Dqn(Section):
     max_grad_norm: Positive = 10.0
 
 
-class Coach(PolicyGradient):
-    """Learning with the solver looking on: the algorithms `teacher` and `reinforce`."""
+class Labelled(PolicyGradient):
+    """The section `coach`: the solver-labelled loss of `teacher` and `reinforce`."""
 
     max_nodes: Annotated[Whole, Field(ge=0, le=16_000)] = 5000
     draws: Annotated[Count, Field(le=1000)] = 1
@@ -155,13 +164,10 @@ class Coach(PolicyGradient):
     bfloat16: bool = False
 
 
-SECTION_OF = {"ppo": "ppo", "dqn": "dqn", "teacher": "coach", "reinforce": "coach"}
-
-
 class Config(Section):
     """A whole training run."""
 
-    algorithm: Annotated[Literal["ppo", "dqn", "teacher", "reinforce"], _ANY_CASE]
+    algorithm: Annotated[str, BeforeValidator(_algorithm)]
     steps: Count
     seed: Seed = 0
     seeds: Annotated[list[Seed], Field(min_length=1, max_length=100)] | None = None
@@ -176,7 +182,8 @@ class Config(Section):
     network: Network = Network()
     ppo: Ppo = Ppo()
     dqn: Dqn = Dqn()
-    coach: Coach = Coach()
+    coach: Labelled = Labelled()
+    settings: Annotated[dict[str, Any], BeforeValidator(plain_settings)] = {}
 
     @property
     def architecture(self) -> Architecture:
@@ -218,7 +225,7 @@ class Config(Section):
     @model_validator(mode="after")
     def _check_algorithm(self) -> Self:
         section = SECTION_OF[self.algorithm]
-        if section == "dqn":
+        if section not in ("ppo", "coach"):
             return self
         positions = self.env.games * getattr(self, section).rollout
         size = f"env.games × {section}.rollout, which is {positions:,}"

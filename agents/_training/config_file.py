@@ -1,4 +1,4 @@
-"""From a file, a shipped name or a dictionary, and overrides, to a checked `Config`; and back."""
+"""Reading a `Config` from a file, a shipped name or a dictionary, and writing it to a file."""
 
 import difflib
 import os
@@ -16,7 +16,8 @@ from scorpion_env._core import write_atomically
 
 from .._storage.run_folder import CONFIG_FILE, DEALS_FILE, RUN_FILE
 from .._storage.weights import CUSTOM
-from .config import Config, Network, Section
+from .config import SECTION_OF, Config, Network, Section
+from .settings import reads_as_text
 from .yaml_text import MAX_BYTES, ConfigError, Document, KeyPath, decode, parse
 
 _MOST_INLINE_DEALS = 100
@@ -51,14 +52,16 @@ def find_config(source: str | os.PathLike[str]) -> Path:
 def load_config(
     source: Path | Mapping[str, Any],
     overrides: Mapping[str, Any] | None = None,
-    custom: bool = False,
+    own_network: bool = False,
+    own_algorithm: bool = False,
 ) -> Config:
     """Read and check a config.
 
     Args:
         source: A file, or the settings themselves.
         overrides: Values that replace those of `source`, by their dotted keys.
-        custom: The user brings the network, so the section `network` does not apply.
+        own_network: The user brings the network, so the section `network` does not apply.
+        own_algorithm: The user brings the algorithm, so the sections of ours do not apply.
     """
     if not isinstance(overrides, Mapping | None):
         raise ConfigError(f"overrides must be a dictionary, not {reprlib.repr(overrides)}")
@@ -66,36 +69,64 @@ def load_config(
     if isinstance(source, Path):
         name, folder, document = str(source), source.parent, _read(source)
     else:
-        name, folder, document = "config", Path(), Document({})
-        for key, value in flatten(source):
+        name, folder, rest = "config", Path(), dict(source)
+        document = Document({"settings": rest.pop("settings")} if "settings" in rest else {})
+        for key, value in flatten(rest):
             _set(document, key, value)
+    if own_algorithm:
+        for section in set(SECTION_OF.values()) - {SECTION_OF[CUSTOM]}:
+            document.data.pop(section, None)
+        document.data["algorithm"] = CUSTOM
+        if str(changed.get("algorithm", CUSTOM)).lower() != CUSTOM:
+            raise ConfigError("overrides: algorithm does not apply when you pass your own")
     for key, value in changed.items():
         _set(document, key, value)
-    if custom:
+    if own_network:
         for key in changed.keys() & {f"network.{inner}" for inner in Network.model_fields}:
             raise ConfigError(f"overrides: {key} does not apply to a network of your own")
         document.data["network"] = {"kind": CUSTOM}
     try:
-        return _validate(document.data, Path() if "env.deals" in changed else folder)
+        config = _validate(document.data, Path() if "env.deals" in changed else folder)
     except ValidationError as errors:
         # A misspelt key also leaves one missing, and is the better thing to report.
         error = min(errors.errors(), key=lambda error: error["type"] == "missing")
         path = tuple(part for part in error["loc"] if isinstance(part, str))
         origin = _origin(path, name, document, changed)
         raise ConfigError(f"{origin}: {_describe(error, path)}") from None
+    if config.settings:
+        try:
+            parse(decode(_yaml(config).encode()))
+        except ConfigError as error:
+            raise ConfigError(f"{name}: settings is too large to store: {error}") from None
+    return config
 
 
 def write_config(folder: Path, config: Config) -> None:
     """Write every setting. A long list of deals gets a file of its own, to keep within limits."""
-    settings = config.resolved()
-    if config.env.lists_deals and len(deals := settings["env"]["deals"]) > _MOST_INLINE_DEALS:
+    if _has_file_of_deals(config):
+        deals = config.env.keywords["deals"]
         write_atomically(folder / DEALS_FILE, "".join(f"{deal}\n" for deal in deals))
-        settings["env"]["deals"] = DEALS_FILE
-    write_atomically(folder / CONFIG_FILE, yaml.dump(settings, Dumper=_Dumper, sort_keys=False))
+    write_atomically(folder / CONFIG_FILE, _yaml(config))
+
+
+def _has_file_of_deals(config: Config) -> bool:
+    return isinstance(config.env.deals, tuple) and len(config.env.deals) > _MOST_INLINE_DEALS
+
+
+def _yaml(config: Config) -> str:
+    data = config.resolved()
+    if _has_file_of_deals(config):
+        data["env"]["deals"] = DEALS_FILE
+    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, width=MAX_BYTES)
 
 
 class _Dumper(yaml.SafeDumper):
-    """Writes a list on one line."""
+    """Writes a list on one line, and quotes text that would read back as something else."""
+
+    def represent_scalar(self, tag: str, value: str, style: str | None = None) -> Any:
+        if tag.endswith(":str") and not reads_as_text(value):
+            style = '"'
+        return super().represent_scalar(tag, value, style)
 
     def represent_sequence(self, tag: str, sequence: Any, flow_style: bool | None = None) -> Any:
         return super().represent_sequence(tag, sequence, flow_style=True)
@@ -113,9 +144,9 @@ def parse_override(text: str) -> tuple[str, Any]:
 
 
 def flatten(data: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """The settings of nested data under their dotted keys."""
+    """Yield each value with its dotted key. A dictionary within `settings` is one value."""
     for key, value in data.items():
-        if isinstance(value, Mapping):
+        if isinstance(value, Mapping) and not prefix.startswith("settings."):
             yield from flatten(value, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}", value

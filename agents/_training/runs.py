@@ -8,22 +8,28 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from scorpion_env._core import InputError
+
 from .._jobs import checked_workers
 from .._storage.run_folder import CHECKPOINT_FILE, CONFIG_FILE, RUN_FILE, RunFolder
+from .._storage.weights import CUSTOM
 from .._support.extras import require
 from .._support.statistics import percent_range, wilson_interval
 from .._support.text_table import text_table
+from .algorithms import ALGORITHMS
 
 if TYPE_CHECKING:
     from .._networks.custom import NetworkFactory
     from .config import Config
+    from .interface import Algorithm
+    from .loop import Code
 
 
 @dataclass(frozen=True)
 class TrainingResult:
     """How the best weights of each seed did in validation. `print` it for a table.
 
-    They were chosen by these same deals, so a figure to report comes from `evaluate`.
+    They were chosen by these same deals, so a win rate to report comes from `evaluate`.
 
     Attributes:
         folder: What was written. With several seeds it holds a run folder for each.
@@ -74,6 +80,7 @@ def train(
     resume: bool = False,
     progress: bool = True,
     network: "NetworkFactory | None" = None,
+    algorithm: "Algorithm | None" = None,
     workers: int | None = None,
 ) -> TrainingResult:
     """Train an agent. Needs the extra `train`.
@@ -90,12 +97,16 @@ def train(
         network: Your own network, in place of the config's: a function of the observation space
             and the action space that makes a torch module. The module takes a batch of
             observations as float32, and returns logits `(n, actions)` and values `(n,)`.
+        algorithm: Your own algorithm, in place of the config's: a generator function of `run`,
+            which yields the steps that it played and a dictionary of metrics after each round.
+            `run` has `network`, `device`, `envs`, `settings`, `seed`, `steps`, `progress`,
+            `learning_rate` and `keep(name, thing)`.
         workers: How many seeds train at once; by default as many as the cores have room for. With
             1, they train in this process. The results are the same either way.
 
     Raises:
-        ValueError: The config, the network or the folder is bad. All are checked before anything
-            is written.
+        ValueError: The config, the network or the folder is bad, which is checked before anything
+            is written; or the algorithm stops early, diverges or yields something unusable.
         KeyboardInterrupt: Ctrl-C was pressed, or SIGTERM arrived. The run was saved first, and can
             be used or resumed.
     """
@@ -104,26 +115,27 @@ def train(
     from .config_file import find_config, load_config
 
     source = config if isinstance(config, Mapping) else find_config(config)
-    settings = load_config(source, overrides, custom=network is not None)
+    settings = load_config(source, overrides, network is not None, algorithm is not None)
     if workers is None:
         workers = max(checked_workers(None) // settings.threads, 1)
     workers = checked_workers(workers)
-    _require_libraries(settings)
-    from .claim import check_folder, claim
+    code = _code(settings, algorithm, network)
+    from .folders import check_folder, lock_folder
     from .preflight import check_run, choose_start
     from .seeds import train_seeds
 
     path = _default_folder(source, settings, resume) if out is None else Path(out)
     settings = choose_start(settings, source, overrides, path if resume else None)
     settings = check_folder(path, settings, resume)
-    check_run(settings, RunFolder(path), network)
+    check_run(settings, RunFolder(path), code.network)
     try:
-        with claim(path, settings, resume) as folder:
-            runs = train_seeds(settings, folder, network, workers, progress)
+        with lock_folder(path, settings, resume) as folder:
+            runs = train_seeds(settings, folder, code, workers, progress)
     except (KeyboardInterrupt, OSError) as error:
         if next(path.rglob(CHECKPOINT_FILE), None):
-            code = " --network module:name" if network else ""
-            error.add_note(f"To go on: scorpion train {shlex.quote(str(path))} --resume{code}")
+            own = {"network": network, "algorithm": algorithm}
+            flags = "".join(f" --{name} module:name" for name in own if own[name])
+            error.add_note(f"To go on: scorpion train {shlex.quote(str(path))} --resume{flags}")
         raise
     best = {seed: run.weights() for seed, run in runs.items()}
     return TrainingResult(
@@ -135,14 +147,32 @@ def train(
     )
 
 
-def _require_libraries(config: "Config") -> None:
-    sb3 = ("stable_baselines3", "sb3_contrib") if config.algorithm in ("ppo", "dqn") else ()
-    for module in ("torch", "tensorboard", "filelock", *sb3):
+def _code(config: "Config", algorithm: Any, network: Any) -> "Code":
+    """Return the user's algorithm and network, or those that the config names."""
+    for module in ("torch", "tensorboard", "filelock"):
         require(module, "train")
+    from .interface import check_algorithm
+    from .loop import Code
+
+    if config.algorithm in ALGORITHMS:
+        algorithm, its_network = ALGORITHMS[config.algorithm].load()
+        if its_network and (network or config.network.kind != CUSTOM):
+            raise InputError(
+                f"{config.algorithm} trains a network of its own: set network.kind to {CUSTOM}, "
+                "and pass no other"
+            )
+        return Code(algorithm, its_network or network)
+    if algorithm is None:
+        raise InputError(
+            "this config is for an algorithm of your own; pass it as algorithm=, or as "
+            "--algorithm module:name on the command line"
+        )
+    check_algorithm(algorithm)
+    return Code(algorithm, network)
 
 
 def _default_folder(source: Path | Mapping[str, Any], config: "Config", resume: bool) -> Path:
-    from .claim import default_folder
+    from .folders import default_folder
 
     if not isinstance(source, Path):
         return default_folder(config.algorithm, resume)

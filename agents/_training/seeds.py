@@ -14,27 +14,26 @@ from typing import Any
 from scorpion_env._core import InputError
 
 from .._jobs import in_processes
-from .._networks.custom import NetworkFactory
 from .._storage.run_folder import RunFolder
 from .._support.progress import progress_bar
 from .._support.stopping import Terminated, deferred_stop
-from .claim import claim
 from .config import Config
-from .loop import Loop
+from .folders import lock_folder
+from .loop import Code, Loop
 
 _WATCH_SECONDS = 0.5
 
 
 def train_seeds(
-    config: Config, folder: RunFolder, factory: NetworkFactory | None, workers: int, progress: bool
+    config: Config, folder: RunFolder, code: Code, workers: int, progress: bool
 ) -> dict[int, RunFolder]:
-    """Train into a claimed folder. On Ctrl-C or SIGTERM, every seed is saved before it stops."""
+    """Train into a locked folder. On Ctrl-C or SIGTERM, every seed is saved before it stops."""
     runs = {seed: folder.for_seed(seed) for seed in config.seeds or ()} or {config.seed: folder}
     with deferred_stop(lambda: _saved_at(runs)) as should_stop:
         if config.seeds is None:
-            Loop(config, folder, factory).run(should_stop, progress)
+            Loop(config, folder, code).run(should_stop, progress)
             return runs
-        seeds = [_Seed(config, seed, run, factory) for seed, run in runs.items()]
+        seeds = [_Seed(config, seed, run, code) for seed, run in runs.items()]
         unfinished = [seed for seed in seeds if not seed.prepare()]
         if min(workers, len(unfinished)) > 1:
             _side_by_side(unfinished, workers, should_stop, progress)
@@ -47,24 +46,22 @@ def train_seeds(
 class _Seed:
     """One run of several."""
 
-    def __init__(
-        self, config: Config, seed: int, folder: RunFolder, factory: NetworkFactory | None
-    ) -> None:
+    def __init__(self, config: Config, seed: int, folder: RunFolder, code: Code) -> None:
         self.config = config.model_copy(update={"seed": seed, "seeds": None})
-        self.folder, self._factory = folder, factory
+        self.folder, self._code = folder, code
 
     def prepare(self) -> bool:
         """Check its folder, if it has one, and say whether it has finished."""
         if not self.folder.path.exists():
             return False
-        with claim(self.folder.path, self.config, resume=True):
+        with lock_folder(self.folder.path, self.config, resume=True):
             checkpoint = self.folder.checkpoint()
         return checkpoint is not None and checkpoint.steps >= self.config.steps
 
     def train(self, should_stop: Callable[[], bool], progress: bool) -> None:
         if not should_stop():
-            with claim(self.folder.path, self.config, resume=self.folder.path.exists()):
-                Loop(self.config, self.folder, self._factory).run(should_stop, progress)
+            with lock_folder(self.folder.path, self.config, resume=self.folder.path.exists()):
+                Loop(self.config, self.folder, self._code).run(should_stop, progress)
 
 
 def _side_by_side(

@@ -1,15 +1,19 @@
-"""The settings that depend on the machine or on other files."""
+"""Setting a run up: its device, its network and the weights that it starts from."""
 
 import platform
+import random
 from importlib import metadata
 from pathlib import Path
 
+import numpy as np
 import torch
 
-from scorpion_env._core import InputError
+from scorpion_env._core import InputError, upper_bounds
 
 from .._agents.trained import shipped_weights
 from .._networks.architecture import Architecture
+from .._networks.custom import CustomNetwork, NetworkFactory
+from .._networks.modules import CardGraph, Mlp, Network
 from .._storage.run_folder import RunFolder
 from .._storage.weights import CUSTOM, Weights
 from .config import Config
@@ -25,6 +29,23 @@ def choose_device(name: str) -> torch.device:
     if device.type == "cuda" and (device.index or 0) >= count:
         raise InputError(f"device is {name}, but torch finds {count} CUDA devices here; use auto")
     return device
+
+
+def seed_libraries(seed: int) -> None:
+    """Seed the global generators of Python, NumPy and torch."""
+    random.seed(seed)
+    np.random.seed(seed)
+    torch.manual_seed(seed)
+
+
+def new_network(config: Config, factory: NetworkFactory | None = None) -> Network:
+    """Make a network whose first weights follow from the config's seed."""
+    seed_libraries(config.seed)
+    if factory is not None:
+        return CustomNetwork(config.architecture, factory)
+    if config.network.kind == "mlp":
+        return Mlp(config.architecture, upper_bounds(config.env.observation))
+    return CardGraph(config.architecture)
 
 
 def first_weights(config: Config) -> Weights | None:

@@ -12,8 +12,8 @@ from .._agents.trained import TorchAgent
 from .._evaluation.deals import Deals, choose_deals
 from .._evaluation.games import play_games
 from .._evaluation.players import as_player
+from .._networks.modules import Network
 from .._storage.weights import Weights
-from .algorithms.learner import Learner
 from .config import Config
 
 _WASP_NODES = 20_000
@@ -49,15 +49,14 @@ def _quickly_won(count: int, rules: Rules, face_down: tuple[int, ...]) -> list[i
     return numbers
 
 
-def validated_weights(learner: Learner) -> Weights:
-    """The learner's present weights, with the number of validation deals that they win."""
-    config, network = learner.config, learner.network
-    deals, training = validation_deals(config), network.training
+def validated_weights(config: Config, network: Network, steps: int) -> Weights:
+    """Return the network's present weights, with the number of validation deals that they win."""
+    deals = validation_deals(config)
     weights = Weights(
         config.architecture,
         network.arrays(),
         config.algorithm,
-        learner.steps,
+        steps,
         wins=0,
         deals=len(deals),
         face_down=config.env.face_down,
@@ -66,9 +65,7 @@ def validated_weights(learner: Learner) -> Weights:
     if not weights.is_custom:  # Ours are rounded when they are stored.
         network = copy.deepcopy(network)
         network.load_arrays(weights.arrays)
-    wins = _wins(TorchAgent(weights, network.eval()), deals)
-    network.train(training)
-    return dataclasses.replace(weights, wins=wins)
+    return dataclasses.replace(weights, wins=_wins(TorchAgent(weights, network), deals))
 
 
 def _wins(agent: Agent, deals: Deals) -> int:

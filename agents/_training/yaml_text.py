@@ -18,11 +18,15 @@ MAX_DEPTH = 8
 MAX_VALUES = 2000  # counted with every alias expanded
 
 KeyPath = tuple[str, ...]
-_NULLS = {"", "~", "null", "none"}
+NULLS = {"", "~", "null", "none"}
 
 
 class ConfigError(InputError):
     """A config that cannot be used. The message names the cause."""
+
+
+class Unquoted(str):
+    """A value that was written without quotes, and so may stand for a number or a flag."""
 
 
 @dataclass
@@ -109,7 +113,9 @@ class _Loader(yaml.BaseLoader):
         return node
 
     def construct_scalar(self, node: Any) -> Any:
-        return None if not node.style and node.value.lower() in _NULLS else node.value
+        if node.style:
+            return node.value
+        return None if node.value.lower() in NULLS else Unquoted(node.value)
 
     def _enter(self, index: yaml.Node | int, event: yaml.Event, values: int) -> None:
         self._path.append(str(getattr(index, "value", index)))

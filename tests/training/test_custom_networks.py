@@ -1,7 +1,9 @@
+import copy
 import os
 import pickle
 import signal
 import sys
+import warnings
 
 import numpy as np
 import pytest
@@ -69,6 +71,27 @@ def test_every_algorithm_trains_it_and_its_whole_state_is_kept(
     agent = load_agent(tmp_path, network=Awkward, weights="final")
     played = evaluate(agent, deals=30, split="validation", solver=False, workers=1)
     assert played.agents[0].win_rate == read_curves(tmp_path)["validation_win_rate"][-1]
+
+
+@pytest.mark.parametrize("algorithm", ["ppo", "reinforce"])
+@pytest.mark.parametrize(
+    "layer", [nn.Identity(), nn.Dropout(0.1), nn.BatchNorm1d(78, affine=False)]
+)
+def test_a_ratio_that_starts_away_from_1_is_explained(tiny_config, tmp_path, algorithm, layer):
+    class Plain(nn.Sequential):
+        def __init__(self, observation_space, action_space):
+            super().__init__(nn.Linear(observation_space.shape[0], 78), copy.deepcopy(layer))
+
+        def forward(self, observations):
+            outputs = super().forward(observations)
+            return outputs[:, 1:], outputs[:, 0]
+
+    overrides = {"learning_rate": 1e-12, "steps": 128}
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        train(tiny_config(algorithm), tmp_path, overrides=overrides, network=Plain)
+    warned = any("dropout or batch normalisation" in str(warning.message) for warning in caught)
+    assert warned == (read_curves(tmp_path)["approx_kl"][-1] > 1e-6)
+    assert warned != isinstance(layer, nn.Identity)
 
 
 SHARED = nn.Linear(8, 78)

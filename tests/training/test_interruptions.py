@@ -12,7 +12,7 @@ from click.testing import CliRunner
 from scorpion_agents import load_agent, read_curves, train
 from scorpion_agents._cli import main
 from scorpion_agents._storage.run_folder import RunFolder
-from scorpion_agents._training.algorithms.ppo import PpoLearner
+from scorpion_agents._training.algorithms import ppo
 
 KILLED_IN_THE_THIRD_CHECKPOINT = """
 import os, pathlib, signal, sys
@@ -37,14 +37,14 @@ def command(config, out, *options):
 
 
 def before_round(monkeypatch, steps, action):
-    advance = PpoLearner.advance
+    learn = ppo.learn
 
-    def disturbed(learner):
-        if learner.steps == steps:
-            action(learner)
-        return advance(learner)
+    def disturbed(model, run, count):
+        if run.steps == steps:
+            action(run)
+        return learn(model, run, count)
 
-    monkeypatch.setattr(PpoLearner, "advance", disturbed)
+    monkeypatch.setattr(ppo, "learn", disturbed)
 
 
 def assert_resumes_to_the_end(run):
@@ -105,7 +105,7 @@ def test_a_run_killed_in_its_first_write_starts_again(tiny_config, tmp_path, res
 def test_a_run_out_of_memory_before_its_first_step_starts_again_smaller(
     tiny_config, tmp_path, monkeypatch, resume, seeds
 ):
-    def run_out(learner):
+    def run_out(run):
         raise MemoryError
 
     large = {"network.width": 12, "seeds": seeds, "steps": 64}
@@ -126,7 +126,7 @@ def test_a_second_ctrl_c_stops_at_once(tiny_config, tmp_path, monkeypatch, ctrl_
 def test_several_seeds_resume_where_they_stopped(tiny_config, tmp_path, monkeypatch, ctrl_c):
     options = "--set", "seeds=[0,1,2]", "--workers", "1"
     with monkeypatch.context() as patch:
-        before_round(patch, 64, lambda learner: learner.config.seed == 1 and ctrl_c())
+        before_round(patch, 64, lambda run: run.seed == 1 and ctrl_c())
         assert command(tiny_config(), tmp_path, *options).exit_code == 130
     finished = (tmp_path / "seed-0" / "checkpoint.safetensors").read_bytes()
     result = train(tmp_path, resume=True, workers=1)
@@ -157,8 +157,8 @@ def test_two_processes_cannot_train_in_one_folder(tiny_config, tmp_path):
 
 
 def test_diverged_weights_are_never_saved(tiny_config, tmp_path, monkeypatch):
-    def blow_up(learner):
-        learner.network.weights["table_bias"].data[0] = -1e9
+    def blow_up(run):
+        run.network.weights["table_bias"].data[0] = -1e9
 
     before_round(monkeypatch, 128, blow_up)
     with pytest.raises(ValueError, match="training diverged at step 192"):

@@ -12,10 +12,12 @@ from torch import nn
 
 from scorpion_agents import load_agent, read_curves, train
 from scorpion_agents._storage.array_files import read_arrays, write_arrays
+from scorpion_agents._storage.run_folder import RunFolder
 from scorpion_env import Game, observe
 
 SAMPLE = Path(__file__).parents[1] / "data" / "run-v1"
 CUSTOM_SAMPLE = SAMPLE.with_name("run-v2")
+OTHERS = ["dqn", "teacher", "reinforce"]
 
 
 class Narrow(nn.Sequential):
@@ -52,6 +54,18 @@ def test_the_stored_run_plays_as_it_did():
 def test_the_stored_checkpoint_resumes(run):
     train(run, overrides={"steps": 320}, resume=True)
     assert read_curves(run)["steps"].tolist() == [0, 64, 128, 192, 256, 320]
+
+
+@pytest.mark.parametrize("name", ["run-v1", *(f"checkpoints-v1/{name}" for name in OTHERS)])
+def test_the_optimisers_of_every_released_algorithm_go_on(tmp_path, name):
+    run = RunFolder(shutil.copytree(SAMPLE.parent / name, tmp_path / "run"))
+
+    def updates():
+        return {float(a) for key, a in run.checkpoint().state.items() if key.endswith("/step")}
+
+    (before,) = updates()
+    train(run.path, overrides={"steps": 512}, resume=True)
+    assert updates() == {2 * before}
 
 
 def test_the_stored_run_has_final_weights():

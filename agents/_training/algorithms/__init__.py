@@ -1,22 +1,47 @@
-"""The algorithms. Each is imported when it is chosen, as they need different libraries."""
+"""The registry of algorithms. Each is a generator function of a `Run`, as a user's own is.
 
-from ..._networks.modules import Network
-from ..config import Config
-from .learner import Learner, new_network
+To add one, write its file and give it a line below. It is imported only when it is chosen.
+"""
 
-__all__ = ["Learner", "new_learner", "new_network"]
+import pkgutil
+from dataclasses import dataclass
+from typing import Any
+
+from ..._support.extras import require
+
+_SB3 = "stable_baselines3", "sb3_contrib"
 
 
-def new_learner(config: Config, network: Network, steps: int) -> Learner:
-    """The config's algorithm, ready to go on from `steps`."""
-    if config.algorithm == "ppo":
-        from .ppo import PpoLearner
+@dataclass(frozen=True)
+class Entry:
+    """Where an algorithm's code is, and what it needs.
 
-        return PpoLearner(config, network, steps)
-    if config.algorithm == "dqn":
-        from .dqn import DqnLearner
+    Attributes:
+        function: The generator function, as `module:name` within this package.
+        section: The section of the config that it reads.
+        libraries: The modules that it imports besides torch.
+        network: The function that makes its network, if it does not train the config's.
+    """
 
-        return DqnLearner(config, network, steps)
-    from .coached import CoachedLearner
+    function: str
+    section: str = "settings"
+    libraries: tuple[str, ...] = ()
+    network: str | None = None
 
-    return CoachedLearner(config, network, steps)
+    def load(self) -> tuple[Any, Any]:
+        """Import the generator function, and the network's function or None."""
+        for library in self.libraries:
+            require(library, "train")
+        return _imported(self.function), self.network and _imported(self.network)
+
+
+ALGORITHMS = {
+    "ppo": Entry("ppo:ppo", "ppo", _SB3),
+    "dqn": Entry("dqn:dqn", "dqn", _SB3),
+    "teacher": Entry("labelled:learn_with_labels", "coach"),
+    "reinforce": Entry("labelled:learn_with_labels", "coach"),
+}
+
+
+def _imported(name: str) -> Any:
+    return pkgutil.resolve_name(f"{__name__}.{name}")

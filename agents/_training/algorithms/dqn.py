@@ -16,13 +16,13 @@ from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 from torch import Tensor, nn
 
 from scorpion_env import Positions
+from scorpion_env._core import InputError
 
-from ..._networks.forward import Arrays
 from ..._networks.modules import Network
 from ...sb3 import ScorpionVecEnv
-from ..config import Config, Env
-from .learner import Figures
-from .sb3_learner import Sb3Learner
+from ..config import Env
+from ..interface import Rounds, Run
+from .sb3_rounds import learn, prepare
 
 ILLEGAL_VALUE = -1e8
 _ROUND = 16  # steps of the batch
@@ -41,7 +41,10 @@ class _MaskedQNetwork(QNetwork):
         seen = positions.observe(self._env.observation, self._env.reveal_hidden)
         scores, values = self.q_net(torch.from_numpy(seen).to(obs.device, torch.float32))
         illegal = torch.from_numpy(~positions.masks()).to(obs.device)
-        return (scores + values[:, None]).masked_fill(illegal, ILLEGAL_VALUE)
+        q_values = (scores + values[:, None]).masked_fill(illegal, ILLEGAL_VALUE)
+        if not self.training and q_values.isnan().any():
+            raise InputError("the network gives NaN in evaluation mode, so training has diverged")
+        return q_values
 
 
 class _Policy(DQNPolicy):
@@ -52,7 +55,7 @@ class _Policy(DQNPolicy):
     def _build(self, lr_schedule: Schedule) -> None:
         network, env = self.__dict__.pop("_given")
         self.q_net = _MaskedQNetwork(network, env, self.observation_space, self.action_space)
-        self.q_net_target = copy.deepcopy(self.q_net)
+        self.q_net_target = copy.deepcopy(self.q_net).eval()
         self.optimizer = torch.optim.Adam(self.q_net.parameters(), lr_schedule(1))
 
 
@@ -79,42 +82,38 @@ class MaskedDqn(DQN):
         return actions, actions
 
 
-class DqnLearner(Sb3Learner):
-    """After each step of the batch, `updates` gradient steps on the replay buffer."""
+def dqn(run: Run) -> Rounds:
+    """Train by DQN. Each step of the batch is followed by `updates` gradient steps."""
+    model = make_model(run)
+    prepare(model, run)
+    while True:
+        yield learn(model, run, _ROUND * run._config.env.games)
 
-    def __init__(self, config: Config, network: Network, steps: int) -> None:
-        super().__init__(config, network, steps)
-        dqn, games = config.dqn, config.env.games
-        model = MaskedDqn(
-            _Policy,
-            ScorpionVecEnv(games, **config.env.keywords | {"observation": "compact"}),
-            learning_rate=lambda _: self.learning_rate(),
-            buffer_size=dqn.buffer_size,
-            learning_starts=dqn.learning_starts,
-            batch_size=dqn.batch_size,
-            gamma=dqn.gamma,
-            n_steps=dqn.lookahead,
-            train_freq=1,
-            gradient_steps=dqn.updates,
-            target_update_interval=max(dqn.target_every, games),
-            max_grad_norm=dqn.max_grad_norm,
-            stats_window_size=_ROUND * games,
-            policy_kwargs={"network": network, "env": config.env},
-            seed=self.seed,
-            device=self.device,
-        )
-        model.exploration_schedule = lambda _: self._epsilon()
-        model.exploration_rate = self._epsilon()
-        self.adopt(model)
 
-    def advance(self) -> Figures:
-        return self.learn(_ROUND * self.config.env.games)
+def make_model(run: Run) -> MaskedDqn:
+    env, settings = run._config.env, run._config.dqn
 
-    def load_weights(self, arrays: Arrays) -> None:
-        super().load_weights(arrays)
-        self.model.q_net_target.load_state_dict(self.model.q_net.state_dict())
+    def epsilon(_: float = 0) -> float:
+        progress = min(run.steps / (settings.exploration_share * run._config.steps), 1)
+        return 1 + (settings.final_epsilon - 1) * progress
 
-    def _epsilon(self) -> float:
-        dqn = self.config.dqn
-        progress = min(self.steps / (dqn.exploration_share * self.config.steps), 1)
-        return 1 + (dqn.final_epsilon - 1) * progress
+    model = MaskedDqn(
+        _Policy,
+        ScorpionVecEnv(env.games, **env.keywords | {"observation": "compact"}),
+        learning_rate=lambda _: run.learning_rate,
+        buffer_size=settings.buffer_size,
+        learning_starts=settings.learning_starts,
+        batch_size=settings.batch_size,
+        gamma=settings.gamma,
+        n_steps=settings.lookahead,
+        train_freq=1,
+        gradient_steps=settings.updates,
+        target_update_interval=max(settings.target_every, env.games),
+        max_grad_norm=settings.max_grad_norm,
+        stats_window_size=_ROUND * env.games,
+        policy_kwargs={"network": run._network, "env": env},
+        seed=run._fresh_seed,
+        device=run.device,
+    )
+    model.exploration_schedule, model.exploration_rate = epsilon, epsilon()
+    return model

@@ -1,5 +1,6 @@
-"""MaskablePPO on one of our networks."""
+"""The algorithm `ppo`: MaskablePPO from sb3-contrib."""
 
+import itertools
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,13 @@ from torch import Tensor, nn
 from ..._networks.modules import Network
 from ..._networks.policy import NetworkPolicy
 from ...sb3 import ScorpionVecEnv
-from ..config import Config
-from .learner import Figures
-from .sb3_learner import Sb3Learner
+from ..interface import Rounds, Run
+from .modes import warn_if_modes_differ
+from .sb3_rounds import learn, prepare
 
 
 class _Encoded(VecEnvWrapper):
-    """Observes what the network reads, so that no epoch has to work that out again."""
+    """Encodes each observation for the network once, so that no epoch repeats that work."""
 
     def __init__(self, venv: ScorpionVecEnv, network: Network) -> None:
         self._encode = network.encode
@@ -54,32 +55,31 @@ class _Policy(NetworkPolicy):
         return _Reader(self.__dict__.pop("_given"))
 
 
-class PpoLearner(Sb3Learner):
-    """A round is one rollout and the epochs over it."""
-
-    def __init__(self, config: Config, network: Network, steps: int) -> None:
-        super().__init__(config, network, steps)
-        ppo = config.ppo
-        self._round = ppo.rollout * config.env.games
-        model = MaskablePPO(
-            _Policy,
-            _Encoded(ScorpionVecEnv(config.env.games, **config.env.keywords), network),
-            learning_rate=lambda _: self.learning_rate(),
-            n_steps=ppo.rollout,
-            batch_size=ppo.batch_size,
-            n_epochs=ppo.epochs,
-            gamma=ppo.gamma,
-            gae_lambda=ppo.gae_lambda,
-            clip_range=ppo.clip_range,
-            vf_coef=ppo.value_weight,
-            max_grad_norm=ppo.max_grad_norm,
-            stats_window_size=self._round,
-            policy_kwargs={"network": network, "optimizer_kwargs": {"eps": 1e-5, "foreach": True}},
-            seed=self.seed,
-            device=self.device,
-        )
-        self.adopt(model)
-
-    def advance(self) -> Figures:
-        self.model.ent_coef = self.between(self.config.ppo.entropy, self.config.ppo.final_entropy)
-        return self.learn(self._round)
+def ppo(run: Run) -> Rounds:
+    """Train by MaskablePPO. A round is one rollout and the epochs over it."""
+    env, settings, network = run._config.env, run._config.ppo, run._network
+    steps = settings.rollout * env.games
+    model = MaskablePPO(
+        _Policy,
+        _Encoded(ScorpionVecEnv(env.games, **env.keywords), network),
+        learning_rate=lambda _: run.learning_rate,
+        n_steps=settings.rollout,
+        batch_size=settings.batch_size,
+        n_epochs=settings.epochs,
+        gamma=settings.gamma,
+        gae_lambda=settings.gae_lambda,
+        clip_range=settings.clip_range,
+        vf_coef=settings.value_weight,
+        max_grad_norm=settings.max_grad_norm,
+        stats_window_size=steps,
+        policy_kwargs={"network": network, "optimizer_kwargs": {"eps": 1e-5, "foreach": True}},
+        seed=run._fresh_seed,
+        device=run.device,
+    )
+    prepare(model, run)
+    for number in itertools.count():
+        model.ent_coef = run._between(settings.entropy, settings.final_entropy)
+        result = learn(model, run, steps)
+        if number == 0:  # Not sooner, as a last layer that starts at zero would hide the cause.
+            warn_if_modes_differ(run)
+        yield result

@@ -1,4 +1,4 @@
-"""Choosing a run's folder and taking hold of it, so that no run is ever written over."""
+"""Choosing a run's folder and locking it, so that no run is ever overwritten."""
 
 import contextlib
 import itertools
@@ -32,7 +32,7 @@ _FIRST_FILES = (WEIGHTS_FILE, CURVE_FILE, CONFIG_FILE, DEALS_FILE, RUN_FILE)  # 
 
 
 def default_folder(name: str, resume: bool) -> Path:
-    """The first free one of runs/NAME, runs/NAME-2 and so on; to resume, the last that began."""
+    """Return the first free one of runs/NAME, runs/NAME-2 and so on; to resume, the last used."""
     paths = (RUNS / (f"{name}-{number}" if number > 1 else name) for number in itertools.count(1))
     last = RUNS / name
     for path in paths:
@@ -43,7 +43,7 @@ def default_folder(name: str, resume: bool) -> Path:
 
 
 def check_folder(path: Path, config: Config, resume: bool) -> Config:
-    """The config with which the run starts at `path`, or goes on there; or else `ValueError`."""
+    """Return the config with which a run starts or resumes at `path`, or raise `ValueError`."""
     if resume and not path.exists():
         raise InputError(f"there is no run to resume: {path} does not exist")
     if _is_free(path):
@@ -58,7 +58,7 @@ def check_folder(path: Path, config: Config, resume: bool) -> Config:
 
 
 @contextlib.contextmanager
-def claim(path: Path, config: Config, resume: bool) -> Iterator[RunFolder]:
+def lock_folder(path: Path, config: Config, resume: bool) -> Iterator[RunFolder]:
     """Keep other processes out of the folder, and write what describes the run."""
     path.mkdir(parents=True, exist_ok=True)
     lock = filelock.FileLock(path / _LOCK_FILE, timeout=0)
@@ -120,18 +120,18 @@ def _clear(folder: RunFolder) -> None:
 
 
 def _continued(folder: RunFolder, config: Config) -> Config:
-    """`config` with the seeds that the folder already has, if all else may go on as it is."""
+    """Check that `config` may resume the run, and return it with the folder's seeds added."""
     stored, runs = load_config(folder.path / CONFIG_FILE), folder.seed_folders()
     if stored.seeds and config.seeds:
         seeds = list(dict.fromkeys(stored.seeds + config.seeds))
         config = config.model_copy(update={"seeds": seeds})
         stored = stored.model_copy(update={"seeds": seeds})
-    before = dict(flatten(stored.resolved()))
-    for key, value in flatten(config.resolved()):
-        if key not in MAY_CHANGE and before.get(key) != value:
+    before, now = dict(flatten(stored.resolved())), dict(flatten(config.resolved()))
+    for key in now | before:
+        if key not in MAY_CHANGE and before.get(key) != now.get(key):
             raise InputError(
                 f"{folder.path} was started with {key} {_shown(before.get(key))}, not "
-                f"{_shown(value)}; {_advice(folder, stored, key)}"
+                f"{_shown(now.get(key))}; {_advice(folder, stored, key)}"
             )
     if config.steps != stored.steps:
         checkpoints = [run.checkpoint() for run in (folder, *runs.values())]

@@ -3,10 +3,10 @@ import pytest
 import torch
 
 from scorpion_agents import read_curves, train
-from scorpion_agents._training.algorithms.coached_games import CoachedGames
-from scorpion_agents._training.algorithms.coached_loss import coached_returns
+from scorpion_agents._training.algorithms.labelled_games import LabelledGames
+from scorpion_agents._training.algorithms.labelled_loss import labelled_returns
 from scorpion_agents._training.algorithms.muon import _orthogonalised
-from scorpion_agents._training.config import Coach, Config
+from scorpion_agents._training.config import Config, Labelled
 from scorpion_env import observe, sample_game, solve
 
 
@@ -21,7 +21,7 @@ def after(game, action):
 
 
 def test_labels_are_the_solvers_and_a_fatal_move_ends_the_game():
-    games = CoachedGames(Config(algorithm="teacher", steps=1, env={"games": 8}), seed=0)
+    games = LabelledGames(Config(algorithm="teacher", steps=1, env={"games": 8}), seed=0)
     random, endings = np.random.default_rng(0), set()
     for _ in range(120):
         actions, outcomes = random_actions(games.masks, random), []
@@ -40,7 +40,7 @@ def test_labels_are_the_solvers_and_a_fatal_move_ends_the_game():
 
 def test_labels_average_over_the_winnable_games_that_look_the_same():
     config = Config(algorithm="teacher", steps=1, env={"games": 3}, coach={"draws": 1000})
-    games = CoachedGames(config, seed=0)
+    games = LabelledGames(config, seed=0)
     for row, (mask, labels) in enumerate(zip(games.masks, games.labels, strict=True)):
         seen = observe(games.positions.game(row))
         draws = (sample_game(seen, seed=seed) for seed in range(600))
@@ -55,10 +55,10 @@ def test_returns_follow_their_definition():
     kept = np.array([[True], [False], [True]])
     safe = np.array([[0.9], [0.75], [1.0]])
     ended, won = ~kept, np.zeros_like(kept)
-    returns, surprises = coached_returns(Coach(gae_lambda=0.5), values, safe, kept, won, ended)
+    returns, advantages = labelled_returns(Labelled(gae_lambda=0.5), values, safe, kept, won, ended)
     # The fatal move had a chance of a quarter, so it costs a quarter of the value, not all.
     np.testing.assert_allclose(returns[:, 0], [(0.8 + 0.6) / 2 - 0.5 * 0.1, 0.6, 0.6])
-    np.testing.assert_allclose(surprises[:, 0], [0.7 - 0.5, 0, 0.6 - 0.4])
+    np.testing.assert_allclose(advantages[:, 0], [0.7 - 0.5, 0, 0.6 - 0.4])
 
 
 @pytest.mark.parametrize("shape", [(3, 40, 16), (3, 16, 40)])

@@ -14,7 +14,7 @@ _DEAL_NODES = 2**14  # the solver's budget for proving a new deal winnable
 _TRIES_A_DRAW = 6
 
 
-class CoachedGames:
+class LabelledGames:
     """Games that restart as soon as they are won, or can no longer be won.
 
     Attributes:
