@@ -9,7 +9,7 @@ import tracemalloc
 import numpy as np
 import pytest
 from naive import NaiveGame, can_win
-from positions import ALL_RULES, late_position, random_ending
+from positions import ALL_RULES, late_position, random_ending, wins
 
 from scorpion_env import Game, Positions, Rules, observe, sample_game, solve, winnable_deals
 
@@ -76,7 +76,10 @@ def test_verdicts_equal_a_naive_search_and_the_single_solver(rules):
     assert 1 in verdicts
     assert not after[~positions.masks()].any()
     for row, game in enumerate(games):
-        assert verdicts[row] == -1 or can_win(NaiveGame.like(game), 30) in (None, verdicts[row])
+        if verdicts[row] == 1:  # Under Wasp a naive search finds no win, but it can replay one.
+            assert wins(game, solve(game, 300).actions)
+        elif verdicts[row] == 0:
+            assert not can_win(NaiveGame.like(game), 60)
         for action in game.legal_actions():
             following = game.copy()
             following.play(action)

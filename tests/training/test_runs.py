@@ -15,7 +15,7 @@ from scorpion_agents import evaluate, load_agent, plot_curves, read_curves, trai
 from scorpion_agents._cli import main
 from scorpion_agents._storage.run_folder import RunFolder
 from scorpion_agents._training.setup import choose_device
-from scorpion_env import Rules
+from scorpion_env import Positions, Rules
 
 ALGORITHMS = ["ppo", "dqn", "teacher", "reinforce"]
 
@@ -178,11 +178,15 @@ def test_a_run_plays_without_torch(run):
     code = (
         "import sys; sys.modules['torch'] = sys.modules['pydantic'] = sys.modules['yaml'] = None\n"
         "import scorpion_agents, scorpion_env as env\n"
-        "seen, mask = env.observe(env.Game.from_deal(37))[None], [[a == 48 for a in range(77)]]\n"
-        "print([int(scorpion_agents.load_agent(n).act(seen, mask)[0]) for n in sys.argv[1:]])"
+        "p = env.Positions.from_deals(range(1, 9))\n"
+        "for name in sys.argv[1:]:\n"
+        "    print(scorpion_agents.load_agent(name).act(p.observe(), p.masks()).tolist())"
     )
-    command = [sys.executable, "-c", code, run, "network"]
-    assert subprocess.run(command, capture_output=True, text=True).stdout == "[48, 48]\n"
+    names, positions = [run, "network"], Positions.from_deals(range(1, 9))
+    assert (positions.masks().sum(axis=1) > 1).all()  # A forced move needs no network.
+    expected = [load_agent(name).act(positions.observe(), positions.masks()) for name in names]
+    printed = subprocess.check_output([sys.executable, "-c", code, *names], text=True)
+    assert printed.splitlines() == [str(actions.tolist()) for actions in expected]
 
 
 def test_a_run_is_never_overwritten(tiny_config, run, tmp_path):
