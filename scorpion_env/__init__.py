@@ -1,8 +1,9 @@
 """Scorpion solitaire: the game, an exact solver, and Gymnasium environments."""
 
 from ._envs.register import register_envs
-from ._game.determinization import observe, sample_game
+from ._game.determinization import sample_game
 from ._game.game import Game
+from ._game.observation import observe
 from ._game.rules import Rules
 from ._positions import Positions
 from ._released import keep_old_names

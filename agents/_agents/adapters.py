@@ -10,7 +10,7 @@ import numpy as np
 from scorpion_env import Rules
 from scorpion_env._core import InputError, flag, one_of
 
-from .agent import OBSERVATIONS, TEXT, Agent, Masks
+from .agent import AGENT_OBSERVATIONS, TEXT, Agent, Masks
 from .model import ModelAgent
 from .trained import module_agent
 
@@ -18,7 +18,7 @@ from .trained import module_agent
 def adapt(source: Any, rules: Rules | None) -> Agent:
     """Wrap an object with `act`, an SB3 model, a torch module or a function as an `Agent`."""
     if isinstance(source, Agent):
-        one_of("an agent's observation", source.observation, OBSERVATIONS)
+        one_of("an agent's observation", source.observation, AGENT_OBSERVATIONS)
         return source
     if inspect.isclass(source):
         raise InputError(f"{source.__name__} is a class; pass an instance of it")
@@ -69,7 +69,7 @@ class Borrowed(Agent):
         super().__init__(rules)
         self.source = source
         kind = getattr(source, "observation", "cards")
-        self.observation = one_of("an agent's observation", kind, OBSERVATIONS)
+        self.observation = one_of("an agent's observation", kind, AGENT_OBSERVATIONS)
         self.reveal_hidden = flag("reveal_hidden", getattr(source, "reveal_hidden", False))
 
     def reseed(self, seed: int) -> None:

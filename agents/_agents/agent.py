@@ -6,15 +6,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from scorpion_env import Rules
-from scorpion_env._core import DTYPES, SHAPES, InputError, action_count, check_rules, upper_bounds
+from scorpion_env._core import OBSERVATIONS, InputError, check_rules
 
 Observations = NDArray[Any]
 Masks = NDArray[np.bool_]
 
 TEXT = "text"
-OBSERVATIONS = (*SHAPES, TEXT)
-
-_BOUNDS = {kind: upper_bounds(kind) for kind in SHAPES}
+AGENT_OBSERVATIONS = (*OBSERVATIONS, TEXT)
 
 
 class Agent:
@@ -25,8 +23,9 @@ class Agent:
 
     Attributes:
         rules: The rules that it plays by.
-        observation: The kind of observation that it reads: "cards", "grid" or "compact"; or "text",
-            which comes as a list of strings and may be answered in words.
+        observation: The kind of observation that it reads: "cards", "grid" or "compact"; "moves",
+            with which its masks and actions are of slots; or "text", which comes as a list of
+            strings and may be answered in words.
         reveal_hidden: Whether it was made for observations that show the hidden cards.
         face_down: For a run, the layout that it was trained on, which `evaluate` deals by default.
     """
@@ -98,9 +97,11 @@ class Agent:
         return scores
 
     def _checked(self, observations: ArrayLike, masks: ArrayLike) -> tuple[Any, Masks]:
-        kind = self.observation
-        seen = _texts(observations) if kind == TEXT else _arrays(observations, kind)
-        legal = _rows(masks, (action_count(self.rules),), "under this agent's rules, masks")
+        is_text = self.observation == TEXT
+        seen = _texts(observations) if is_text else self._arrays(observations)
+        kind = OBSERVATIONS["cards" if is_text else self.observation]
+        actions = kind.actions(self.rules, self.reveal_hidden)
+        legal = _rows(masks, (actions,), "under this agent's rules, masks")
         if len(seen) != len(legal):
             raise InputError(f"got {len(seen)} observations but {len(legal)} masks")
         if legal.dtype != np.bool_ and ((legal != 0) & (legal != 1)).any():
@@ -109,19 +110,20 @@ class Agent:
             raise InputError(f"mask {legal.any(axis=1).argmin()} allows no action")
         return seen, np.ascontiguousarray(legal, np.bool_)
 
+    def _arrays(self, observations: ArrayLike) -> Observations:
+        kind = OBSERVATIONS[self.observation]
+        high = kind.high(self.rules, self.reveal_hidden)
+        seen = _rows(observations, high.shape, f"'{self.observation}' observations")
+        if not ((seen >= kind.low) & (seen <= high)).all():
+            raise InputError("an observation lies outside the observation space: was it scaled?")
+        return np.ascontiguousarray(seen, high.dtype)
+
 
 def _texts(observations: Any) -> list[str]:
     listed = isinstance(observations, list | tuple | np.ndarray)
     if not listed or not all(isinstance(text, str) for text in observations):
         raise InputError("'text' observations must be a list of strings, one for each game")
     return list(observations)
-
-
-def _arrays(observations: ArrayLike, kind: str) -> Observations:
-    seen = _rows(observations, SHAPES[kind], f"'{kind}' observations")
-    if not ((seen >= 0) & (seen <= _BOUNDS[kind])).all():
-        raise InputError("an observation lies outside the observation space: was it scaled?")
-    return np.ascontiguousarray(seen, DTYPES[kind])
 
 
 def _rows(values: ArrayLike, shape: tuple[int, ...], what: str) -> np.ndarray:

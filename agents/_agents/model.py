@@ -1,6 +1,7 @@
 """A Stable-Baselines3 model, behind the interface of our agents."""
 
 import copy
+import itertools
 import warnings
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scorpion_env import Positions, Rules
-from scorpion_env._core import SHAPES, InputError, action_count, upper_bounds
+from scorpion_env._core import OBSERVATIONS, InputError
 
 from .agent import Agent, Masks, Observations
 from .trained import overflow_as_nan
@@ -31,15 +32,12 @@ class ModelAgent(Agent):
         self._wants_mask = isinstance(space, gym.spaces.Dict)
         if self._wants_mask and set(space) != {"observation", "action_mask"}:
             raise InputError(f"the model reads {sorted(space)}, not observation and action_mask")
-        shape = self._table(space).shape
-        kinds = [kind for kind in SHAPES if SHAPES[kind] == shape]
-        if not kinds:
-            raise InputError(f"the model reads shape {shape}, which is no observation of Scorpion")
-        self.observation = kinds[0]
-        if self.policy.action_space != gym.spaces.Discrete(action_count(self.rules)):
+        self._recognise(self._table(space).shape)
+        actions = OBSERVATIONS[self.observation].actions(self.rules, self.reveal_hidden)
+        if self.policy.action_space != gym.spaces.Discrete(actions):
             raise InputError(
                 f"the model's actions are {self.policy.action_space}, but these rules have "
-                f"{action_count(self.rules)}; pass the rules that it was trained under"
+                f"{actions}; pass the rules that it was trained under"
             )
         if hasattr(self.policy, "lstm_actor"):
             raise InputError("a recurrent model cannot play: any row of any call may be any game")
@@ -71,6 +69,17 @@ class ModelAgent(Agent):
             policy = copy.deepcopy(policy).cpu()
         return vars(self) | {"policy": policy}
 
+    def _recognise(self, shape: tuple[int, ...]) -> None:
+        """Set `observation` and `reveal_hidden` to those that give this shape."""
+        for name, reveal_hidden in itertools.product(OBSERVATIONS, (False, True)):
+            if OBSERVATIONS[name].high(self.rules, reveal_hidden).shape == shape:
+                self.observation, self.reveal_hidden = name, reveal_hidden
+                return
+        raise InputError(
+            f"the model reads shape {shape}, which is no observation of Scorpion under these "
+            "rules; pass the rules that it was trained under"
+        )
+
     def _table(self, observed: Any) -> Any:
         return observed["observation"] if self._wants_mask else observed
 
@@ -81,12 +90,15 @@ class ModelAgent(Agent):
         """
         normalizer = getattr(model, "get_vec_normalize_env", lambda: None)()
         last, space = getattr(model, "_last_obs", None), self._table(self.policy.observation_space)
+        kind = OBSERVATIONS[self.observation]
         if normalizer is not None and normalizer.norm_obs:
             scaled = True
-        elif last is not None:
+        elif last is not None and kind.to_compact:
             scaled = not self._are_ours(self._table(last))
         else:
-            scaled = space.low.any() or not np.allclose(space.high, upper_bounds(self.observation))
+            ours = kind.space(self.rules, self.reveal_hidden)
+            scaled = not (np.allclose(space.low, ours.low) and np.allclose(space.high, ours.high))
+            scaled |= last is not None and not all(map(ours.contains, self._table(last)))
         if scaled:
             raise InputError(
                 f"the model was trained on normalised or scaled observations; {_PASS_THE_SCALING}"

@@ -11,7 +11,7 @@ from scorpion_env import Positions, Rules
 from scorpion_env._core import (
     COLUMNS,
     DEAL,
-    SHAPES,
+    OBSERVATIONS,
     STOCK_LEFT,
     STOCK_SIZE,
     InputError,
@@ -65,7 +65,8 @@ class TrainedAgent(Agent):
         scores = np.where(masks, 0.0, -np.inf)
         if (unforced := masks.sum(axis=1) > 1).any():
             scores[unforced] = self._legal_scores(observations[unforced], masks[unforced])
-        if self._weights.algorithm in _SOLVER_LABELLED:
+        has_slots = OBSERVATIONS[self.observation].has_slots
+        if self._weights.algorithm in _SOLVER_LABELLED and not has_slots:
             scores[_repeated_gaps(observations, masks, self.rules)] = -np.inf
         if not self.rules.any_card_fills_gap or self._weights.algorithm == "dqn":
             return scores.argmax(axis=1)
@@ -157,11 +158,15 @@ def module_agent(module: Any, rules: Rules | None) -> TorchAgent:
     from .._networks.custom import CustomNetwork
 
     named = getattr(module, "observation", None)
-    kinds = [one_of("a module's observation", named, tuple(SHAPES))] if named else list(SHAPES)
+    kinds = (
+        [one_of("a module's observation", named, tuple(OBSERVATIONS))]
+        if named
+        else list(OBSERVATIONS)
+    )
     reveal_hidden = flag("reveal_hidden", getattr(module, "reveal_hidden", False))
     errors = []
     for kind in kinds:
-        architecture = Architecture(CUSTOM, 0, 0, kind, check_rules(rules))
+        architecture = Architecture(CUSTOM, 0, 0, kind, check_rules(rules), False, reveal_hidden)
         try:
             network = CustomNetwork(architecture, lambda *spaces: module)
         except Exception as error:  # A module can fail in any way on input of another shape.

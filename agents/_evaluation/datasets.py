@@ -43,7 +43,7 @@ def export_minari(
     """Play games with an agent, and store them as a local Minari dataset.
 
     Observations are `{"observation", "action_mask"}`, of the kind that the agent plays from, or
-    `cards` if that is text. Needs the extra `minari`.
+    `cards` if that is text. With `moves` the actions are slots. Needs the extra `minari`.
 
     Args:
         agent: Anything that `evaluate` takes as an agent, or `"solver"`.
@@ -125,12 +125,17 @@ def _replay(env: gym.Env, played: tuple[dict[str, Any], PlayedGame]) -> "Episode
 
     options, game = played
     first_observation, first_info = env.reset(options=options)
-    steps = [env.step(action) for action in game.actions]
+    info, steps, actions = first_info, [], []
+    for action in game.actions:
+        in_slots = info.get("slot_actions")
+        actions.append(action if in_slots is None else in_slots.tolist().index(action))
+        steps.append(env.step(actions[-1]))
+        info = steps[-1][-1]
     observations, rewards, terminations, truncations, infos = map(list, zip(*steps, strict=True))
     return EpisodeBuffer(
         options=options,
         observations=_stack([first_observation, *observations]),
-        actions=list(game.actions),
+        actions=actions,
         rewards=rewards,
         terminations=terminations,
         truncations=truncations,

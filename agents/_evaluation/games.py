@@ -7,7 +7,6 @@ import numpy as np
 from scorpion_env import Positions
 from scorpion_env._core import STEP_LIMIT, InputError
 
-from .._agents.agent import Masks
 from .deals import Deals
 from .players import Player, Turn
 
@@ -52,11 +51,11 @@ def warm_up(player: Player, deals: Deals) -> None:
     positions = deals[:1].positions()
     if positions.over[0]:
         return
-    masks = positions.masks()
+    choices = player.choices(positions)
     if player.is_ours:
-        player.start(deals[:1])([Turn()], np.arange(1), positions, masks)
+        player.start(deals[:1])([Turn()], np.arange(1), positions, choices >= 0)
     player.observe(positions, [Turn()])
-    positions.play(masks.argmax(axis=1))
+    positions.play(choices.max(axis=1))
 
 
 def _play_batch(player: Player, deals: Deals, on_illegal: str) -> list[PlayedGame]:
@@ -67,18 +66,20 @@ def _play_batch(player: Player, deals: Deals, on_illegal: str) -> list[PlayedGam
     most_illegal = 1 if on_illegal == "lose" else player.text_options.max_refusals or STEP_LIMIT
     turns = [Turn(first=True)] * len(deals)
     for move in range(STEP_LIMIT + 1):
-        masks = positions.masks()
+        choices = player.choices(positions)
+        masks = choices >= 0
         playing = masks.any(axis=1) & (illegal[rows] < most_illegal) & (move < STEP_LIMIT)
         if not playing.all():
             won[rows] = positions.won
             if not playing.any():
                 break
-            positions, rows, masks = positions[playing], rows[playing], masks[playing]
+            positions, rows = positions[playing], rows[playing]
+            choices, masks = choices[playing], masks[playing]
         actions = []
-        answers = choose([turns[row] for row in rows], rows, positions, masks.copy())
+        answers = choose([turns[row] for row in rows], rows, positions, masks)
         for place, (row, answer) in enumerate(zip(rows.tolist(), answers, strict=True)):
             try:
-                actions.append(_legal_action(answer, positions, masks, place))
+                actions.append(_legal_action(answer, positions, choices, place))
                 turns[row] = Turn(False, "", turns[row].refusals)
             except InputError as error:
                 if on_illegal == "raise":
@@ -97,9 +98,9 @@ def _play_batch(player: Player, deals: Deals, on_illegal: str) -> list[PlayedGam
     return list(map(PlayedGame, numbers, played, won.tolist(), illegal.tolist()))
 
 
-def _legal_action(answer: int | str, positions: Positions, masks: Masks, place: int) -> int:
+def _legal_action(answer: int | str, positions: Positions, choices: np.ndarray, place: int) -> int:
     if isinstance(answer, str):
         return positions.game(place).parse_move(answer)
-    if not (0 <= answer < masks.shape[1] and masks[place, answer]):
+    if not (0 <= answer < choices.shape[1] and choices[place, answer] >= 0):
         raise InputError("the mask does not allow it")
-    return answer
+    return int(choices[place, answer])

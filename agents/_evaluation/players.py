@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scorpion_env import Positions, Rules, solve
-from scorpion_env._core import InputError, TextOptions, game_text
+from scorpion_env._core import OBSERVATIONS, InputError, TextOptions, game_text
 
 from .._agents.adapters import Borrowed, adapt, checked_answers, takes_games
 from .._agents.agent import TEXT, Agent, Masks
@@ -64,6 +64,13 @@ class Player(abc.ABC):
             game_text(positions.game(row), self.text_options, **turn._asdict())
             for row, turn in enumerate(turns)
         ]
+
+    def choices(self, positions: Positions) -> NDArray[np.integer]:
+        """The ordinary action that each of its actions plays, or -1 if illegal; `(n, actions)`."""
+        if self.observation != TEXT and OBSERVATIONS[self.observation].has_slots:
+            return positions.slot_actions(self.reveal_hidden)
+        masks = positions.masks()
+        return np.where(masks, np.arange(masks.shape[1]), -1)
 
     @abc.abstractmethod
     def start(self, deals: Deals) -> Choose:

@@ -1,10 +1,11 @@
 """The shape of a network: which arrays it has, for NumPy to play and for torch to train."""
 
-import math
 from dataclasses import dataclass
 
+from gymnasium import spaces
+
 from scorpion_env import Rules
-from scorpion_env._core import SHAPES, action_count
+from scorpion_env._core import OBSERVATIONS
 
 from .nodes import CARD_MOVES, FEATURE_COUNT, KNOTS, LINK_COUNT
 
@@ -27,6 +28,16 @@ class Architecture:
     observation: str
     rules: Rules
     knots: bool = False  # whether a card graph reads the features of knots
+    reveal_hidden: bool = False  # which gives the observation `moves` more slots
+
+    @property
+    def observation_space(self) -> spaces.Box:
+        return OBSERVATIONS[self.observation].space(self.rules, self.reveal_hidden)
+
+    @property
+    def actions(self) -> int:
+        """The size of the action space."""
+        return OBSERVATIONS[self.observation].actions(self.rules, self.reveal_hidden)
 
     @property
     def features(self) -> int:
@@ -77,11 +88,11 @@ class Architecture:
         }
 
     def _mlp_shapes(self) -> dict[str, tuple[int, ...]]:
-        inputs = math.prod(SHAPES[self.observation])
+        inputs = self.observation_space.high.size
         return {
             "scale": (inputs,),
             "embed": (inputs, self.width),
             "mix": (self.layers - 1, self.width, self.width),
             "mix_bias": (self.layers, self.width),
-            "head": (self.width, action_count(self.rules) + 1),  # the policy, then the value
+            "head": (self.width, self.actions + 1),  # the policy, then the value
         }

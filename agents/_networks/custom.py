@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from scorpion_env import Positions
-from scorpion_env._core import DTYPES, InputError, upper_bounds
+from scorpion_env._core import OBSERVATIONS, InputError
 
 from .architecture import Architecture
 from .forward import Arrays
@@ -36,11 +36,11 @@ class CustomNetwork(Network):
     def __init__(self, architecture: Architecture, factory: NetworkFactory) -> None:
         nn.Module.__init__(self)
         self.architecture = architecture
-        kind = architecture.observation
         positions = Positions.from_deals(_SAMPLE_DEALS, architecture.rules)
-        self._sample, self._actions = positions.observe(kind), positions.masks().shape[1]
-        dtype: Any = DTYPES[kind]
-        space = gym.spaces.Box(0, upper_bounds(kind), dtype=dtype)
+        # Stored outputs are for a sample that hides its cards, where that has the same shape.
+        reveal = architecture.reveal_hidden and OBSERVATIONS[architecture.observation].has_slots
+        self._sample = positions.observe(architecture.observation, reveal)
+        self._actions, space = architecture.actions, architecture.observation_space
         self.module = _make(factory, space, gym.spaces.Discrete(self._actions))
         for rows in (len(self._sample), 1):
             self._check_outputs(rows)

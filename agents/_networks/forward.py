@@ -2,8 +2,6 @@
 
 import numpy as np
 
-from scorpion_env._core import action_count
-
 from .architecture import Architecture
 from .graph import card_graphs
 from .nodes import CARD_MOVES, STOCK_LEFT, action_slots
@@ -25,7 +23,7 @@ def forward(
     summary = summary.reshape(len(graphs), -1)
     table = np.maximum(summary @ arrays["table"] + arrays["table_bias"], 0) @ arrays["table_head"]
     moves = (cards @ arrays["card_head"][:, :CARD_MOVES]).reshape(len(cards), -1)
-    slots = action_slots(action_count(architecture.rules))[graphs[:, 0, STOCK_LEFT]]
+    slots = action_slots(architecture.actions)[graphs[:, 0, STOCK_LEFT]]
     logits = np.take_along_axis(np.concatenate([moves, table[:, :1]], axis=1), slots, axis=1)
     return logits, table[:, -1]
 

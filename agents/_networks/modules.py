@@ -8,8 +8,6 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from scorpion_env._core import action_count
-
 from .architecture import Architecture
 from .forward import Arrays
 from .graph import card_graphs
@@ -91,7 +89,7 @@ class CardGraph(Network):
 
     def __init__(self, architecture: Architecture) -> None:
         super().__init__(architecture)
-        slots = action_slots(action_count(architecture.rules))
+        slots = action_slots(architecture.actions)
         self.register_buffer("slots", torch.tensor(slots), persistent=False)
         self.register_buffer(
             "feature_scales",

@@ -8,7 +8,14 @@ from typing import Any
 import numpy as np
 
 from scorpion_env import Rules
-from scorpion_env._core import STANDARD_FACE_DOWN, InputError, check_face_down, flag, whole_number
+from scorpion_env._core import (
+    OBSERVATIONS,
+    STANDARD_FACE_DOWN,
+    InputError,
+    check_face_down,
+    flag,
+    whole_number,
+)
 
 from .._networks.architecture import MAX_LAYERS, MAX_WIDTH, Architecture
 from .._networks.forward import Arrays
@@ -20,8 +27,7 @@ WEIGHTS_FILE = "weights.safetensors"  # its name in a run folder
 
 CUSTOM = "custom"  # the kind of a user's own network, which has no width or layers
 
-_ANY = ("cards", "grid", "compact")
-_READS = {"graph": ("cards",), "mlp": _ANY, CUSTOM: _ANY}
+_READS = {"graph": ("cards",), "mlp": OBSERVATIONS, CUSTOM: OBSERVATIONS}
 
 
 @dataclass(frozen=True)
@@ -64,7 +70,7 @@ class Weights:
 
 def write_weights(path: Path, weights: Weights) -> None:
     content = dataclasses.asdict(weights)
-    del content["arrays"]
+    del content["arrays"], content["architecture"]["reveal_hidden"]
     write_arrays(path, FORMAT, VERSION, weights.stored_arrays(), content)
 
 
@@ -72,7 +78,8 @@ def read_weights(path: Path) -> Weights:
     """Read and check a weights file, or raise `ValueError` naming what is wrong with it."""
     arrays, content = read_arrays(path, FORMAT, VERSION)
     try:
-        architecture = _architecture(content["architecture"])
+        reveal_hidden = flag("reveal_hidden", content.get("reveal_hidden", False))
+        architecture = _architecture(content["architecture"], reveal_hidden)
         check_arrays(arrays, architecture)
         steps, wins, deals = (
             whole_number(key, content[key], 0) for key in ("steps", "wins", "deals")
@@ -85,7 +92,7 @@ def read_weights(path: Path) -> Weights:
             wins,
             deals,
             check_face_down(content.get("face_down")),
-            flag("reveal_hidden", content.get("reveal_hidden", False)),
+            reveal_hidden,
         ).as_stored()
     except (KeyError, TypeError) as error:
         raise InputError(f"{path} is damaged: its description is incomplete ({error})") from None
@@ -93,16 +100,17 @@ def read_weights(path: Path) -> Weights:
         raise InputError(f"{path} cannot be used: {error}") from None
 
 
-def _architecture(content: dict[str, Any]) -> Architecture:
+def _architecture(content: dict[str, Any], reveal_hidden: bool) -> Architecture:
     kind, observation = content["kind"], content["observation"]
     if observation not in _READS.get(kind, ()):
         raise InputError(f"no network of the kind {kind!r} reads the observation {observation!r}")
+    rules = Rules(**content["rules"])
     if kind == CUSTOM:
-        return Architecture(kind, 0, 0, observation, Rules(**content["rules"]))
+        return Architecture(kind, 0, 0, observation, rules, False, reveal_hidden)
     width = whole_number("width", content["width"], 1, MAX_WIDTH)
     layers = whole_number("layers", content["layers"], 1, MAX_LAYERS)
     knots = flag("knots", content.get("knots", False))
-    return Architecture(kind, width, layers, observation, Rules(**content["rules"]), knots)
+    return Architecture(kind, width, layers, observation, rules, knots, reveal_hidden)
 
 
 def check_arrays(arrays: dict[str, np.ndarray], architecture: Architecture) -> None:

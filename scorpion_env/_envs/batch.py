@@ -10,14 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._game.deals import Halves, Integers, deal_each_wide
-from .._game.moves import States, is_legal, is_won
-from .._game.observation import WRITERS, Observation
+from .._game.move_list import SlotActions
+from .._game.moves import States, is_won
+from .._game.observation import OBSERVATIONS, Observation
 from .._game.rules import new_states
 from .._support.jit import Kernel, kernel
 from .._support.prefetch import prefetch
 from .._support.variants import variant
 from .deal_pool import DealPool, draw_deal
-from .episode import Episodes, Mask, new_episodes, show_mask, start_episode, step_taker
+from .episode import Episodes, Mask, mask_writer, new_episodes, start_episode, step_taker
 from .settings import Settings
 from .winnable_draws import skip_lost_deals
 
@@ -52,6 +53,7 @@ class Views(NamedTuple):
     illegal_action: Flags
     moves: Integers
     deal: Integers
+    slot_actions: SlotActions  # of width 0, and left out of `info`, unless actions are slots
 
 
 class Outcomes(NamedTuple):
@@ -137,10 +139,12 @@ def _draw(
 
 
 @functools.cache
-def _advancer(kind: str, reward: str) -> Kernel:
-    take_step, write = step_taker(reward), WRITERS[kind]
+def _advancer(observation: str, reward: str) -> Kernel:
+    kind = OBSERVATIONS[observation]
+    take_step = step_taker(reward, kind.has_slots)
+    write, write_mask = kind.write, mask_writer(kind.has_slots)
 
-    @variant(f"{kind}_{reward}")
+    @variant(f"{observation}_{reward}")
     def advance(
         start: int,
         stop: int,
@@ -158,12 +162,13 @@ def _advancer(kind: str, reward: str) -> Kernel:
         illegal: Flags,
         moves: Integers,
         deals: Integers,
+        slot_actions: SlotActions,
     ) -> None:
         """Step the rows that have not just `started`, and show all; with no actions, show those."""
         stepping = len(actions) > 0
         for row in range(start, stop if stepping else start):
-            episode = episodes[row]
-            rewards[row] = 0.0 if started[row] else take_step(states[row], episode, actions[row])
+            state, episode = states[row], episodes[row]
+            rewards[row] = 0.0 if started[row] else take_step(state, episode, actions[row])[0]
             terminated[row], truncated[row] = episode.terminated, episode.steps >= step_limit
         for row in range(start, stop):
             if stepping or started[row]:
@@ -171,24 +176,8 @@ def _advancer(kind: str, reward: str) -> Kernel:
                 if observations.nbytes > _CACHED_BYTES and row + 1 < stop:
                     prefetch(observations[row + 1])
                 write(state, episode.reveal_hidden, observations[row])
-                show_mask(state, episode, masks[row])
+                write_mask(state, episode, masks[row], slot_actions[row])
                 won[row], illegal[row] = is_won(state), episode.illegal_action
                 moves[row], deals[row] = episode.moves, episode.deal
 
     return advance
-
-
-@kernel
-def show_masks(states: States, episodes: Episodes, masks: Mask) -> None:
-    for row in range(len(states)):
-        show_mask(states[row], episodes[row], masks[row])
-
-
-@kernel
-def first_illegal(batch: Batch, actions: Integers) -> int:
-    """The first row in play whose action is illegal, or -1."""
-    for row in range(len(actions)):
-        in_play = not (batch.restarts[row] or batch.episodes[row].terminated)
-        if in_play and not is_legal(batch.states[row], actions[row]):
-            return row
-    return -1

@@ -9,9 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._game.cards import DEAL
+from .._game.cards import DEAL, NO_ACTION
 from .._game.deals import HALF_BITS
-from .._game.moves import State, is_legal, is_over, play, write_mask
+from .._game.game import Game
+from .._game.move_list import SlotActions, list_moves, write_slot_actions
+from .._game.moves import MOST_MOVES, State, States, is_legal, is_over, play, write_mask
+from .._support.checks import InputError
+from .._support.intrinsics import scratch, wide
 from .._support.jit import Kernel, kernel
 from .._support.variants import variant
 from .reward import POINTS, points_for_a_win
@@ -67,33 +71,95 @@ def start_episode(episode: Episode, low: int, high: int) -> None:
 
 
 @functools.cache
-def step_taker(reward: str) -> Kernel:
-    """The kernel that takes an action from the action space, legal or not, for this reward."""
-    points = POINTS[reward]
+def step_taker(reward: str, has_slots: bool) -> Kernel:
+    """The kernel that takes any member of the action space, legal or not.
 
-    @variant(reward)
-    def take_step(state: State, episode: Episode, action: int) -> float:
+    It returns the reward, and the ordinary action that was played, or `NO_ACTION`.
+    """
+    points = POINTS[reward]
+    to_action = _action_in_slot if has_slots else _same_action
+
+    @variant(f"{reward}_{has_slots}")
+    def take_step(state: State, episode: Episode, choice: int) -> tuple[float, int]:
         episode.steps += 1
-        episode.illegal_action = not (episode.terminated or is_legal(state, action))
+        episode.illegal_action = False
         if episode.terminated:
-            return 0.0
-        if episode.illegal_action:
-            episode.terminated = episode.illegal_terminates
-            return 0.0
+            return 0.0, NO_ACTION
+        action = to_action(state, episode, choice)
+        if action == NO_ACTION:
+            episode.illegal_action, episode.terminated = True, episode.illegal_terminates
+            return 0.0, NO_ACTION
         before = points(state)
         play(state, action)
         episode.moves += 1
         episode.terminated = is_over(state)
-        return (points(state) - before) / episode.points_for_a_win
+        return (points(state) - before) / episode.points_for_a_win, action
 
     return take_step
 
 
 @kernel
-def show_mask(state: State, episode: Episode, mask: Mask) -> None:
-    """Write the legal actions; only `DEAL` once terminated, as an empty mask crashes samplers."""
+def _same_action(state: State, episode: Episode, action: int) -> int:
+    return action if is_legal(state, action) else NO_ACTION
+
+
+@kernel
+def _action_in_slot(state: State, episode: Episode, slot: int) -> int:
+    actions = scratch(MOST_MOVES, np.int16)
+    filled = list_moves(state, episode.reveal_hidden, actions)
+    return wide(actions[slot]) if slot < filled else NO_ACTION
+
+
+def mask_writer(has_slots: bool) -> Kernel:
+    """The kernel that writes an episode's mask, and its slots' actions if it has slots.
+
+    Once the episode has terminated only the deal is allowed, as an empty mask crashes samplers.
+    """
+    return _write_slot_mask if has_slots else _write_action_mask
+
+
+@kernel
+def _write_action_mask(state: State, episode: Episode, mask: Mask, _: SlotActions) -> None:
     if episode.terminated:
         for action in range(len(mask)):
             mask[action] = action == DEAL
     else:
         write_mask(state, mask)
+
+
+@kernel
+def _write_slot_mask(state: State, episode: Episode, mask: Mask, actions: SlotActions) -> None:
+    if episode.terminated:
+        for slot in range(len(actions)):
+            actions[slot] = NO_ACTION if slot else DEAL
+    else:
+        write_slot_actions(state, episode.reveal_hidden, actions)
+    for slot in range(len(mask)):
+        mask[slot] = actions[slot] != NO_ACTION
+
+
+def action_masks(states: States, episodes: Episodes, settings: Settings) -> NDArray[np.bool_]:
+    """Each row's mask, of shape `(n, actions)`."""
+    masks = np.empty((len(states), settings.actions), np.int8)
+    slot_actions = np.empty(settings.slots, np.int16)
+    _row_masker(settings.kind.has_slots)(states, episodes, masks, slot_actions)
+    return masks.view(np.bool_)
+
+
+@functools.cache
+def _row_masker(has_slots: bool) -> Kernel:
+    write = mask_writer(has_slots)
+
+    @variant(str(has_slots))
+    def write_masks(states: States, episodes: Episodes, masks: Mask, slots: SlotActions) -> None:
+        for row in range(len(states)):
+            write(states[row], episodes[row], masks[row], slots)
+
+    return write_masks
+
+
+def refuse(game: Game, choice: int, settings: Settings) -> None:
+    """Raise the `InputError` that says why the mask does not allow `choice`."""
+    if settings.kind.has_slots:
+        raise InputError(f"slot {choice} is empty: it holds no move in this position")
+    game.copy().play(choice)

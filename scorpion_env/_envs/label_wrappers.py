@@ -8,8 +8,9 @@ from gymnasium.utils import RecordConstructorArgs
 from gymnasium.vector import VectorEnv, VectorWrapper
 
 from .._game.game import Game
+from .._game.rules import action_count
 from .._positions import Positions, positions_of
-from .._solver import LOST, WON, Verdicts, verdicts_after_actions
+from .._solver import LOST, WON, Verdicts
 from .._support.checks import InputError, whole_number
 from .._support.threads import thread_count
 from .batch import Flags
@@ -54,26 +55,26 @@ class PrivilegedSolverLabels(gym.Wrapper, RecordConstructorArgs):
     ) -> tuple[Any, dict[str, Any]]:
         """Reset the environment, and label the first position."""
         observation, info = self.env.reset(seed=seed, options=options)
-        return observation, info | self._labels(False)
+        return observation, info | self._labels(info, False)
 
     def step(self, action: int) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
         """Step the environment, and label the new position."""
         observation, reward, terminated, truncated, info = self.env.step(action)
-        return observation, reward, terminated, truncated, info | self._labels(terminated)
+        return observation, reward, terminated, truncated, info | self._labels(info, terminated)
 
-    def _labels(self, terminated: bool) -> dict[str, Any]:
-        """It goes by the game itself: a wrapper inside may reset it, or make several moves."""
+    def _labels(self, info: dict[str, Any], terminated: bool) -> dict[str, Any]:
+        """Return the labels, read from the game: an inner wrapper may reset it or move twice."""
         game, known = self._scorpion.game, len(self._actions)
         same_game = game is self._game and game.actions[:known] == self._actions
         made = game.actions[known:] if same_game else None
         if terminated or (made and self._verdicts[made[0]] == LOST):  # A lost game stays lost.
-            self._verdicts = np.zeros_like(self._scorpion.action_masks(), np.int8)
+            self._verdicts = np.zeros(action_count(game.rules), np.int8)
         elif made != ():
-            legal = self._scorpion.action_masks()[None]
-            self._verdicts = verdicts_after_actions(game._states, legal, self._max_nodes, 1)[0]
+            position = Positions.from_games([game])
+            self._verdicts = position.solve_actions(self._max_nodes, threads=1)[0]
         self._game, self._actions = game, game.actions
         winnable = WON if game.won else int(_best(self._verdicts))
-        return {_WINNABLE: winnable, _WINNING: self._verdicts.copy()}
+        return {_WINNABLE: winnable, _WINNING: _like_the_mask(self._verdicts, info).copy()}
 
 
 class VectorPrivilegedSolverLabels(VectorWrapper):
@@ -128,16 +129,23 @@ class VectorPrivilegedSolverLabels(VectorWrapper):
         return labels
 
     def _solve(self, positions: Positions, rows: Flags, infos: dict[str, Any]) -> dict[str, Any]:
-        """The entries to add to `infos`. `positions` are those of `rows`; no other has a way on."""
-        verdicts = np.full(infos["action_mask"].shape, LOST, np.int8)
+        """Return the labels for `infos`. `positions` are those of `rows`; the others are lost."""
+        verdicts = np.full((len(rows), action_count(positions.rules)), LOST, np.int8)
         verdicts[rows] = positions.solve_actions(self._max_nodes, threads=self._threads)
         winnable = np.where(infos["is_success"], WON, _best(verdicts)).astype(np.int64)
-        labels = {_WINNABLE: winnable, _WINNING: verdicts}
+        labels = {_WINNABLE: winnable, _WINNING: _like_the_mask(verdicts, infos)}
         return labels | {f"_{key}": infos["_moves"].copy() for key in labels}
 
 
 def _check_nodes(max_nodes: object) -> int | None:
     return None if max_nodes is None else whole_number("max_nodes", max_nodes, 1)
+
+
+def _like_the_mask(verdicts: Verdicts, info: dict[str, Any]) -> Verdicts:
+    """Return the verdicts of the ordinary actions, or those of the slots if `info` has slots."""
+    if (actions := info.get("slot_actions")) is None:
+        return verdicts
+    return np.take_along_axis(verdicts, actions.clip(0), axis=-1) * (actions >= 0)
 
 
 def _best(verdicts: Verdicts) -> Verdicts:

@@ -13,8 +13,8 @@ from typing import Any, Self
 from gymnasium import spaces
 
 from .._game.deals import STANDARD_FACE_DOWN, FaceDown, check_face_down, face_down_places
-from .._game.observation import DTYPES, SHAPES, upper_bounds
-from .._game.rules import Rules, action_count
+from .._game.observation import OBSERVATIONS, Observation, ObservationKind
+from .._game.rules import Rules
 from .._solver.tables import SPLITS
 from .._solver.winnable import check_decidable
 from .._support.checks import InputError, flag, one_of
@@ -26,7 +26,7 @@ _NOT_THE_USER = ("scorpion_env.", "gymnasium.")
 _REPLACED_BY_DEALS = ("split", "winnable_only")
 _CHOICES = {
     "split": tuple(SPLITS),
-    "observation": tuple(SHAPES),
+    "observation": tuple(OBSERVATIONS),
     "reward": ("win", "progress"),
     "on_illegal": ("ignore", "terminate", "raise"),
 }
@@ -105,11 +105,30 @@ class Settings:
         """`face_down` as the dealing kernels take it."""
         return face_down_places(self.face_down)
 
+    @property
+    def kind(self) -> ObservationKind:
+        return OBSERVATIONS[self.observation]
+
+    @functools.cached_property
+    def high(self) -> Observation:
+        """An array with the shape and dtype of an observation."""
+        return self.kind.high(self.rules, self.reveal_hidden)
+
+    @functools.cached_property
+    def actions(self) -> int:
+        """The size of the action space."""
+        return self.kind.actions(self.rules, self.reveal_hidden)
+
+    @functools.cached_property
+    def slots(self) -> int:
+        """The length of `info["slot_actions"]`, or 0 if there is none."""
+        return self.actions * self.kind.has_slots
+
     def observation_space(self) -> spaces.Space[Any]:
-        return spaces.Box(0, upper_bounds(self.observation), dtype=DTYPES[self.observation])
+        return self.kind.space(self.rules, self.reveal_hidden)
 
     def action_space(self) -> spaces.Space[Any]:
-        return spaces.Discrete(action_count(self.rules))
+        return spaces.Discrete(self.actions)
 
 
 def _warn_of_unused(keywords: Mapping[str, Any]) -> None:

@@ -1,7 +1,6 @@
 """The Gymnasium environment for one game."""
 
 import functools
-import math
 from typing import Any
 
 import gymnasium as gym
@@ -9,11 +8,13 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
+from .._game.cards import NO_ACTION
 from .._game.deals import HALF_BITS, check_deal, deal_wide
 from .._game.game import Game
+from .._game.move_list import SlotActions
 from .._game.moves import States, copy_states, is_won
-from .._game.observation import DTYPES, SHAPES, WRITERS, Observation
-from .._game.rules import action_count, new_states
+from .._game.observation import OBSERVATIONS, Observation
+from .._game.rules import new_states
 from .._render import render_game
 from .._support.checks import whole_number
 from .._support.jit import Kernel, kernel
@@ -22,9 +23,11 @@ from .deal_pool import DealPool, draw_deal, start_generator
 from .episode import (
     Episodes,
     Mask,
+    action_masks,
+    mask_writer,
     new_episodes,
+    refuse,
     restored_episodes,
-    show_mask,
     start_episode,
     step_taker,
 )
@@ -35,7 +38,7 @@ from .winnable_draws import skip_lost_deals
 
 METADATA = {"render_modes": list(RENDER_MODES), "render_fps": 2}
 _MASK_TYPE, _ACTION_TYPES = np.dtype(np.int8), (int, np.int64)
-_ONLY_SHOW = -1
+_NO_SLOTS = np.empty(0, np.int16)
 _THE_ROW = np.ones(1, np.bool_)
 
 
@@ -47,27 +50,32 @@ def _start_drawn(states: States, episodes: Episodes, pool: DealPool, places: int
     return episodes[0].deal
 
 
-@kernel
-def _show_mask(states: States, episodes: Episodes, mask: Mask) -> None:
-    show_mask(states[0], episodes[0], mask)
-
-
 @functools.cache
-def _stepper(kind: str, reward: str) -> Kernel:
-    take_step, write = step_taker(reward), WRITERS[kind]
+def _stepper(observation: str, reward: str) -> Kernel:
+    kind = OBSERVATIONS[observation]
+    take_step = step_taker(reward, kind.has_slots)
+    write, write_mask = kind.write, mask_writer(kind.has_slots)
 
-    @variant(f"{kind}_{reward}")
+    @variant(f"{observation}_{reward}")
     def step(
-        states: States, episodes: Episodes, action: int, out: Observation, mask: Mask
-    ) -> tuple[float, bool, bool, bool, bool]:
-        """Return the reward, and whether a card moved, it was illegal, it is over, it is won."""
+        states: States,
+        episodes: Episodes,
+        choice: int,
+        out: Observation,
+        mask: Mask,
+        slot_actions: SlotActions,
+    ) -> tuple[float, int, bool, bool, bool]:
+        """Take a step, unless `choice` is `NO_ACTION`, and write what the position shows.
+
+        Return the reward, the action played, and whether it was illegal, it is over and it is won.
+        """
         state, episode = states[0], episodes[0]
-        before = episode.moves
-        earned = 0.0 if action == _ONLY_SHOW else take_step(state, episode, action)
+        earned, played = 0.0, NO_ACTION
+        if choice != NO_ACTION:
+            earned, played = take_step(state, episode, choice)
         write(state, episode.reveal_hidden, out)
-        show_mask(state, episode, mask)
-        moved = episode.moves > before
-        return earned, moved, episode.illegal_action, episode.terminated, is_won(state)
+        write_mask(state, episode, mask, slot_actions)
+        return earned, played, episode.illegal_action, episode.terminated, is_won(state)
 
     return step
 
@@ -93,8 +101,9 @@ class ScorpionEnv(HasSpec, gym.Env[Observation, int]):
         winnable_only: Draw only deals that the solver has won. Default `True`.
         split: `"train"`, `"validation"` or `"test"`.
         deals: The deal numbers to draw from, in place of `split` and `winnable_only`.
-        observation: `"cards"`, float32 of shape `(832,)`; `"grid"`, of shape `(11, 7, 52)`; or
-            `"compact"`, uint8 of shape `(60,)`.
+        observation: `"cards"`, float32 of shape `(832,)`; `"grid"`, of shape `(11, 7, 52)`;
+            `"compact"`, uint8 of shape `(60,)`; or `"moves"`, a slot of features for each legal
+            move. With that one an action is a slot, and `info["slot_actions"]` names their moves.
         reveal_hidden: The observation shows the face-down cards too. Default `False`.
         reward: `"win"`, 1 for the win and else 0, or `"progress"`, the change in a potential.
         on_illegal: What an illegal action does: `"ignore"`, `"terminate"` or `"raise"`.
@@ -118,9 +127,6 @@ class ScorpionEnv(HasSpec, gym.Env[Observation, int]):
         self.observation_space = settings.observation_space()
         self.action_space = settings.action_space()
         self._rules = settings.rules
-        self._shape = SHAPES[settings.observation]
-        self._size = math.prod(self._shape)
-        self._actions = action_count(self._rules)
         self._undealt = new_states(1, self._rules)
         self._episodes = new_episodes(1, settings)
         self._game: Game | None = None
@@ -128,8 +134,10 @@ class ScorpionEnv(HasSpec, gym.Env[Observation, int]):
         self._choose_kernel()
 
     def _choose_kernel(self) -> None:
-        self._step = _stepper(self._settings.observation, self._settings.reward)
-        self._dtype = np.dtype(DTYPES[self._settings.observation])
+        settings, high = self._settings, self._settings.high
+        self._step = _stepper(settings.observation, settings.reward)
+        self._shape, self._size, self._dtype = high.shape, high.size, high.dtype
+        self._actions, self._slots = settings.actions, settings.slots
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_step"}
@@ -177,11 +185,12 @@ class ScorpionEnv(HasSpec, gym.Env[Observation, int]):
                 skip_lost_deals(0, 1, episodes, _THE_ROW, settings)
             self._deal = _start_drawn(states, episodes, settings.pool, settings.places)
         observation, mask = np.empty(self._size, self._dtype), np.empty(self._actions, _MASK_TYPE)
+        slot_actions = np.empty(self._slots, np.int16)
         stepper = _stepper(settings.observation, settings.reward)
-        stepper(states, episodes, _ONLY_SHOW, observation, mask)
+        stepper(states, episodes, NO_ACTION, observation, mask, slot_actions)
         self._step = _without_dispatch(stepper)
         self._game = Game._from_states(states, self._rules)
-        return observation.reshape(self._shape), self._info(mask, False, False, 0)
+        return observation.reshape(self._shape), self._info(mask, slot_actions, False, False, 0)
 
     def step(self, action: int) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         """Take an action. One outside the action space raises `ValueError`."""
@@ -191,35 +200,44 @@ class ScorpionEnv(HasSpec, gym.Env[Observation, int]):
         else:
             action = whole_number("the action", action, 0, self._actions - 1)
         observation, mask = np.empty(self._size, self._dtype), np.empty(self._actions, _MASK_TYPE)
+        slot_actions = np.empty(self._slots, np.int16) if self._slots else _NO_SLOTS
         with game._lock:
-            if settings.on_illegal == "raise" and not self._episodes["terminated"][0]:
-                game.copy().play(action)
-            reward, moved, illegal, terminated, won = self._step(
-                game._live, self._episodes, action, observation, mask
+            if settings.on_illegal == "raise":
+                self._refuse_illegal(action)
+            reward, played, illegal, terminated, won = self._step(
+                game._live, self._episodes, action, observation, mask, slot_actions
             )
-            if moved:
-                game._history.append(action)
+            if played != NO_ACTION:
+                game._history.append(played)
         if len(self._shape) > 1:
             observation = observation.reshape(self._shape)
-        info = self._info(mask, won, illegal, len(game._history))
+        info = self._info(mask, slot_actions, won, illegal, len(game._history))
         return observation, reward, terminated, False, info
 
     def action_masks(self) -> NDArray[np.bool_]:
         """`info["action_mask"]` as bool, under the name that MaskablePPO looks for."""
-        game, mask = self.game, np.empty(self._actions, _MASK_TYPE)
+        game = self.game
         with game._lock:
-            _show_mask(game._live, self._episodes, mask)
-        return mask.view(np.bool_)
+            return action_masks(game._live, self._episodes, self._settings)[0]
 
     def render(self) -> Any:
         """The table as a player sees it: text for `"ansi"`, a picture for `"rgb_array"`."""
         return None if self.render_mode is None else render_game(self.game, self.render_mode)
 
-    def _info(self, mask: Mask, won: bool, illegal: bool, moves: int) -> dict[str, Any]:
-        return {
+    def _refuse_illegal(self, action: int) -> None:
+        if not (self._episodes["terminated"][0] or self.action_masks()[action]):
+            refuse(self.game, action, self._settings)
+
+    def _info(
+        self, mask: Mask, slot_actions: SlotActions, won: bool, illegal: bool, moves: int
+    ) -> dict[str, Any]:
+        info = {
             "action_mask": mask,
             "is_success": won,
             "illegal_action": illegal,
             "moves": moves,
             "deal": self._deal,
         }
+        if self._slots:
+            info["slot_actions"] = slot_actions
+        return info

@@ -70,6 +70,8 @@ class TextGame(gym.Wrapper[str, str, Any, int], RecordConstructorArgs):
                 f"TextGame wraps a single Scorpion environment, not {env}; for a batch, give it to "
                 'gym.make_vec in `wrappers`, with vectorization_mode="sync"'
             )
+        if scorpion._settings.slots:
+            raise InputError("TextGame cannot wrap observation='moves', whose actions are slots")
         if env.action_space != scorpion.action_space:
             raise InputError("TextGame must lie inside any wrapper that changes the actions")
         gym.Wrapper.__init__(self, env)

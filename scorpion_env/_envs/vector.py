@@ -17,8 +17,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .._game.game import Game
 from .._game.moves import STATE, States, copy_states
-from .._game.observation import DTYPES, SHAPES, Observation
-from .._game.rules import action_count
+from .._game.observation import Observation
 from .._positions import Positions, positions_of
 from .._positions.checks import check_actions
 from .._render import render_game
@@ -32,9 +31,7 @@ from .batch import (
     Views,
     deal_rows,
     draw_rows,
-    first_illegal,
     new_batch,
-    show_masks,
     show_rows,
     start_rows,
     step_rows,
@@ -46,7 +43,7 @@ from .batch_input import (
     check_seeds,
 )
 from .deal_pool import start_generator
-from .episode import restored_episodes
+from .episode import action_masks, refuse, restored_episodes
 from .register import STEP_LIMIT
 from .resets import GAME_OPTIONS, check_options, given_states
 from .settings import Settings
@@ -56,7 +53,8 @@ from .spec import HasSpec
 _LEAST_ROWS_A_THREAD = 2048  # Fewer are done before a sleeping thread has paid for its waking.
 _MOST_ROWS = 2**24
 _NO_LIMIT = 2**63 - 1
-_INFO_KEYS = [prefix + name for prefix in ("", "_") for name in Views._fields[1:]]
+_INFO_KEYS = Views._fields[1:]
+_PRESENCE_KEYS = [f"_{key}" for key in _INFO_KEYS]
 
 
 def make_vector_env(
@@ -102,9 +100,7 @@ class ScorpionVectorEnv(HasSpec, VectorEnv):
         (1024, 832)
     """
 
-    _final_states: (
-        States  # of the rows that the last `"SameStep"` restarted, for the solver's labels
-    )
+    _final_states: States  # of the rows that `"SameStep"` last restarted, for the solver's labels
 
     def __init__(
         self,
@@ -127,9 +123,7 @@ class ScorpionVectorEnv(HasSpec, VectorEnv):
         limit = _NO_LIMIT if max_episode_steps in (None, -1) else max_episode_steps
         self._step_limit = whole_number("max_episode_steps", limit, 1)
         self._threads = min(thread_count(threads), rows // _LEAST_ROWS_A_THREAD)
-        self._shape = SHAPES[settings.observation]
-        self._recycler = Recycler(rows * math.prod(self._shape))
-        self._actions = action_count(self.rules)
+        self._recycler = Recycler(rows * settings.high.size)
         self._batch = new_batch(rows, settings)
         self._seeded_from: np.random.Generator | None = None
         self._started = False
@@ -190,7 +184,7 @@ class ScorpionVectorEnv(HasSpec, VectorEnv):
         """Take an action a row. Bad actions raise `ValueError` before any game is changed."""
         self._check_started()
         rows = self.num_envs
-        checked = check_actions(actions, rows, self._actions)
+        checked = check_actions(actions, rows, self._settings.actions)
         outcomes = Outcomes(np.empty(rows), np.empty(rows, np.bool_), np.empty(rows, np.bool_))
         with self._lock:
             if self._settings.on_illegal == "raise":
@@ -209,10 +203,8 @@ class ScorpionVectorEnv(HasSpec, VectorEnv):
     def action_masks(self) -> Flags:
         """Each row's mask, as bool."""
         self._check_started()
-        masks = np.empty((self.num_envs, self._actions), np.int8)
         with self._lock:
-            show_masks(self._batch.states, self._batch.episodes, masks)
-        return masks.view(np.bool_)
+            return action_masks(self._batch.states, self._batch.episodes, self._settings)
 
     def positions(self) -> Positions:
         """A copy of every row's position, hidden cards included."""
@@ -279,27 +271,32 @@ class ScorpionVectorEnv(HasSpec, VectorEnv):
                 generators[row] = start_generator(seeding.np_random(seeds[row])[0])
 
     def _refuse_illegal(self, actions: Integers) -> None:
-        if (row := first_illegal(self._batch, actions)) >= 0:
+        in_play = ~(self._batch.restarts | self._batch.episodes["terminated"])
+        illegal = in_play & ~self.action_masks()[np.arange(self.num_envs), actions]
+        if illegal.any():
+            row = int(illegal.argmax())
             try:
-                self.game(row).play(int(actions[row]))
+                refuse(self.game(row), int(actions[row]), self._settings)
             except InputError as error:
                 raise InputError(f"row {row}: {error}") from None
 
     def _new_views(self) -> Views:
-        rows, dtype = self.num_envs, DTYPES[self._settings.observation]
-        large = dtype is np.float32
-        flat = self._recycler.take() if large else np.empty((rows, *self._shape), dtype)
+        rows, settings = self.num_envs, self._settings
+        high = settings.high
+        large = high.dtype == np.float32
+        flat = self._recycler.take() if large else np.empty((rows, high.size), high.dtype)
         return Views(
             observation=flat.reshape(rows, -1),
-            action_mask=np.empty((rows, self._actions), np.int8),
+            action_mask=np.empty((rows, settings.actions), np.int8),
             is_success=np.empty(rows, np.bool_),
             illegal_action=np.empty(rows, np.bool_),
             moves=np.empty(rows, np.int64),
             deal=np.empty(rows, np.int64),
+            slot_actions=np.empty((rows, settings.slots), np.int16),
         )
 
     def _observations(self, views: Views) -> Observation:
-        return views.observation.reshape(self.num_envs, *self._shape)
+        return views.observation.reshape(self.num_envs, *self._settings.high.shape)
 
     def _final_infos(self, views: Views, ended: Flags) -> dict[str, Any]:
         """Copies of what the ended rows show, before their next episodes are written over it."""
@@ -318,10 +315,13 @@ class ScorpionVectorEnv(HasSpec, VectorEnv):
 
 def _infos(views: Views, only: Flags | None = None) -> dict[str, Any]:
     """Gymnasium's layout: beside each entry, `_name` says which rows have it; the rest are zero."""
-    entries = views[1:] if only is None else [_zero_but(only, values) for values in views[1:]]
+    shown = views[1:] if views.slot_actions.size else views[1:-1]
+    entries = shown if only is None else [_zero_but(only, values) for values in shown]
     present = np.empty((len(entries), len(views.deal)), np.bool_)
     present[:] = True if only is None else only
-    return dict(zip(_INFO_KEYS, (*entries, *present), strict=True))
+    infos = dict(zip(_INFO_KEYS, entries, strict=False))
+    infos.update(zip(_PRESENCE_KEYS, present, strict=False))
+    return infos
 
 
 def _zero_but(rows: Flags, values: np.ndarray) -> np.ndarray:

@@ -20,6 +20,7 @@ CLUBS = 0x1111111111111
 DEAL = 48
 """The action that deals the stock. Each action before it joins that card to its parent."""
 FIRST_GAP_ACTION = 49
+NO_ACTION = -1
 STANDARD_ACTIONS = FIRST_GAP_ACTION + COLUMNS * len(SUITS)
 ALL_ACTIONS = FIRST_GAP_ACTION + COLUMNS * CARDS
 

@@ -9,6 +9,7 @@ from .cards import ALL_CARDS, CARDS, CLUBS, COLUMNS, STOCK_SIZE, SUITS
 from .moves import FLOOR, IN_STOCK, NOWHERE, OFF_TABLE, State, clear, ends_in_run, put
 
 Bytes = NDArray[np.uint8]
+Floats = NDArray[np.float32]
 
 # A card's byte is the card that it is seen to lie on, or else one of these.
 FIRST_SEEN = FLOOR  # plus its column: no card under it is seen
@@ -20,7 +21,7 @@ _CODES = IN_REVEALED_STOCK + STOCK_SIZE
 COUNTS = CARDS
 """From this byte on: how many cards lie face down in each column, and then in the stock."""
 COMPACT_SIZE = COUNTS + COLUMNS + 1
-COMPACT_BOUNDS = np.array([_CODES - 1] * CARDS + [CARDS - 1] * COLUMNS + [STOCK_SIZE], np.uint8)
+COMPACT_HIGH = np.array([_CODES - 1] * CARDS + [CARDS - 1] * COLUMNS + [STOCK_SIZE], np.uint8)
 
 _SUITS = len(SUITS)
 
@@ -47,6 +48,18 @@ def write_compact(state: State, reveal_hidden: bool, out: Bytes) -> None:
     if reveal_hidden and state.stock_left:
         for place in range(STOCK_SIZE):
             out[state.stock[place]] = IN_REVEALED_STOCK + place
+
+
+@kernel
+def copy_compact(seen: Bytes, out: Bytes) -> None:
+    for index in range(COMPACT_SIZE):
+        out[index] = seen[index]
+
+
+@kernel
+def whole(value: float, most: int) -> int:
+    """Return `value` as an integer from 0 to `most`, safe as an index even if it was NaN."""
+    return int(value) if 0 <= value <= most else most
 
 
 @kernel

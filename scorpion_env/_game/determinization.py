@@ -1,9 +1,9 @@
-"""From a game to what a player sees of it, and from that back to a game that fits."""
+"""Determinization: from what a player sees to a game that fits, with its hidden cards drawn."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._support.checks import InputError, flag, one_of, whole_number
+from .._support.checks import whole_number
 from .._support.intrinsics import lowest, scratch, wide
 from .._support.jit import kernel
 from .._support.random import draw_below
@@ -12,32 +12,16 @@ from .compact import count_face_down
 from .decode_observations import read_observation as read_observation
 from .game import Game
 from .moves import FLOOR, IN_STOCK, NOWHERE, State, States
-from .observation import DTYPES, SHAPES, WRITERS, Observation
 from .rules import Rules, check_rules
 
 Seed = int | np.random.Generator | None
-
-
-def observe(game: Game, observation: str = "cards", reveal_hidden: bool = False) -> Observation:
-    """What the environment would show of `game`.
-
-    Args:
-        game: The game to look at.
-        observation: `"cards"`, `"grid"` or `"compact"`.
-        reveal_hidden: Show the face-down cards too.
-    """
-    if not isinstance(game, Game):
-        raise InputError(f"game must be a scorpion_env.Game, not {type(game).__name__}")
-    kind = one_of("observation", observation, tuple(SHAPES))
-    with game._lock:
-        return observe_state(game._live[0], kind, flag("reveal_hidden", reveal_hidden))
 
 
 def sample_game(observation: ArrayLike, rules: Rules | None = None, seed: Seed = None) -> Game:
     """A game that looks like `observation`, with the cards that it hides drawn uniformly.
 
     Args:
-        observation: One observation of any kind.
+        observation: One observation of any kind but `"moves"`.
         rules: The rules of the new game, which an observation does not hold.
         seed: Fixes the draw; or a NumPy generator to draw from.
     """
@@ -52,12 +36,6 @@ def new_generator(seed: object) -> NDArray[np.uint64]:
     if seed is None or isinstance(seed, np.random.Generator):
         seed = np.random.default_rng(seed).bit_generator.random_raw()
     return np.array([whole_number("seed", seed, 0, 2**64 - 1)], np.uint64)
-
-
-def observe_state(state: State, kind: str, reveal_hidden: bool) -> Observation:
-    out = np.empty(SHAPES[kind], DTYPES[kind])
-    WRITERS[kind](state, reveal_hidden, out.reshape(-1))
-    return out
 
 
 @kernel

@@ -1,6 +1,5 @@
 """The class `Positions`."""
 
-import math
 import threading
 from collections.abc import Iterable, Sequence
 from typing import Any, Self
@@ -8,25 +7,25 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._game.cards import ALL_CARDS
+from .._game.cards import ALL_CARDS, NO_ACTION
 from .._game.deals import check_face_down, deal_halves, dealt_states
 from .._game.decode_observations import read_observations
 from .._game.determinization import Seed, new_generator, redraw_rows
 from .._game.game import Game
+from .._game.move_list import slot_count
 from .._game.moves import STATE, States, copy_states
-from .._game.observation import DTYPES, SHAPES, Observation
+from .._game.observation import Observation, check_kind
 from .._game.rules import Rules, action_count, check_rules
 from .._solver import Verdicts, verdicts_after_actions, verdicts_of_states
-from .._support.checks import InputError, flag, one_of, whole_number
+from .._support.checks import InputError, flag, whole_number
 from .checks import Integers, check_actions, check_repeats, check_rows
 from .rows import (
-    NO_ACTION,
-    observer,
     play_rows,
     write_children,
     write_keys,
     write_masks,
     write_over,
+    write_slots,
 )
 
 _STATE_BYTES = np.dtype((np.void, STATE.itemsize))  # NumPy joins records field by field, slowly.
@@ -94,7 +93,7 @@ class Positions:
         """Positions that look like `observations`, with the cards that they hide drawn uniformly.
 
         Args:
-            observations: A batch of any one kind.
+            observations: A batch of any one kind but `"moves"`.
             rules: The rules, which an observation does not hold.
             seed: Fixes the draws; or a NumPy generator to draw from, or `None` for new ones.
         """
@@ -203,11 +202,16 @@ class Positions:
         return self._from_states(after, self._rules), parents, actions
 
     def observe(self, observation: str = "cards", reveal_hidden: bool = False) -> Observation:
-        """What the environment would show of each row: `"cards"`, `"grid"` or `"compact"`."""
-        kind = one_of("observation", observation, tuple(SHAPES))
-        out = np.empty((len(self), math.prod(SHAPES[kind])), DTYPES[kind])
-        observer(kind)(self._states, flag("reveal_hidden", reveal_hidden), out)
-        return out.reshape(len(self), *SHAPES[kind])
+        """What the environment would show of each row, as any kind of `observation`."""
+        kind = check_kind(observation)
+        return kind.observe(self._states, self._rules, flag("reveal_hidden", reveal_hidden))
+
+    def slot_actions(self, reveal_hidden: bool = False) -> NDArray[np.int16]:
+        """The action that each slot of `observe("moves")` stands for, or -1; `(n, slots)`."""
+        states, reveal_hidden = self._states, flag("reveal_hidden", reveal_hidden)
+        actions = np.empty((len(states), slot_count(self._rules, reveal_hidden)), np.int16)
+        write_slots(states, reveal_hidden, actions)
+        return actions
 
     def keys(self, visible: bool = False) -> NDArray[np.uint64]:
         """A 64-bit digest of each position, or with `visible` of what a player sees of it."""

@@ -1,19 +1,16 @@
 """The compiled loops of `Positions`."""
 
-import functools
-
 import numpy as np
 from numpy.typing import NDArray
 
+from .._game.cards import NO_ACTION
 from .._game.compact import COMPACT_SIZE, write_compact
+from .._game.move_list import SlotActions, write_slot_actions
 from .._game.moves import States, is_legal, is_over, play, write_mask
-from .._game.observation import WRITERS, Observation
 from .._support.intrinsics import scratch
-from .._support.jit import Kernel, kernel
+from .._support.jit import kernel
 from .._support.random import mix
-from .._support.variants import variant
 
-NO_ACTION = -1
 _KEY_WORDS = -(-COMPACT_SIZE // 8)
 
 
@@ -68,14 +65,7 @@ def write_keys(states: States, visible: bool, keys: NDArray[np.uint64]) -> None:
         keys[row] = key
 
 
-@functools.cache
-def observer(kind: str) -> Kernel:
-    """The kernel that writes each state's flat observation of this kind."""
-    write = WRITERS[kind]
-
-    @variant(kind)
-    def observe_rows(states: States, reveal_hidden: bool, out: Observation) -> None:
-        for row in range(len(states)):
-            write(states[row], reveal_hidden, out[row])
-
-    return observe_rows
+@kernel
+def write_slots(states: States, reveal_hidden: bool, actions: SlotActions) -> None:
+    for row in range(len(states)):
+        write_slot_actions(states[row], reveal_hidden, actions[row])

@@ -13,7 +13,7 @@ from scorpion_env import Positions
 from scorpion_env.wrappers import TextGame
 
 pytestmark = pytest.mark.parametrize("env_id", IDS)
-every_view = pytest.mark.parametrize("view", ["cards", "compact", "text"])
+every_view = pytest.mark.parametrize("view", ["cards", "compact", "moves", "text"])
 
 
 def make(env_id, view, **keywords):
@@ -37,7 +37,7 @@ def future(env, steps=40):
 
 
 @pytest.mark.filterwarnings("error", "ignore:.*different from the unwrapped")
-@pytest.mark.parametrize("view", ["compact", "text"])
+@pytest.mark.parametrize("view", ["compact", "moves", "text"])
 def test_gymnasiums_checker_passes(env_id, view):
     check_env(make(env_id, view), skip_render_check=True)
 
@@ -53,7 +53,7 @@ def test_a_seed_fixes_all_and_a_copy_carries_on(env_id, view):
     assert twin.reset(seed=2)[1]["deal"] != env.reset(seed=1)[1]["deal"]
 
 
-@pytest.mark.parametrize("view", ["cards", "compact"])
+@pytest.mark.parametrize("view", ["cards", "compact", "moves"])
 def test_the_batch_equals_sync_vector_env_and_so_does_its_copy(env_id, view):
     keywords = {"observation": view, "max_episode_steps": 20}
     native, sync = (gym.make_vec(env_id, 4, mode, **keywords) for mode in (None, "sync"))
@@ -82,7 +82,8 @@ def test_other_hidden_cards_change_nothing_until_one_turns_up(env_id, view):
         real = Positions.from_games([env.unwrapped.game])
         other = real.redraw(seed)
         assert other.keys() != real.keys()
-        for action in set(real.game(0).legal_actions()) - {DEAL}:
+        legal = real.game(0).legal_actions()
+        for action in range(len(legal) - 1) if view == "moves" else set(legal) - {DEAL}:
             expected = shown(real, action)
             assert_same(shown(other, action), expected)
             compared += expected[1] is not None

@@ -14,7 +14,8 @@ from env.playing import ALL_RULES, IDS, KINDS, make, play_out, winning_line
 from scorpion_env import observe, wrappers
 from scorpion_env._envs import settings as _settings
 from scorpion_env._envs import vector as _vector
-from scorpion_env._game import observation as _observation
+from scorpion_env._game import card_rows as _card_rows
+from scorpion_env._game import grid as _grid
 from scorpion_env._solver import tables as _splits
 
 PAGE = (Path(__file__).parents[2] / "docs" / "environment.md").read_text(encoding="utf-8")
@@ -84,9 +85,9 @@ def test_the_features_places_and_bounds():
     assert not space.low.any()
     assert (space.high.reshape(52, -1) == [Fraction(row[2]) for row in table("`cards`")]).all()
     for index, name, *_ in table("`cards`"):
-        assert getattr(_observation, name) == int(index)
+        assert getattr(_card_rows, name) == int(index)
     for index, name, _ in table("`grid`"):
-        assert getattr(_observation, f"{name}_PLANE") == int(index.split("–")[0])
+        assert getattr(_grid, f"{name}_PLANE") == int(index.split("–")[0])
 
 
 def cards_as_documented(game, reveal):

@@ -9,7 +9,6 @@ from scorpion_agents._networks.graph import card_graphs
 from scorpion_agents._networks.modules import CardGraph, Mlp
 from scorpion_env import Game, Rules, observe, solve
 from scorpion_env._game.cards import card_name
-from scorpion_env._game.observation import upper_bounds
 
 WASP = Rules(any_card_fills_gap=True)
 CARD = {card_name(card): card for card in range(52)}
@@ -19,7 +18,7 @@ def random_network(kind="graph", observation="cards", rules=None, width=12):
     torch.manual_seed(0)
     architecture = Architecture(kind, width, 3, observation, rules or Rules(), knots=True)
     if kind == "mlp":
-        network = Mlp(architecture, upper_bounds(observation))
+        network = Mlp(architecture, architecture.observation_space.high)
     else:
         network = CardGraph(architecture)
     for name, weight in network.weights.items():

@@ -1,0 +1,84 @@
+"""Agents that read the observation `moves`, whose masks and actions are of slots."""
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+from scorpion_agents import Agent, analyse, evaluate
+from scorpion_env import Positions, Rules
+
+QUIET = {"split": "validation", "workers": 1, "progress": False}
+
+
+def first_slot(observation, mask):
+    assert (observation.shape, mask.shape) == ((188,), (14,))
+    return 0
+
+
+first_slot.observation = "moves"
+
+
+def first_listed(observation, mask):
+    """The same choice in ordinary actions: the lowest join, else the lowest King, else the deal."""
+    joins, to_gaps = np.flatnonzero(mask[:48]), 49 + np.flatnonzero(mask[49:])
+    return int([*joins, *sorted(to_gaps, key=lambda a: ((a - 49) % 7, -a)), 48][0])
+
+
+class FewestKnots(Agent):
+    observation = "moves"
+
+    def score_actions(self, observations, masks):
+        slots = observations[:, 6:].reshape(len(masks), -1, 13)
+        return slots[..., 0] - 9 * slots[..., 2] - 2 * slots[..., 9] + slots[..., 6]
+
+
+def test_a_slot_wins_the_games_that_its_action_wins():
+    results = evaluate(first_slot, first_listed, deals=60, solver=False, **QUIET)
+    assert results["first_slot"].won.tolist() == results["first_listed"].won.tolist()
+    assert 0 < results["first_slot"].wins < 60
+
+
+@pytest.mark.parametrize("wasp", [False, True])
+@pytest.mark.parametrize("reveal", [False, True])
+def test_an_agent_gets_the_slots_of_its_rules(wasp, reveal):
+    agent = FewestKnots(Rules(any_card_fills_gap=wasp))
+    agent.reveal_hidden = reveal
+    results = evaluate(agent, deals=20, rules=agent.rules, solver=False, **QUIET)
+    assert results["FewestKnots"].wins > 0
+    positions = Positions.from_deals([37], agent.rules)
+    with pytest.raises(ValueError, match="masks must have shape"):
+        agent.act(positions.observe("moves", reveal), positions.masks())
+
+
+def test_an_empty_slot_is_an_illegal_action():
+    def last_slot(observation, mask):
+        return 13
+
+    last_slot.observation = "moves"
+    with pytest.raises(ValueError, match=r"chose action 13 at move 1 .* mask does not allow it"):
+        evaluate(last_slot, deals=1, solver=False, **QUIET)
+
+
+@pytest.mark.slow
+def test_a_review_has_the_ordinary_actions():
+    by_slot, by_action = (analyse(agent, deals=3, **QUIET) for agent in (first_slot, first_listed))
+    assert str(by_slot).replace("first_slot", "first_listed").split() == str(by_action).split()
+
+
+def test_a_model_is_known_by_its_spaces():
+    from sb3_contrib import MaskablePPO
+    from stable_baselines3.common.vec_env import VecNormalize
+
+    from scorpion_agents.sb3 import ScorpionVecEnv
+
+    def trained(env):
+        return MaskablePPO("MlpPolicy", env, n_steps=16, batch_size=16, n_epochs=1).learn(16)
+
+    for keywords in ({}, {"reveal_hidden": True}):
+        model = trained(gym.make("Scorpion-v0", observation="moves", **keywords))
+        result = evaluate(model, deals=5, solver=False, **QUIET)["MaskablePPO"]
+        assert result.sees_hidden == bool(keywords)
+    with pytest.raises(ValueError, match="pass the rules that it was trained under"):
+        evaluate(model, deals=1, rules=Rules(any_card_fills_gap=True), **QUIET)
+    with pytest.raises(ValueError, match="normalised or scaled"):
+        evaluate(trained(VecNormalize(ScorpionVecEnv(1, observation="moves"))), deals=1, **QUIET)
