@@ -62,11 +62,11 @@ def _initial(name: str, shape: tuple[int, ...]) -> nn.Parameter:
 
 
 class Mlp(Network):
-    """A plain stack of dense layers over the observation, each feature scaled to 0..1."""
+    """A plain stack of dense layers over the observation, each feature divided by its bound."""
 
-    def __init__(self, architecture: Architecture, high: np.ndarray) -> None:
+    def __init__(self, architecture: Architecture) -> None:
         super().__init__(architecture)
-        self.weights["scale"].copy_(torch.tensor(1 / high.ravel()))
+        self.weights["scale"].copy_(torch.tensor(1 / architecture.observation_space.high.ravel()))
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         weights = self.weights

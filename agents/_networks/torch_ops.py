@@ -10,14 +10,15 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from scorpion_env._core import CARDS, FEATURES, RANK, STOCK_LEFT, InputError, upper_bounds
+from scorpion_env import Rules
+from scorpion_env._core import CARDS, FEATURES, OBSERVATIONS, RANK, STOCK_LEFT, InputError
 
 from .graph import card_graphs
 from .nodes import NODE_SIZE
 
 _SIZE = CARDS * FEATURES
 _WANTED = f"observations must be a tensor of shape (n, {_SIZE})"
-_KING_RANK = float(upper_bounds("cards")[RANK])
+_KING_RANK = float(OBSERVATIONS["cards"].space(Rules()).high[RANK])
 
 
 def graphs_of(observations: Tensor) -> Tensor:

@@ -1,12 +1,12 @@
 """Every setting of a training run, with its default and its range."""
 
 import re
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from scorpion_env import Rules
-from scorpion_env._core import STANDARD_FACE_DOWN, InputError, check_face_down
+from scorpion_env._core import OBSERVATIONS, STANDARD_FACE_DOWN, InputError, check_face_down
 
 from .._networks.architecture import MAX_LAYERS, MAX_WIDTH, Architecture
 from .._storage.weights import CUSTOM
@@ -56,6 +56,12 @@ Weight = Annotated[Number, Field(ge=0)]
 Positive = Annotated[Number, Field(gt=0)]
 
 
+if TYPE_CHECKING:
+    _ObservationName = str
+else:
+    _ObservationName = Literal[*OBSERVATIONS]
+
+
 class Section(BaseModel):
     """A group of settings that admits no other keys."""
 
@@ -72,7 +78,7 @@ class Env(Section):
     winnable_only: bool = True
     split: Annotated[str, BeforeValidator(_split)] = "train"
     deals: Annotated[int | tuple[int, ...] | None, BeforeValidator(read_deals)] = None
-    observation: Annotated[Literal["cards", "grid", "compact"], _ANY_CASE] = "cards"
+    observation: Annotated[_ObservationName, _ANY_CASE] = "cards"
     reveal_hidden: bool = False
     reward: Annotated[Literal["win", "progress"], _ANY_CASE] = "win"
     # Training plays only legal moves and draws nothing, so these two change no run.
@@ -187,14 +193,16 @@ class Config(Section):
 
     @property
     def architecture(self) -> Architecture:
+        env = self.env
         if self.network.kind == CUSTOM:
-            return Architecture(CUSTOM, 0, 0, self.env.observation, self.env.rules)
+            return Architecture(CUSTOM, 0, 0, env.observation, env.rules, False, env.reveal_hidden)
         return Architecture(
             kind=self.network.kind,
             width=self.network.width,
             layers=self.network.layers,
-            observation=self.env.observation,
-            rules=self.env.rules,
+            observation=env.observation,
+            rules=env.rules,
+            reveal_hidden=env.reveal_hidden,
             knots=self.network.knots and self.network.kind == "graph",
         )
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from scorpion_env._core import InputError, upper_bounds
+from scorpion_env._core import InputError
 
 from .._agents.trained import shipped_weights
 from .._networks.architecture import Architecture
@@ -44,7 +44,7 @@ def new_network(config: Config, factory: NetworkFactory | None = None) -> Networ
     if factory is not None:
         return CustomNetwork(config.architecture, factory)
     if config.network.kind == "mlp":
-        return Mlp(config.architecture, upper_bounds(config.env.observation))
+        return Mlp(config.architecture)
     return CardGraph(config.architecture)
 
 
@@ -100,4 +100,5 @@ def _in_words(network: Architecture) -> str:
     actions = " for any_card_fills_gap" * (
         network.kind == "mlp" and network.rules.any_card_fills_gap
     )
-    return f"a {shape} over the observation {network.observation}{actions}"
+    revealed = " with reveal_hidden" * (network.observation == "moves" and network.reveal_hidden)
+    return f"a {shape} over the observation {network.observation}{revealed}{actions}"

@@ -9,11 +9,11 @@ from torch import Tensor
 from scorpion_env import Rules
 from scorpion_env._core import (
     CARDS,
+    OBSERVATIONS,
     InputError,
     action_count,
     check_rules,
     flag,
-    upper_bounds,
     whole_number,
 )
 
@@ -94,7 +94,7 @@ def action_logits(
 
 
 def _observation_space() -> gym.Space:
-    return gym.spaces.Box(0, upper_bounds("cards"))
+    return OBSERVATIONS["cards"].space(Rules())
 
 
 def _rules_of(action_space: gym.Space) -> Rules:

@@ -17,10 +17,7 @@ CARD = {card_name(card): card for card in range(52)}
 def random_network(kind="graph", observation="cards", rules=None, width=12):
     torch.manual_seed(0)
     architecture = Architecture(kind, width, 3, observation, rules or Rules(), knots=True)
-    if kind == "mlp":
-        network = Mlp(architecture, architecture.observation_space.high)
-    else:
-        network = CardGraph(architecture)
+    network = Mlp(architecture) if kind == "mlp" else CardGraph(architecture)
     for name, weight in network.weights.items():
         if name.endswith(("bias", "head")):
             torch.nn.init.normal_(weight, std=0.5)

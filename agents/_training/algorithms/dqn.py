@@ -2,7 +2,8 @@
 
 The environment and the replay buffer hold the compact observation. The Q-network turns it into the
 kind that the config names, and into the mask, and gives illegal actions the lowest value. That
-covers both the greedy choice and the target's maximum.
+covers both the greedy choice and the target's maximum. The stored actions are always the ordinary
+ones, so with `moves` each takes the value of its slot.
 """
 
 import copy
@@ -16,7 +17,7 @@ from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 from torch import Tensor, nn
 
 from scorpion_env import Positions
-from scorpion_env._core import InputError
+from scorpion_env._core import OBSERVATIONS, InputError
 
 from ..._networks.modules import Network
 from ...sb3 import ScorpionVecEnv
@@ -40,11 +41,23 @@ class _MaskedQNetwork(QNetwork):
         positions = Positions.from_observations(obs.cpu().numpy(), self._env.rules)
         seen = positions.observe(self._env.observation, self._env.reveal_hidden)
         scores, values = self.q_net(torch.from_numpy(seen).to(obs.device, torch.float32))
-        illegal = torch.from_numpy(~positions.masks()).to(obs.device)
-        q_values = (scores + values[:, None]).masked_fill(illegal, ILLEGAL_VALUE)
+        q_values, masks = scores + values[:, None], positions.masks()
+        if OBSERVATIONS[self._env.observation].has_slots:
+            slots, masks = _slots_of_actions(positions, self._env)
+            q_values = q_values.gather(1, torch.from_numpy(slots).to(obs.device))
+        q_values = q_values.masked_fill(torch.from_numpy(~masks).to(obs.device), ILLEGAL_VALUE)
         if not self.training and q_values.isnan().any():
             raise InputError("the network gives NaN in evaluation mode, so training has diverged")
         return q_values
+
+
+def _slots_of_actions(positions: Positions, env: Env) -> tuple[np.ndarray, np.ndarray]:
+    """Return the slot of each ordinary action, and whether it has one: both `(n, actions)`."""
+    listed = positions.slot_actions(env.reveal_hidden)
+    rows, filled = (listed >= 0).nonzero()
+    slots = np.full(positions.masks().shape, -1)
+    slots[rows, listed[rows, filled]] = filled
+    return slots.clip(0), slots >= 0
 
 
 class _Policy(DQNPolicy):
@@ -75,6 +88,8 @@ class MaskedDqn(DQN):
     ) -> tuple[np.ndarray, np.ndarray]:
         observations = np.asarray(self._last_obs)
         masks, random = self.env.action_masks(), self.action_space.np_random
+        if OBSERVATIONS[(env := self.policy_kwargs["env"]).observation].has_slots:
+            masks = _slots_of_actions(Positions.from_observations(observations, env.rules), env)[1]
         actions = ((1 + random.random(masks.shape)) * masks).argmax(axis=1)
         greedy = (random.random(n_envs) >= self.exploration_rate) & (masks.sum(axis=1) > 1)
         if greedy.any():

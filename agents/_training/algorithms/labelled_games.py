@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scorpion_env import Positions
-from scorpion_env._core import COLUMNS, DEAL, SPLITS, STEP_LIMIT, STOCK_SIZE, core_count, states_of
+from scorpion_env._core import OBSERVATIONS, SPLITS, STEP_LIMIT, core_count, states_of
 
 from ..config import Config
 
@@ -26,6 +26,7 @@ class LabelledGames:
 
     def __init__(self, config: Config, seed: int) -> None:
         self._env, self._max_nodes = config.env, config.coach.max_nodes
+        self._outputs = config.architecture.actions
         self._threads = core_count()  # Counting them at each call would cost 5% of the time.
         self._draws = 1 if config.env.reveal_hidden else config.coach.draws
         self._listed = np.array(config.env.keywords.get("deals", []))
@@ -41,8 +42,9 @@ class LabelledGames:
 
     def step(self, actions: NDArray[np.int64]) -> Flags:
         """Take an action in each game. Returns `(3, games)`: still winnable, won, and ended."""
-        kept = self.keeps[np.arange(len(actions)), actions]
-        self.positions.play(np.where(kept, actions, -1))
+        chosen = np.arange(len(actions)), actions
+        kept = self.keeps[chosen]
+        self.positions.play(np.where(kept, self._offered[chosen], -1))
         self._moves += 1
         won, ended = self.positions.won, ~kept | self.positions.over | (self._moves == STEP_LIMIT)
         self.positions[ended], self._moves[ended] = self._new_games(ended.sum()), 0
@@ -65,20 +67,30 @@ class LabelledGames:
         return deals[deals.solve(_DEAL_NODES) == 1] if env.winnable_only else deals
 
     def _label(self) -> None:
-        self.masks = _offered_actions(self.positions)
-        self.keeps = self._keeps(self.positions, self.masks) if self._max_nodes else self.masks
+        self._offered = self._offered_actions()
+        self.masks = self._offered >= 0
+        self.keeps = self._keeps(self.positions, self._offered) if self._max_nodes else self.masks
         self.labels = self.keeps.astype(np.float32)
         if self._max_nodes and self._draws > 1:
             rows, others = self._winnable_determinizations()
-            samples, actions = _indices(self._keeps(others, self.masks[rows]))
+            samples, actions = _indices(self._keeps(others, self._offered[rows]))
             np.add.at(self.labels, (rows[samples], actions), np.float32(1))
             self.labels /= 1 + np.bincount(rows, minlength=len(self.labels))[:, None]
 
-    def _keeps(self, positions: Positions, masks: Flags) -> Flags:
-        """Return `masks` without the actions after which the solver proves the game lost."""
-        rows, actions = _indices(masks)
-        following, keeps = positions[rows], np.zeros_like(masks)
-        following.play(actions)
+    def _offered_actions(self) -> NDArray[np.int16]:
+        """The ordinary action that each of the network's outputs plays, or -1 if not on offer."""
+        if OBSERVATIONS[self._env.observation].has_slots:
+            return self.positions.slot_actions(self._env.reveal_hidden)
+        listed = self.positions.slot_actions()
+        offered = np.full((len(listed), self._outputs + 1), -1, np.int16)
+        np.put_along_axis(offered, listed, listed, axis=1)  # Empty slots go to the spare column.
+        return offered[:, :-1]
+
+    def _keeps(self, positions: Positions, offered: NDArray[np.int16]) -> Flags:
+        """Mark the actions on offer, but for those after which the solver proves the game lost."""
+        rows, actions = _indices(offered >= 0)
+        following, keeps = positions[rows], np.zeros(offered.shape, np.bool_)
+        following.play(offered[rows, actions])
         keeps[rows, actions] = following.solve(self._max_nodes, threads=self._threads) != 0
         return keeps
 
@@ -102,14 +114,3 @@ class LabelledGames:
 def _indices(masks: Flags) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """Return `masks.nonzero()`, several times as fast."""
     return np.divmod(np.flatnonzero(masks), masks.shape[1])
-
-
-def _offered_actions(positions: Positions) -> Flags:
-    masks = positions.masks()
-    moves = masks[:, DEAL + 1 :].reshape(len(masks), -1, COLUMNS)
-    gaps = moves.any(axis=1)
-    under_stock = states_of(positions)["stock_left"][:, None] & (np.arange(COLUMNS) < STOCK_SIZE)
-    for alike in gaps & under_stock, gaps & ~under_stock:
-        gaps &= ~(alike & (alike.cumsum(axis=1) > 1))
-    masks[:, DEAL + 1 :] = (moves & gaps[:, None]).reshape(len(masks), -1)
-    return masks

@@ -18,7 +18,8 @@ def warn_if_modes_differ(run: Run) -> None:
     network, env = run._network, run._config.env
     if not isinstance(network, CustomNetwork):
         return
-    seen = Positions.from_deals(_SAMPLE_DEALS, env.rules).observe(env.observation)
+    positions = Positions.from_deals(_SAMPLE_DEALS, env.rules)
+    seen = positions.observe(env.observation, env.reveal_hidden)
     observations = torch.tensor(seen, device=run.device)
     buffers = [(buffer, buffer.clone()) for buffer in network.buffers()]
     with evaluating(network):
