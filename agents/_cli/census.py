@@ -9,7 +9,6 @@ import numpy as np
 from scorpion_env import Rules
 from scorpion_env._core import (
     STANDARD_FACE_DOWN,
-    UNDECIDED,
     InputError,
     check_face_down,
     read_table,
@@ -86,16 +85,16 @@ def census(
 
 
 def _compare_with_table(count: Census) -> dict[str, Any]:
-    """A deal that either side leaves undecided is neither confirmed nor contradicted."""
+    """Count the verdicts that agree with the table. An undecided one (-1) cannot contradict."""
     found, shipped = count.verdicts(), read_table(count.rules)[count.first - 1 : count.last]
-    decided = (found != UNDECIDED) & (shipped != UNDECIDED)
+    decided = (found >= 0) & (shipped >= 0)
     wrong = np.flatnonzero(decided & (found != shipped))
     return {
         "confirmed": int((decided & (found == shipped)).sum()),
         "contradicted": len(wrong),
         "first_contradicted": count.first + int(wrong[0]) if len(wrong) else None,
-        "undecided_in_table": int((shipped == UNDECIDED).sum()),
-        "undecided_only_now": int(((found == UNDECIDED) & (shipped != UNDECIDED)).sum()),
+        "undecided_in_table": int((shipped < 0).sum()),
+        "undecided_only_now": int(((found < 0) & (shipped >= 0)).sum()),
     }
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scorpion_env import Rules
-from scorpion_env._core import FaceDown, check_face_down, shipped
+from scorpion_env._core import check_face_down, shipped
 
 from .._storage.documents import read_document
 from .._support.statistics import Interval, wilson_interval
@@ -79,7 +79,7 @@ class ShippedCeiling:
         return Bracket(low, self.interval[1], name)
 
 
-def shipped_ceiling(rules: Rules, face_down: FaceDown | None) -> ShippedCeiling | None:
+def shipped_ceiling(rules: Rules, face_down: tuple[int, ...] | None) -> ShippedCeiling | None:
     """The ceiling of the winnable deals of that game, if the package has it."""
     return _ceilings(CEILINGS_FILE).get((rules, face_down))
 
@@ -91,7 +91,7 @@ def best_honest(agents: Sequence[EntryResult]) -> EntryResult | None:
 
 
 @functools.cache
-def _ceilings(path: Path) -> dict[tuple[Rules, FaceDown | None], ShippedCeiling]:
+def _ceilings(path: Path) -> dict[tuple[Rules, tuple[int, ...] | None], ShippedCeiling]:
     return {
         (Rules(**entry["rules"]), check_face_down(entry["face_down"])): ShippedCeiling(
             entry["bound"],

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import hashlib
 import itertools
 import reprlib
 import warnings
@@ -14,13 +15,11 @@ from scorpion_env import Game, Positions, Rules
 from scorpion_env._core import (
     SPLITS,
     STANDARD_FACE_DOWN,
-    FaceDown,
     InputError,
     check_deal,
     check_decidable,
     check_face_down,
     check_rules,
-    checksum,
     first_winnable,
     one_of,
     whole_number,
@@ -56,7 +55,7 @@ class Deals:
     """
 
     rules: Rules
-    face_down: FaceDown | None
+    face_down: tuple[int, ...] | None
     split: str | None
     seed: int
     starts: tuple[int, ...] | Positions
@@ -112,12 +111,12 @@ class Deals:
             settings["face_down"] = self.face_down
         if self.split in (None, FRESH):
             games = self.numbers or [self.game(row).to_text() for row in range(len(self))]
-            settings["games"] = checksum(" ".join(map(str, games)))[:16]
+            settings["games"] = hashlib.sha256(" ".join(map(str, games)).encode()).hexdigest()[:16]
         return settings
 
 
 def title(
-    count: int, split: str | None, seed: int, rules: Rules, face_down: FaceDown | None
+    count: int, split: str | None, seed: int, rules: Rules, face_down: tuple[int, ...] | None
 ) -> str:
     """The games in words."""
     if split is None:
@@ -213,7 +212,7 @@ def _deal_number(place: int, item: object) -> int:
 
 
 def _winnable(
-    count: int, split: str, rules: Rules, face_down: FaceDown, seed: int
+    count: int, split: str, rules: Rules, face_down: tuple[int, ...], seed: int
 ) -> tuple[int, ...]:
     if split == FRESH:
         return _fresh(whole_number("deals", count, 1, _MOST_DEALS), rules, face_down, seed)
@@ -227,7 +226,7 @@ def _winnable(
     return tuple(numbers.tolist())
 
 
-def _fresh(count: int, rules: Rules, face_down: FaceDown, seed: int) -> tuple[int, ...]:
+def _fresh(count: int, rules: Rules, face_down: tuple[int, ...], seed: int) -> tuple[int, ...]:
     """The first `count` deals that the solver wins, of those that `seed` draws."""
     check_decidable(rules, face_down)
     bits = np.random.PCG64([seed, _FRESH_STREAM])  # NumPy keeps raw streams fixed.

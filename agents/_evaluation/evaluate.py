@@ -16,7 +16,7 @@ from .deals import Deals, DealsLike
 from .fingerprint import fingerprints
 from .games import BATCH, ON_ILLEGAL, play_games, warm_up
 from .lineup import Entrant, line_up
-from .outcomes import AgentResult, SeedsResult
+from .outcomes import AgentResult, EntryResult, SeedsResult
 from .players import SOLVER, AgentLike, Player
 from .results import Evaluation
 
@@ -76,16 +76,13 @@ def evaluate(
         ValueError: A setting or agent is bad, an agent chose an illegal action, or `shards` holds
             a job with other settings.
     """
-    batch, on_illegal = (
-        whole_number("batch", batch, 1),
-        one_of("on_illegal", on_illegal, ON_ILLEGAL),
-    )
+    batch = whole_number("batch", batch, 1)
+    on_illegal = one_of("on_illegal", on_illegal, ON_ILLEGAL)
     workers = _jobs.checked_workers(workers)
-    entries, games = line_up(
+    entrants, games = line_up(
         agents, deals, split, rules, face_down, seed, solver=solver, network=network
     )
     size = _jobs.shard_size(shard_size, len(games), batch)
-    entrants = [entrant for entry in entries for entrant in entry.entrants]
     text = _set_text_options(text, on_illegal, entrants)
     settings = {"job": "evaluate", **games.settings(), "shard_size": size}
     settings |= {"batch": batch} if batch != BATCH else {}
@@ -95,24 +92,25 @@ def evaluate(
     if shards is not None:
         settings["fingerprints"] = fingerprints(entrants, Path(shards))
 
-    played = []
+    results: dict[str, EntryResult] = {}
     with Job(workers, shards, ray, progress, settings) as job:
         for place, entrant in enumerate(entrants):
             work, here = _Play(entrant.player, batch, on_illegal), _is_quick(entrant, games)
             label, name = entrant.player.name, f"agent{place + 1}"
             parts = job.run(work, games, size, label=label, unit="games", name=name, here=here)
-            played.append(_joined(entrant, parts))
-    results: list[AgentResult | SeedsResult] = []
-    for entry in entries:
-        seeds = tuple(played.pop(0) for _ in entry.entrants)
-        results.append(SeedsResult(entry.name, seeds) if entry.of_seeds else seeds[0])
+            result = _joined(entrant, parts)
+            if (setting := entrant.setting) is None:
+                results[result.name] = result
+            else:
+                earlier = results[setting].seeds if setting in results else ()
+                results[setting] = SeedsResult(setting, (*earlier, result))
     return Evaluation(
         games.rules,
         games.split,
         games.seed,
         games.numbers or (None,) * len(games),
         games.winnable_share,
-        tuple(results),
+        tuple(results.values()),
         games.face_down,
         batch,
         on_illegal,

@@ -1,6 +1,7 @@
 """Fingerprints of agents, so that a folder of shards is not resumed by another of the same name."""
 
 import contextlib
+import hashlib
 import inspect
 import os
 import warnings
@@ -9,11 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from scorpion_env import __version__
-from scorpion_env._core import InputError, checksum
+from scorpion_env._core import InputError
 
 from .._agents.load import is_built_in
-from .._jobs import stored_job
 from .._jobs.digest import digest
+from .._jobs.folder import stored_job
 from .._storage.weights import WEIGHTS_FILE
 from .lineup import Entrant
 from .players import SOLVER, AgentLike, AgentPlayer
@@ -71,9 +72,11 @@ def _in_another_release(entrant: Entrant, stored: str, version: int, folder: Pat
         return source
     if version > 1:  # Digests cannot be compared across releases.
         found = _OPAQUE if stored in _UNCHANGING else stored
+    elif is_built_in(source):
+        found = source
     else:
-        found = source if is_built_in(source) else checksum(*_contents_in_version_1(source))[:16]
-        if isinstance(source, str | os.PathLike) and not is_built_in(source):
+        found = hashlib.sha256(b"".join(_contents_in_version_1(source))).hexdigest()[:16]
+        if isinstance(source, str | os.PathLike):
             return found  # A run's weights identify it.
     if found == stored:
         warnings.warn(
@@ -85,7 +88,7 @@ def _in_another_release(entrant: Entrant, stored: str, version: int, folder: Pat
     return found
 
 
-def _contents_in_version_1(source: Any) -> Iterator[bytes | str]:
+def _contents_in_version_1(source: Any) -> Iterator[bytes]:
     """What version 1 hashed: weights, or source code and plain settings."""
     if isinstance(source, str | os.PathLike):
         with contextlib.suppress(FileNotFoundError):  # A name with options.
@@ -95,12 +98,12 @@ def _contents_in_version_1(source: Any) -> Iterator[bytes | str]:
         yield from (array.cpu().numpy().tobytes() for array in source.policy.state_dict().values())
         return
     code = source if inspect.isroutine(source) else type(source)
-    yield code.__qualname__
+    yield code.__qualname__.encode()
     with contextlib.suppress(OSError, TypeError):  # Typed at a prompt, or compiled.
-        yield inspect.getsource(code)
+        yield inspect.getsource(code).encode()
     if inspect.isfunction(source):
         settings = inspect.getclosurevars(source).nonlocals
     else:
         settings = getattr(source, "keywords", None) or getattr(source, "__dict__", {})
     plain = (item for item in settings.items() if isinstance(item[1], int | float | str))
-    yield repr(sorted(item for item in plain if not item[0].startswith("_")))
+    yield repr(sorted(item for item in plain if not item[0].startswith("_"))).encode()

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, NamedTuple
 
 from scorpion_env import Positions, Rules
 from scorpion_env._core import InputError, whole_number
@@ -14,32 +14,28 @@ from .._agents.trained import TrainedAgent
 from .deals import Deals, DealsLike, choose_deals, read_deals, rules_for
 from .players import SOLVER, AgentLike, Player, as_player
 
-_Setting = TypeVar("_Setting")
-
 
 @dataclass(frozen=True)
 class Entrant:
-    """A player, with the agent as it was given, and the seed of its training if that is known."""
+    """One player of an evaluation.
+
+    Attributes:
+        source: The agent as the user gave it.
+        player: What plays for it.
+        seed: The seed of its training, if that is known.
+        setting: If it is one of several seeds, the name that they share.
+    """
 
     source: AgentLike
     player: Player
     seed: int | None
+    setting: str | None
 
 
-@dataclass(frozen=True)
-class Entry:
-    """One row of the results: a single agent, or the seeds of one setting."""
-
-    name: str
-    entrants: tuple[Entrant, ...]
-    of_seeds: bool
-
-
-@dataclass(frozen=True)
-class _Named:
+class _Group(NamedTuple):
     label: str | None
     sources: dict[int | None, AgentLike]  # by the seed of each one's training
-    of_seeds: bool
+    of_seeds: bool = False
 
 
 def line_up(
@@ -53,41 +49,36 @@ def line_up(
     *,
     solver: bool = False,
     network: Any = None,
-) -> tuple[list[Entry], Deals]:
-    """Return an entry for each agent, under a unique name, and the games.
+) -> tuple[list[Entrant], Deals]:
+    """Return a player for each agent and seed, under a unique name, and the games.
 
     Where the user did not say, the rules and the layout are those that the runs were trained on.
     """
     seed, starts = whole_number("seed", seed, 0), read_deals(deals)
     rules = rules_for(starts, rules)
-    named = list(_flatten(agents))
-    if not named:
+    groups = list(_groups(agents))
+    sources = [source for group in groups for source in group.sources.values()]
+    if not sources:
         raise InputError("name at least one agent to evaluate")
-    sources = [source for item in named for source in item.sources.values()]
     if solver and not any(isinstance(source, str) and source == SOLVER for source in sources):
-        named.append(_Named(None, {None: SOLVER}, False))
+        groups.append(_Group(None, {None: SOLVER}))
     runs = {_name(s): load_agent(s, seed, rules, network=network) for s in sources if _is_run(s)}
-    trained = [*runs.items()]
-    trained += [
-        (_name(s), s) for s in sources if isinstance(s, TrainedAgent) and s.face_down is not None
-    ]
-    if rules is None:
-        rules = _agreed("rules", [(name, agent.rules) for name, agent in trained]) or Rules()
+    loaded = (s for s in sources if isinstance(s, TrainedAgent) and s.face_down is not None)
+    trained = [*runs.items(), *((_name(agent), agent) for agent in loaded)]
+    rules = rules or _agreed("rules", trained) or Rules()
     if face_down is None and not isinstance(starts, Positions):
-        face_down = _agreed("face_down", [(name, agent.face_down) for name, agent in trained])
+        face_down = _agreed("face_down", trained)
 
-    entries: list[Entry] = []
-    for item in named:
-        entrants = []
-        for trained_by, source in item.sources.items():
-            player = as_player(runs[_name(source)] if _is_run(source) else source, rules, seed)
-            player.name = _name(source) if _is_run(source) else player.name
-            entrants.append(Entrant(source, player, trained_by))
-        name = _unused(item.label or player.name, [entry.name for entry in entries])
-        for entrant in entrants:
-            entrant.player.name = f"{name}, seed {entrant.seed}" if item.of_seeds else name
-        entries.append(Entry(name, tuple(entrants), item.of_seeds))
-    return entries, choose_deals(starts, split, rules, face_down, seed, default_split)
+    entrants, names = [], list[str]()
+    for label, members, of_seeds in groups:
+        players = [
+            as_player(runs[_name(s)] if _is_run(s) else s, rules, seed) for s in members.values()
+        ]
+        names.append(name := _unused(label or players[-1].name, names))
+        for (trained_by, source), player in zip(members.items(), players, strict=True):
+            player.name = f"{name}, seed {trained_by}" if of_seeds else name
+            entrants.append(Entrant(source, player, trained_by, name if of_seeds else None))
+    return entrants, choose_deals(starts, split, rules, face_down, seed, default_split)
 
 
 def player_and_deals(
@@ -103,10 +94,9 @@ def player_and_deals(
     """As `line_up`, for a job that takes one agent. The rules of any `Agent` hold by default."""
     if rules is None and isinstance(agent, Agent):
         rules = agent.rules
-    entries, games = line_up(
+    (first, *others), games = line_up(
         [agent], deals, split, rules, face_down, seed, default_split, network=network
     )
-    first, *others = (entrant for entry in entries for entrant in entry.entrants)
     if others:
         raise InputError(
             f"this takes one agent, not several agents or seeds; name one, such as "
@@ -115,29 +105,30 @@ def player_and_deals(
     return first.player, games
 
 
-def _flatten(agents: Sequence[AgentLike]) -> Iterator[_Named]:
+def _groups(agents: Sequence[AgentLike]) -> Iterator[_Group]:
     for agent in agents:
         if isinstance(agent, Mapping):
-            yield from (_with_seeds(str(label), source) for label, source in agent.items())
+            yield from (_group(str(label), source) for label, source in agent.items())
         elif isinstance(agent, list | tuple):
-            yield from _flatten(agent)
+            yield from _groups(agent)
         else:
-            yield _with_seeds(None, agent)
+            yield _group(None, agent)
 
 
-def _with_seeds(label: str | None, source: AgentLike) -> _Named:
+def _group(label: str | None, source: AgentLike) -> _Group:
+    """One row of the results: a list of seeds, a folder of seeds, a run or any other agent."""
     if isinstance(source, list | tuple):
         if not source:
             raise InputError(f"the list of seeds for {label!r} is empty")
         seeds = [run_seed(agent) if _is_run(agent) else None for agent in source]
         known = None not in seeds and len(set(seeds)) == len(seeds)
         numbers = seeds if known else range(len(source))
-        return _Named(label, dict(zip(numbers, source, strict=True)), True)
+        return _Group(label, dict(zip(numbers, source, strict=True)), of_seeds=True)
     if not _is_run(source):
-        return _Named(label, {None: source}, False)
+        return _Group(label, {None: source})
     if runs := seed_runs(source):
-        return _Named(label or _name(source), dict(runs.items()), True)
-    return _Named(label, {run_seed(source): source}, False)
+        return _Group(label or _name(source), dict(runs.items()), of_seeds=True)
+    return _Group(label or _name(source), {run_seed(source): source})
 
 
 def _is_run(source: AgentLike) -> bool:
@@ -148,7 +139,9 @@ def _name(source: AgentLike) -> str:
     return os.fspath(source) if isinstance(source, str | os.PathLike) else type(source).__name__
 
 
-def _agreed(keyword: str, settings: list[tuple[str, _Setting]]) -> _Setting | None:
+def _agreed(keyword: str, agents: Sequence[tuple[str, Agent]]) -> Any:
+    """The `rules` or `face_down` that all these agents were trained under; None for no agents."""
+    settings = [(name, getattr(agent, keyword)) for name, agent in agents]
     for name, setting in settings:
         if setting != settings[0][1]:
             remedy = "evaluate them apart" if keyword == "rules" else f"choose one with {keyword}"

@@ -50,7 +50,7 @@ class AgentResult:
 
     @property
     def seeds(self) -> tuple["AgentResult", ...]:
-        """Itself alone."""
+        """A tuple of this one result, to match the `seeds` of several."""
         return (self,)
 
 

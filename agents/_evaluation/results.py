@@ -1,4 +1,4 @@
-"""The result of an evaluation: as figures, as rows, and as a file."""
+"""`Evaluation`: the results of several agents, as metrics, as rows and as a file."""
 
 import os
 from dataclasses import asdict, dataclass, field
@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, Self
 from scorpion_env import Rules
 from scorpion_env._core import (
     STANDARD_FACE_DOWN,
-    FaceDown,
     InputError,
     check_face_down,
 )
@@ -57,7 +56,7 @@ class Evaluation:
     deals: tuple[int | None, ...]
     winnable_share: float | None
     agents: tuple[EntryResult, ...]
-    face_down: FaceDown | None = STANDARD_FACE_DOWN
+    face_down: tuple[int, ...] | None = STANDARD_FACE_DOWN
     batch: int = BATCH
     on_illegal: str = "raise"
     text: dict[str, Any] | None = field(default=None, hash=False)
@@ -98,7 +97,7 @@ class Evaluation:
         ]
 
     def to_dict(self) -> dict[str, Any]:
-        """All the figures, as `scorpion evaluate --json` prints them."""
+        """All settings and metrics, as `scorpion evaluate --json` prints them."""
         return {
             "format": _FORMAT,
             "version": _VERSION,
@@ -111,9 +110,9 @@ class Evaluation:
             "on_illegal": self.on_illegal,
             **({"text": self.text} if self.text else {}),
             "winnable_share": self.winnable_share,
-            "ceiling": self._ceiling_figures(),
-            "agents": [self._agent_figures(agent) for agent in self.agents],
-            "differences": [_pair_figures(*pair) for pair in report.pairs(self.agents)],
+            "ceiling": self._ceiling_metrics(),
+            "agents": [self._agent_metrics(agent) for agent in self.agents],
+            "differences": [_pair_metrics(*pair) for pair in report.pairs(self.agents)],
             "deal_numbers": list(self.deals),
         }
 
@@ -167,7 +166,7 @@ class Evaluation:
         words = title(len(self.deals), self.split, self.seed, self.rules, self.face_down)
         return words[0].upper() + words[1:]
 
-    def _ceiling_figures(self) -> dict[str, Any] | None:
+    def _ceiling_metrics(self) -> dict[str, Any] | None:
         if not (ceiling := self.ceiling):
             return None
         best, bracket = best_honest(self.agents), ceiling.bracket(self.agents)
@@ -178,10 +177,10 @@ class Evaluation:
             "bracket_agent": bracket and bracket.agent,
         }
 
-    def _agent_figures(self, agent: EntryResult) -> dict[str, Any]:
+    def _agent_metrics(self, agent: EntryResult) -> dict[str, Any]:
         share, interval = self.winnable_share, agent.interval
         ceiling = None if agent.sees_hidden else self.ceiling
-        figures = {
+        metrics = {
             "name": agent.name,
             "sees_hidden": agent.sees_hidden,
             "wins": agent.wins,
@@ -195,11 +194,11 @@ class Evaluation:
             "seconds_per_game": agent.seconds_per_game,
         }
         if isinstance(agent, SeedsResult):
-            return figures | {"seeds": [self._agent_figures(seed) for seed in agent.seeds]}
-        return figures | {"seed": agent.seed, "outcomes": agent.outcomes}
+            return metrics | {"seeds": [self._agent_metrics(seed) for seed in agent.seeds]}
+        return metrics | {"seed": agent.seed, "outcomes": agent.outcomes}
 
 
-def _pair_figures(first: EntryResult, second: EntryResult) -> dict[str, Any]:
+def _pair_metrics(first: EntryResult, second: EntryResult) -> dict[str, Any]:
     difference, interval = report.difference(first, second)
     single = isinstance(first, AgentResult) and isinstance(second, AgentResult)
     return {

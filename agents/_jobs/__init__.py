@@ -1,18 +1,7 @@
 """Long jobs, cut into shards: where the shards run, and the folder that keeps them."""
 
-from .folder import ShardFolder, stored_job
 from .job import Job, shard_size
-from .local import checked_workers, in_processes, run_here
-from .shards import Result, run_shards
+from .local import checked_workers, in_processes
+from .shards import Result
 
-__all__ = [
-    "Job",
-    "Result",
-    "ShardFolder",
-    "checked_workers",
-    "in_processes",
-    "run_here",
-    "run_shards",
-    "shard_size",
-    "stored_job",
-]
+__all__ = ["Job", "Result", "checked_workers", "in_processes", "shard_size"]

@@ -1,5 +1,6 @@
 """The folder that keeps a job's settings, in `job.json`, and a file for each finished shard."""
 
+import hashlib
 import json
 import os
 import re
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from scorpion_env import __version__
-from scorpion_env._core import InputError, checksum
+from scorpion_env._core import InputError
 
 from .._storage.documents import read_document, write_document
 from .digest import our_source_hash
@@ -112,4 +113,4 @@ class ShardFolder:
     def _checksum(self, file: Path, result: object) -> str:
         """A checksum of a result together with its job's settings and its file's name."""
         text = json.dumps([self._settings, file.name, result], sort_keys=True)
-        return checksum(text)[:16]
+        return hashlib.sha256(text.encode()).hexdigest()[:16]

@@ -1,1 +1,1 @@
-"""What knows nothing of agents: extras, statistics, tables, figures and progress."""
+"""General helpers: optional imports, reading numbers, statistics, tables, charts and progress."""

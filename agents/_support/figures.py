@@ -1,4 +1,4 @@
-"""What all charts share. They need the extra `plot`, and never open a window."""
+"""Making and saving Matplotlib figures. They need the extra `plot`, and never open a window."""
 
 import functools
 import io
@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from scorpion_env._core import InputError, atomic_path
+from scorpion_env._core import InputError, write_atomically
 
 from .extras import require
 
@@ -31,13 +31,13 @@ def new_figure(width: float, height: float, title: str) -> "Figure":
     figure = require("matplotlib.figure", "plot").Figure((width, height), 110, layout="constrained")
     figure.suptitle(title, parse_math=False)
     # A notebook shows a figure made without pyplot only if it can draw itself.
-    figure._repr_png_ = functools.partial(_as_png, figure)
+    figure._repr_png_ = functools.partial(_as_bytes, figure, "png")
     return figure
 
 
-def _as_png(figure: Any) -> bytes:
+def _as_bytes(figure: Any, kind: str, dpi: int | None = None) -> bytes:
     picture = io.BytesIO()
-    figure.savefig(picture, format="png")
+    figure.savefig(picture, format=kind, dpi=dpi)
     return picture.getvalue()
 
 
@@ -47,6 +47,5 @@ def finish(figure: "Figure", path: FilePath | None) -> "Figure":
         axes.spines[["top", "right"]].set_visible(False)
     if path is not None:
         check_plot_path(path)
-        with atomic_path(path) as temporary:
-            figure.savefig(temporary, dpi=150)
+        write_atomically(path, _as_bytes(figure, Path(path).suffix[1:].lower(), dpi=150))
     return figure

@@ -7,7 +7,7 @@ from tqdm import tqdm
 
 
 def progress_bar(label: str, total: int, unit: str, shown: bool) -> "tqdm[Any]":
-    """A bar on standard error. A log file gets it seldom, and not at all from a quick job."""
+    """Make a bar on standard error. In a log file it updates rarely, and a quick job shows none."""
     live = sys.stderr is not None and (sys.stderr.isatty() or "ipykernel" in sys.modules)
     return tqdm(
         desc=label,

@@ -1,4 +1,4 @@
-"""Ctrl-C and SIGTERM, put off until the work in hand is saved."""
+"""Deferring Ctrl-C and SIGTERM until the work in hand is saved."""
 
 import contextlib
 import signal

@@ -6,7 +6,7 @@ from scorpion_env._core import rules_in_words as rules_in_words
 
 
 def text_table(rows: Sequence[Sequence[str]]) -> str:
-    """Columns lined up: the first to the left, and the figures to the right."""
+    """Format rows as a table, with the first column aligned left and the others right."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join(
         "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
@@ -15,5 +15,5 @@ def text_table(rows: Sequence[Sequence[str]]) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    """Such as `1 move` or `2,000 deals`."""
+    """A count with its noun, such as `1 move` or `2,000 deals`."""
     return f"{count:,} {noun}{'s' * (count != 1)}"

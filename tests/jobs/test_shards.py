@@ -7,7 +7,9 @@ import pytest
 
 from scorpion_agents import Evaluation, evaluate
 from scorpion_agents._analysis.census import Census
-from scorpion_agents._jobs import ShardFolder, run_here, run_shards
+from scorpion_agents._jobs.folder import ShardFolder
+from scorpion_agents._jobs.local import run_here
+from scorpion_agents._jobs.shards import run_shards
 from scorpion_env import Rules
 
 DATA = Path(__file__).parents[1] / "data"
