@@ -87,6 +87,7 @@ def test_a_read_only_folder_is_reported_before_any_work(tmp_path, monkeypatch):
     assert result.stderr == f"Error: {tmp_path / 'results.json'}: Read-only file system\n"
 
 
+@pytest.mark.slow
 def test_ctrl_c_stops_the_workers_and_says_how_to_resume(tmp_path):
     status, stdout, said = stop_midway(IN_WORKERS, tmp_path, lambda p: os.killpg(p, signal.SIGINT))
     assert (status, stdout) == (130, "")
@@ -96,11 +97,13 @@ def test_ctrl_c_stops_the_workers_and_says_how_to_resume(tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_workers_do_not_outlive_a_killed_job(tmp_path):
     status, _, _ = stop_midway(IN_WORKERS, tmp_path, lambda pid: os.kill(pid, signal.SIGKILL))
     assert status == -signal.SIGKILL
 
 
+@pytest.mark.slow
 def test_a_killed_census_resumes_to_the_known_count(tmp_path):
     arguments = ["census", "1", "100000", "--shard-size", "1000", "--json"]
     stop_midway(arguments, tmp_path, lambda pid: os.kill(pid, signal.SIGKILL))

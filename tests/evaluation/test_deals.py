@@ -131,11 +131,12 @@ def test_a_seed_draws_the_same_fresh_deals_in_every_release():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("split", "message"),
     [
-        pytest.param("fresh", "none of 1,048,576 deals drawn from the fresh split", id="fresh"),
-        pytest.param("validation", "the validation split has 0 winnable deals", id="validation"),
+        ("fresh", "none of 1,048,576 deals drawn from the fresh split"),
+        ("validation", "the validation split has 0 winnable deals"),
     ],
 )
 def test_a_layout_that_is_never_won_is_refused(split, message):

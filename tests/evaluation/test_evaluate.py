@@ -95,6 +95,7 @@ def test_the_seed_changes_random_play(result):
     assert outcomes(evaluate("random", deals=45, seed=1, **QUIET))[0] != outcomes(result)[0]
 
 
+@pytest.mark.slow
 def test_a_local_function_is_played_in_other_processes(tmp_path):
     def signing(observation, mask):
         (tmp_path / str(os.getpid())).touch()
@@ -117,6 +118,7 @@ def test_an_agent_that_cannot_be_copied_is_played_here(result):
     assert played["locking"].outcomes == result["first_legal"].outcomes
 
 
+@pytest.mark.slow
 def test_a_worker_that_dies_is_reported():
     with pytest.raises(ChildProcessError, match="worker process was killed"):
         evaluate(lambda observation, mask: os._exit(1), deals=20, workers=2, **QUIET)

@@ -77,6 +77,7 @@ def test_seeds_that_play_alike_get_the_intervals_of_one_agent():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("seeds", "deals", "skill", "seed_spread", "deal_spread"),
     [
