@@ -1,6 +1,6 @@
-# The second stage of the shipped `network`: reinforcement. Train `teacher` first.
+# The last stage of the shipped `network`: more reinforcement, with two more layers and knots.
 algorithm: reinforce
-start_from: runs/teacher
+start_from: runs/network-small
 steps: 2_000_000
 seed: 1
 learning_rate: 4e-3

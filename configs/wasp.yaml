@@ -1,6 +1,6 @@
-# The shipped `network` for Wasp, from the standard one. Train `teacher` and `network` first.
+# The last stage of the shipped `network` for Wasp, with two more layers and knots.
 algorithm: reinforce
-start_from: runs/network
+start_from: runs/wasp-small
 steps: 500_000
 seed: 2
 learning_rate: 3e-3

@@ -77,15 +77,10 @@ from ._positions import positions_of, states_of
 from ._render import picture
 from ._search.ceiling import BoundSettings, deal_bound
 from ._search.comparison import compare_move
-from ._search.lines import END, Lines
 from ._search.planner import Planner
 from ._search.values import value_moves
-from ._search.wasp.explore import best_lines
-from ._search.wasp.features import FEATURES as WASP_FEATURES
-from ._search.wasp.features import MOST_FEATURES, describe
-from ._search.wasp.luck import play_with_luck
 from ._search.wasp.planner import WaspPlanner
-from ._search.wasp.value import BIAS, OUTPUT, ROWS, WIDTH, Weights, add_row, probability
+from ._search.wasp.self_play import VALUE_SHAPE, follow_value, self_play
 from ._solver import LOST, UNDECIDED, WON, Verdicts, verdicts_after_actions, verdicts_of_states
 from ._solver.batch import solve_states
 from ._solver.best_first import NODE, Nodes, digest, is_new, same_position, write_line

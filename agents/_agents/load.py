@@ -4,6 +4,7 @@ import contextlib
 import difflib
 import inspect
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,7 +12,9 @@ from typing import TYPE_CHECKING, Any
 from scorpion_env import Rules
 from scorpion_env._core import InputError, check_rules, whole_number
 
+from .._storage.baselines import WEIGHTS, baseline_files, baseline_names
 from .._storage.run_folder import RUN_FILE, RunFolder
+from .._storage.weights import read_weights
 from .._support.numbers import read_number, read_whole
 from .agent import Agent
 
@@ -19,6 +22,7 @@ if TYPE_CHECKING:
     from .._networks.custom import NetworkFactory
 
 BUILT_IN = ("random", "stock-last", "greedy", "network", "search")
+_BASELINE = re.compile(r"([\w-]+)(?:/seed-(\d{1,10}))?(?::(.*))?")
 
 
 def load_agent(
@@ -32,8 +36,9 @@ def load_agent(
     """Make one of the shipped agents, or load a trained one.
 
     Args:
-        name: "random", "stock-last", "greedy", "network", "search", or the path of a run folder.
-            Options may follow either: "search:effort=2" is "search" with `effort=2`.
+        name: "random", "stock-last", "greedy", "network", "search", the path of a run folder,
+            or a seed of a shipped baseline, such as "quickstart/seed-0". Options may follow any:
+            "search:effort=2" is "search" with `effort=2`.
         seed: Fixes the play of an agent that uses random numbers.
         rules: The rules to play by. By default a run folder's own, and else the standard ones.
         network: For a run that was trained with a network of your own, the function that makes it.
@@ -45,6 +50,8 @@ def load_agent(
         ValueError: The name, an option or the run folder is bad, or weights are for other rules.
     """
     seed = whole_number("seed", seed, 0)
+    if baseline := _find_baseline(name):
+        return _from_baseline(*baseline, rules, seed, options)
     if not is_built_in(name):
         return _from_folder(name, rules, seed, network, options)
     kind, _, written = str(name).partition(":")
@@ -63,7 +70,11 @@ def is_built_in(name: object) -> bool:
 
 
 def seed_runs(name: object) -> dict[int, str]:
-    """For a folder of seeds, the name of each seed's run, with the same options. Else nothing."""
+    """Return the name of each seed's run, if `name` is a folder of seeds or a shipped baseline."""
+    if baseline := _find_baseline(name):
+        title, seed, written = baseline
+        seeds = baseline_files(WEIGHTS, title) if seed is None else ()
+        return {seed: f"{title}/seed-{seed}{':' * bool(written)}{written}" for seed in seeds}
     if (found := _find_folder(name)) is None:
         return {}
     path, written = found
@@ -72,10 +83,22 @@ def seed_runs(name: object) -> dict[int, str]:
 
 
 def run_seed(name: object) -> int | None:
-    """The seed that trained it, if `name` is a single run."""
+    """Return the seed that trained `name`, if it is a single run."""
+    if baseline := _find_baseline(name):
+        return baseline[1]
     if (found := _find_folder(name)) is None or not (found[0] / RUN_FILE).is_file():
         return None
     return RunFolder(found[0]).record().get("seed")
+
+
+def _find_baseline(name: object) -> tuple[str, int | None, str] | None:
+    """Split `NAME/seed-N:OPTIONS`, if NAME is a shipped baseline and no run has that path."""
+    match = _BASELINE.fullmatch(name) if isinstance(name, str) else None
+    if not match or not baseline_files(WEIGHTS, match[1]):
+        return None
+    if Path(match[1], RUN_FILE).exists() or RunFolder(Path(match[1])).seed_folders():
+        return None
+    return match[1], None if match[2] is None else int(match[2]), match[3] or ""
 
 
 def _find_folder(name: object) -> tuple[Path, str] | None:
@@ -108,6 +131,25 @@ def _agent_class(kind: str) -> Callable[..., Agent]:
     return NetworkAgent
 
 
+def _from_baseline(
+    name: str,
+    trained_by: int | None,
+    written: str,
+    rules: Rules | None,
+    seed: int,
+    options: dict[str, Any],
+) -> Agent:
+    files, options = baseline_files(WEIGHTS, name), _parse_options(written) | options
+    if trained_by not in files:
+        seeds = ", ".join(f"{name}/seed-{number}" for number in files)
+        raise InputError(f"the baseline {name} holds several seeds; name one of {seeds}")
+    if options not in ({}, {"weights": "final"}):
+        raise InputError(f"the baseline {name} has only its final weights, and no other option")
+    from .trained import trained_agent
+
+    return trained_agent(name, read_weights(files[trained_by]), rules and check_rules(rules), seed)
+
+
 def _from_folder(
     name: object,
     rules: Rules | None,
@@ -118,7 +160,8 @@ def _from_folder(
     if not isinstance(name, str | os.PathLike):
         raise InputError(f"an agent's name must be text or a path, not {name!r}")
     if (found := _find_folder(name)) is None:
-        close = difflib.get_close_matches(str(name).partition(":")[0].lower(), BUILT_IN, n=1)
+        known = [*BUILT_IN, *baseline_names(WEIGHTS)]
+        close = difflib.get_close_matches(str(name).partition(":")[0].lower(), known, n=1)
         raise InputError(
             f"'{name}' is neither an agent ({', '.join(BUILT_IN)}) nor a run folder"
             + (f"; did you mean '{close[0]}'?" if close else "")

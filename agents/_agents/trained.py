@@ -27,6 +27,7 @@ from .._storage.run_folder import RunFolder
 from .._storage.weights import CUSTOM, Weights, read_weights
 from .._support.extras import require
 from .agent import Agent, Masks, Observations
+from .wasp_value import value_outputs
 
 if TYPE_CHECKING:
     from .._networks.custom import NetworkFactory
@@ -109,6 +110,13 @@ class NetworkAgent(TrainedAgent):
     def __init__(self, rules: Rules | None = None, seed: int = 0) -> None:
         super().__init__(shipped_weights(check_rules(rules)), seed)
         self.face_down = None
+
+
+class WaspValueAgent(TrainedAgent):
+    """Plays a run of `wasp-value`: it follows the value's best line, with no deeper search."""
+
+    def _logits(self, observations: Observations) -> NDArray[np.floating]:
+        return value_outputs(self._weights.arrays["weights"], observations)[0]
 
 
 class TorchAgent(TrainedAgent):
@@ -211,12 +219,25 @@ def load_run(
     folder = RunFolder.open(path)
     final = one_of("weights", weights, ("best", "final")) == "final"
     found = folder.final_weights() if final else folder.weights()
+    return trained_agent(path, found, rules, seed, network)
+
+
+def trained_agent(
+    path: Path | str,
+    found: Weights,
+    rules: Rules | None,
+    seed: int,
+    network: "NetworkFactory | None" = None,
+) -> TrainedAgent:
+    """Return the agent that plays by the weights `found`. Messages call them `path`."""
     if rules is not None and rules != found.architecture.rules:
         raise InputError(
             f"{path} was trained under {found.architecture.rules}, and cannot play under {rules}"
         )
     if not found.is_custom:
         return TrainedAgent(found, seed)
+    if found.algorithm == "wasp-value":
+        return WaspValueAgent(found, seed)
     if network is None:
         raise InputError(f"{path} was trained with a network of your own; {PASS_THE_NETWORK}")
     try:

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from scorpion_env._core import InputError, shipped
+from scorpion_env._core import InputError
 
+from .._storage.baselines import CURVES, baseline_files, baseline_names
 from .._storage.curve_files import Curves, read_curve
 from .._storage.run_folder import RUN_FILE, RunFolder
 from .._support.figures import FilePath, finish, new_figure
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_SHIPPED = Path(__file__).parents[1] / "data" / "curves"
 _WIN_RATES = {
     "validation_win_rate": "Winnable validation deals won",
     "win_rate": "Training games won, exploring",
@@ -27,22 +27,22 @@ _BAND = ("_low", "_high")
 
 
 def read_curves(run: FilePath) -> Curves:
-    """Each figure that a run has logged, by name, with a value for each entry of `"steps"`.
+    """Return each metric that a run has logged, by name, with a value for each entry of `"steps"`.
 
-    A figure is NaN where it was not measured. `pandas.DataFrame` takes the result as it is.
+    A metric is NaN where it was not measured. `pandas.DataFrame` takes the result as it is.
 
     Args:
         run: A run folder, a curve's CSV file, a folder of seeds, or the name of a shipped baseline
-            such as "quickstart". For the last two, each figure is the mean at the steps at which
-            every seed measured it. `NAME_low` and `NAME_high` are then its 95% interval over the
-            seeds, and `"seeds"` is their number.
+            such as "quickstart". For the last two, each metric is the mean over the seeds, at the
+            steps of the one that has trained least; the others are interpolated there. `NAME_low`
+            and `NAME_high` are then its 95% interval, and `"seeds"` is their number.
     """
     path = Path(run)
     if path.is_file():
         return read_curve(path)
     if seeds := _seed_curves(run):
         return _mean_curves(seeds)
-    if not path.exists() and (names := sorted(entry.name for entry in _SHIPPED.glob("*"))):
+    if not path.exists() and (names := baseline_names(CURVES)):
         raise InputError(f"{run} is not a run folder, nor a baseline ({', '.join(names)})")
     return RunFolder.open(path).curve()
 
@@ -57,17 +57,17 @@ def plot_curves(
     Args:
         *runs: Whatever `read_curves` takes, or a dictionary of those by the names to show. Several
             seeds give their mean, in a band that is its 95% interval.
-        figures: The names of the figures to chart, side by side. By default the win rates.
+        figures: The names of the metrics to chart, side by side. By default the win rates.
         path: Where to save the chart, if anywhere.
     """
     names = [figures] if isinstance(figures, str) else list(figures)
     entries = [(label, read_curves(run)) for label, run in _labelled(runs)]
     if not entries or not names:
-        raise InputError("plot_curves needs at least one run folder and one figure")
-    logged = {name: None for _, curves in entries for name in curves if not name.endswith(_BAND)}
+        raise InputError("plot_curves needs at least one run folder and one metric")
+    logged = {name: None for _, curves in entries for name in _metric_names(curves)}
     for name in names:
         if name not in logged and name not in _WIN_RATES:
-            raise InputError(f"no figure {name!r} was logged; there are {', '.join(logged)}")
+            raise InputError(f"no metric {name!r} was logged; there are {', '.join(logged)}")
     figure = new_figure(1 + 4 * len(names), 3.6, "")
     for axes, name in zip(figure.subplots(1, len(names), squeeze=False)[0], names, strict=True):
         for colour, (_, curves) in enumerate(entries):
@@ -90,37 +90,49 @@ def _seed_curves(run: FilePath) -> list[Curves]:
         return [folder.curve() for folder in folders.values()]
     if (path / RUN_FILE).exists():
         return []
-    files = sorted(path.glob("seed-*.csv"))
-    if not files and isinstance(run, str) and run == path.name:
-        files = sorted((shipped(_SHIPPED.parent) / _SHIPPED.name / run).glob("seed-*.csv"))
+    files = sorted(path.glob("seed-*.csv")) or baseline_files(CURVES, run).values()
     return [read_curve(file) for file in files]
 
 
 def _mean_curves(seeds: list[Curves]) -> Curves:
-    steps = np.array(sorted(set.intersection(*(set(curves["steps"]) for curves in seeds))))
-    rows = [np.intersect1d(curves["steps"], steps, return_indices=True)[1] for curves in seeds]
+    shortest = min(seeds, key=lambda curves: (curves["steps"].max(initial=0), len(curves["steps"])))
+    steps = shortest["steps"]
     mean = {"steps": steps, "seeds": np.full_like(steps, len(seeds))}
     for name in {name: None for curves in seeds for name in curves if name != "steps"}:
-        values = np.array(
-            [_figure(curves, name)[kept] for curves, kept in zip(seeds, rows, strict=True)]
-        )
+        values = np.array([_interpolated(curves, name, steps) for curves in seeds])
+        values[:, np.isnan(_metric(shortest, name))] = np.nan
         mean[name] = values.mean(axis=0)
         limits = (0, 1) if name in _WIN_RATES else (-np.inf, np.inf)
         for suffix, end in zip(_BAND, mean_interval(values), strict=True):
-            mean[name + suffix] = np.clip(end, *limits)
+            mean.setdefault(name + suffix, np.clip(end, *limits))
     return mean
 
 
-def _figure(curves: Curves, name: str) -> np.ndarray:
+def _interpolated(curves: Curves, name: str, steps: np.ndarray) -> np.ndarray:
+    """Return a metric at `steps`: NaN a row or more before its first value, or after its last."""
+    own, values = curves["steps"], _metric(curves, name)
+    if not (measured := ~np.isnan(values)).any():
+        return np.full_like(steps, np.nan)
+    row = np.median(np.diff(np.union1d(own, [0]))) if own.any() else 1
+    near = (own[measured][0] - row < steps) & (steps < own[measured][-1] + row)
+    return np.where(near, np.interp(steps, own[measured], values[measured]), np.nan)
+
+
+def _metric_names(curves: Curves) -> list[str]:
+    bands = {name + suffix for name in curves for suffix in _BAND} if "seeds" in curves else set()
+    return [name for name in curves if name not in bands]
+
+
+def _metric(curves: Curves, name: str) -> np.ndarray:
     return curves.get(name, np.full_like(curves["steps"], np.nan))
 
 
 def _draw(axes: "Axes", curves: Curves, name: str, colour: str) -> None:
-    measured = ~np.isnan(values := _figure(curves, name))
+    measured = ~np.isnan(values := _metric(curves, name))
     steps = curves["steps"][measured]
     axes.plot(steps, values[measured], color=colour, marker="." if len(steps) < 40 else None)
     if "seeds" in curves:
-        low, high = (_figure(curves, name + suffix)[measured] for suffix in _BAND)
+        low, high = (_metric(curves, name + suffix)[measured] for suffix in _BAND)
         axes.fill_between(steps, low, high, color=colour, alpha=0.18, linewidth=0)
 
 

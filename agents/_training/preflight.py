@@ -21,6 +21,8 @@ from .setup import choose_device, first_weights
 from .validation import validation_deals
 
 _PROOF_NODES = 20_000  # for the verdict of a listed deal under Wasp
+# Up to release 0.2, these shipped configs started from an earlier stage of their chain.
+_SHORT_CUTS = {"network": "runs/teacher", "wasp": "runs/network"}
 
 
 def choose_start(
@@ -29,7 +31,7 @@ def choose_start(
     overrides: Mapping[str, Any] | None,
     resumed: Path | None,
 ) -> Config:
-    """`config`, with the run that its `start_from` means.
+    """Return `config` with the run that its `start_from` means.
 
     A second `scorpion train teacher` goes to runs/teacher-2. A shipped config, which cannot know
     that, means the latest such run. A user's own setting means the folder that it names.
@@ -42,6 +44,10 @@ def choose_start(
         return config.model_copy(update={"start_from": stored}) if shipped else config
     named = Path(str(config.start_from)).expanduser()
     latest = _latest_run(named)
+    short_cut = _SHORT_CUTS.get(Path(str(source)).stem) if shipped else None
+    if short_cut and not latest.exists() and (earlier := _latest_run(Path(short_cut))).exists():
+        warnings.warn(f"starting from {earlier}, as there is no {named}", stacklevel=3)
+        return config.model_copy(update={"start_from": str(earlier)})
     if latest == named:
         return config
     if shipped:
@@ -52,7 +58,7 @@ def choose_start(
 
 
 def _latest_run(path: Path) -> Path:
-    """Of NAME, NAME-2, NAME-3 and so on, the run that began last."""
+    """Return, of NAME, NAME-2, NAME-3 and so on, the run that began last."""
     pattern = re.compile(re.escape(path.name) + r"(?:-(\d+))?")
     runs = [
         (file.stat().st_mtime_ns, int(match[1] or 1), file.parent)

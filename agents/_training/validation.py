@@ -30,16 +30,22 @@ def _validation_deals(count: int, rules: Rules, face_down: tuple[int, ...]) -> D
         numbers = _quickly_won(count, rules, face_down)
     else:
         numbers = first_winnable("validation", count, rules, face_down).tolist()
+    layout = "" if face_down == STANDARD_FACE_DOWN else f" with env.face_down {list(face_down)}"
+    if not numbers:
+        raise InputError(
+            f"no validation deal can be won{layout}, and validation plays only winnable deals, "
+            "whatever env.winnable_only says; hide fewer cards"
+        )
     if len(numbers) < count:
         raise InputError(
             f"validation.deals is too large: the validation split has {len(numbers):,} winnable "
-            f"deals under these rules, not {count:,}"
+            f"deals under these rules{layout}, not {count:,}"
         )
     return choose_deals(numbers, None, rules, face_down)
 
 
 def _quickly_won(count: int, rules: Rules, face_down: tuple[int, ...]) -> list[int]:
-    """Under Wasp an exact verdict can take hours, and only the standard layout has a table."""
+    """Return validation deals that the solver wins quickly: under Wasp some take it hours."""
     numbers: list[int] = []
     left = SPLITS["validation"]
     while left and (missing := count - len(numbers)):

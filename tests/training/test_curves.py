@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from scorpion_agents import plot_curves, read_curves
-from scorpion_agents._training import curves
 
 T_FOR_THREE = 4.302653  # the 97.5% point of Student's t with two degrees of freedom
 
@@ -35,8 +34,21 @@ def test_a_chart_draws_that_mean_and_band(seeds):
     assert labels == ["_mine (3 seeds)", "seed-0.csv"]
 
 
-def test_a_shipped_baseline_is_read_by_its_name(seeds, monkeypatch):
-    monkeypatch.setattr(curves, "_SHIPPED", seeds.parent)
-    np.testing.assert_equal(read_curves("baseline"), read_curves(seeds))
-    with pytest.raises(ValueError, match=r"base is not a run folder, nor a baseline \(baseline\)"):
+def test_a_shipped_baseline_is_read_by_its_name():
+    curves = read_curves("mlp-100k")
+    assert (curves["steps"][-1], curves["seeds"][-1]) == (102_400, 3)
+    with pytest.raises(ValueError, match=r"base is not a run folder, nor a baseline \(dqn, mlp"):
         read_curves("base")
+
+
+@pytest.mark.parametrize("rounds", [1, 3])
+def test_seeds_that_log_at_different_steps_are_brought_to_one_grid(tmp_path, rounds):
+    for seed, size in enumerate([1001, 1000]):
+        rows = [f"{size * n},{size * n}," for n in range(1, rounds + 1)]
+        text = "\n".join(["steps,ramp,once_low", "0,,1", *rows])
+        (tmp_path / f"seed-{seed}.csv").write_text(text)
+    mean = read_curves(tmp_path)
+    assert mean["steps"].tolist() == [0, 1000, 2000, 3000][: rounds + 1]
+    np.testing.assert_equal(mean["ramp"], [np.nan, 1000.5, 2000, 3000][: rounds + 1])
+    np.testing.assert_equal(mean["once_low"], [1] + [np.nan] * rounds)
+    assert plot_curves(tmp_path, figures="once_low").axes[0].lines

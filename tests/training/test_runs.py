@@ -134,8 +134,12 @@ def test_a_newer_run_is_never_passed_over_in_silence(tiny_config, tmp_path, monk
     for seed in (1, 2):
         train("teacher", overrides=small | {"seed": seed})
     old, new = (RunFolder(tmp_path / "runs" / name).weights() for name in ("teacher", "teacher-2"))
-    with pytest.warns(UserWarning, match="starting from runs/teacher-2, the latest run"):
+    with pytest.warns(UserWarning, match="runs/teacher-2, as there is no runs/network-small"):
         shipped = train("network", overrides=small).folder
+    with pytest.warns(UserWarning, match="starting from runs/teacher-2, the latest run"):
+        train("network-small", overrides=small | {"seed": 7})
+    stored = train("network", "chained", overrides=small).folder / "config.yaml"
+    assert "start_from: runs/network-small" in stored.read_text()
     assert same(RunFolder(shipped).weights().arrays, new.arrays)
     with pytest.warns(UserWarning, match="start_from is runs/teacher, although runs/teacher-2 is"):
         named = train("network", "named", overrides=small | {"start_from": "runs/teacher"}).folder
@@ -250,5 +254,5 @@ def test_auto_takes_a_gpu_where_there_is_one(monkeypatch, available, expected):
 
 
 def test_a_chart_names_a_figure_that_was_not_logged(run):
-    with pytest.raises(ValueError, match="no figure 'los' was logged; there are steps"):
+    with pytest.raises(ValueError, match="no metric 'los' was logged; there are steps"):
         plot_curves(run, figures=("los",))

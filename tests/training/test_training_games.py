@@ -56,6 +56,7 @@ def test_a_run_draws_from_its_deals_and_resumes_with_a_long_list(tiny_config, tm
         ({"deals": 900_000}, "env.deals is too large"),
         ({"deals": range(120_001, 120_050), "winnable_only": True}, "which cannot be won"),
         ({"face_down": [7]}, "env.face_down should be up to seven counts"),
+        ({"face_down": [6] * 7, "winnable_only": False}, "no validation deal can be won with env."),
         ({"face_down": [1], "any_card_fills_gap": True}, "winnable_only=False"),
     ],
 )

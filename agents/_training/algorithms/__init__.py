@@ -40,6 +40,7 @@ ALGORITHMS = {
     "dqn": Entry("dqn:dqn", "dqn", _SB3),
     "teacher": Entry("labelled:learn_with_labels", "coach"),
     "reinforce": Entry("labelled:learn_with_labels", "coach"),
+    "wasp-value": Entry("wasp_value:wasp_value", network="wasp_value:WaspValue"),
 }
 
 

@@ -1,0 +1,115 @@
+"""The algorithm `wasp-value`: TD(λ) for the value network that `search` plays Wasp by."""
+
+from collections import deque
+
+import gymnasium as gym
+import numpy as np
+import torch
+from pydantic import ValidationError
+from torch import Tensor, nn
+
+from scorpion_env import Positions, Rules
+from scorpion_env._core import COLUMNS, SPLITS, VALUE_SHAPE, InputError, self_play
+
+from ..._agents.wasp_value import value_outputs
+from ..config import Count, Env, Section, Share, Weight
+from ..interface import Rounds, Run
+
+_ENV = {"any_card_fills_gap": True, "winnable_only": False, "observation": "compact"}
+_NEEDS = "wasp-value needs " + ", ".join(
+    f"env.{key} {value}".lower() for key, value in _ENV.items()
+)
+
+
+class Settings(Section):
+    """The config's section `settings`."""
+
+    td_lambda: Share = 0.7
+    epsilon: Share = 0.03
+    rounds_kept: Count = 12
+    reuse: Count = 4
+    batch_size: Count = 512
+    weight_decay: Weight = 0.02
+
+
+class WaspValue(nn.Module):
+    """Two hidden layers over a bag of features, in the one array that the search reads."""
+
+    def __init__(self, observations: gym.spaces.Box, actions: gym.spaces.Discrete) -> None:
+        super().__init__()
+        if actions.n != Positions.from_deals([], Rules(any_card_fills_gap=True)).masks().shape[1]:
+            raise InputError(_NEEDS)
+        rows, width = VALUE_SHAPE
+        self._parts = [rows - width - 2, width, 1, 1]  # the first layer, the second, bias, output
+        weights = 0.02 * torch.randn(rows, width)
+        weights[self._parts[0] :] *= 7
+        self.weights = nn.Parameter(weights)
+
+    def forward(self, observations: Tensor) -> tuple[Tensor, ...]:
+        """Return logits and values by a quick search, for validation. They have no gradient."""
+        outputs = value_outputs(self.array(), observations.cpu().numpy())
+        return tuple(torch.tensor(part, device=observations.device) for part in outputs)
+
+    def array(self) -> np.ndarray:
+        return self.weights.detach().cpu().numpy()
+
+    def log_odds(self, bags: np.ndarray) -> Tensor:
+        """Return the value `(n,)` of bags of features `(n, size)` that are padded with -1."""
+        first, second, bias, output = self.weights.split(self._parts)
+        sizes, device = (present := bags >= 0).sum(axis=1), self.weights.device
+        features = torch.tensor(bags[present], dtype=torch.int32, device=device)
+        starts = torch.tensor(sizes.cumsum() - sizes, dtype=torch.int32, device=device)
+        hidden = nn.functional.embedding_bag(features, first, starts, mode="sum").relu()
+        return (hidden @ second + bias).relu() @ output[0]
+
+
+def wasp_value(run: Run) -> Rounds:
+    """Train the value. A round plays `env.games` games, and learns from the latest rounds'."""
+    config, network, settings = run._config, run.network, _settings(run)
+    assert isinstance(network, WaspValue)
+    adam = torch.optim.AdamW(network.parameters(), 0, (0.9, 0.998), 1e-5, settings.weight_decay)
+    optimiser, random = run.keep("optimiser", adam), np.random.default_rng(run._fresh_seed)
+    rounds: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=settings.rounds_kept)
+    while True:
+        starts = _deals(config.env.games, random)
+        played = self_play(network.array(), starts, settings.td_lambda, settings.epsilon, random)
+        rounds.append((played.bags, played.targets.astype(np.float32)))
+        # Early rounds are soon out of date, so all that are kept count only after 6% of the run.
+        recent = list(rounds)[-1 - int(run.progress / 0.06 * (settings.rounds_kept - 1)) :]
+        bags, targets = map(np.concatenate, zip(*recent, strict=True))
+        rate = run._between(config.learning_rate**0.5, config.final_learning_rate**0.5) ** 2
+        optimiser.param_groups[0]["lr"], losses = rate, []
+        updates = max(settings.reuse * len(played.targets) // settings.batch_size, 1)
+        for rows in random.integers(len(bags), size=(updates, settings.batch_size)):
+            wanted = torch.tensor(targets[rows], device=run.device)
+            loss = nn.functional.binary_cross_entropy_with_logits(
+                network.log_odds(bags[rows]), wanted
+            )
+            optimiser.zero_grad()
+            loss.backward()
+            optimiser.step()
+            losses.append(loss.detach())
+        yield played.moves, {"loss": torch.stack(losses).mean().item(), "learning_rate": rate}
+
+
+def _settings(run: Run) -> Settings:
+    env = run._config.env
+    if env.keywords != Env.model_validate(_ENV).keywords:
+        raise InputError(f"{_NEEDS}, and takes no other key of env but games")
+    try:
+        return Settings.model_validate(run.settings)
+    except ValidationError as errors:
+        error = errors.errors()[0]
+        raise InputError(f"settings.{error['loc'][0]}: {error['msg']}") from None
+
+
+def _deals(games: int, random: np.random.Generator) -> list[Positions]:
+    """Draw train deals: of every 15, two deal only when stuck and one has a random layout."""
+    layout = random.integers(random.integers(2, 8), size=random.integers(3, COLUMNS + 1)).tolist()
+    numbers = SPLITS["train"].start + random.integers(2**31, size=games)
+    other, stuck, standard = np.split(numbers, [games // 15, games // 5])
+    return [
+        Positions.from_deals(standard, Rules(True, False)),
+        Positions.from_deals(stuck, Rules(True, True)),
+        Positions.from_deals(other, Rules(True, False), layout),
+    ]
