@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from ._evaluation.datasets import export_minari as export_minari
     from ._evaluation.evaluate import evaluate as evaluate
     from ._evaluation.results import Evaluation as Evaluation
+    from ._puzzles.make import make_puzzles as make_puzzles
+    from ._puzzles.rows import score_reply as score_reply
     from ._training.curves import plot_curves as plot_curves
     from ._training.curves import read_curves as read_curves
     from ._training.runs import TrainingResult as TrainingResult
@@ -34,10 +36,12 @@ _MODULES = {
     "evaluate": "_evaluation.evaluate",
     "export_minari": "_evaluation.datasets",
     "load_agent": "_agents.load",
+    "make_puzzles": "_puzzles.make",
     "move_values": "_agents.move_values",
     "plot_curves": "_training.curves",
     "read_curves": "_training.curves",
     "review_game": "_analysis.review",
+    "score_reply": "_puzzles.rows",
     "train": "_training.runs",
 }
 __all__ = list(_MODULES)

@@ -7,7 +7,7 @@ import re
 from importlib import metadata
 from pathlib import Path
 
-from . import commands, environments, memory, solver, training
+from . import commands, environments, memory, puzzles, solver, training
 from .measuring import Options, Row, Skipped
 
 BENCHMARKS = {
@@ -18,6 +18,7 @@ BENCHMARKS = {
     "solver": solver.mean,
     "slowest": solver.slowest,
     "winnable": solver.winnable,
+    "puzzles": puzzles.puzzles,
     "census": commands.census,
     "startup": commands.startup,
     "first-run": commands.first_run,

@@ -70,6 +70,7 @@ from ._game.moves import (
 from ._game.observation import OBSERVATIONS, Observation
 from ._game.piles import Layout
 from ._game.position_text import LONGEST_TEXT
+from ._game.replies import final_answer
 from ._game.rules import Rules, action_count, check_rules, new_states
 from ._game.typed_lines import UNSEEN
 from ._game.typed_rules import rules_in_words

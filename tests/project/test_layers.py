@@ -27,7 +27,7 @@ LAYERS = {
         "_jobs _agents",
         "_evaluation nn sb3",
         "_training",
-        "_analysis",
+        "_analysis _puzzles",
         "_play __init__",
         "_cli",
         "__main__",

@@ -1,0 +1,1 @@
+"""Puzzles for language models, whose replies have exact scores."""

@@ -1,0 +1,149 @@
+"""Finding positions that make good puzzles, along random winning lines."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scorpion_env import Positions
+
+from .._agents.move_values import move_values
+from .rows import Puzzle
+
+LEVELS = {"move": (5, 10, 15), "line": (2, 8, 16, 28, 99)}
+"""For each difficulty, the most hidden cards of a move puzzle and the most moves of a line."""
+
+_SOUND_REGRET, _CLEAR_REGRET = 0.05, 0.3
+_SCREENING_DRAWS, _SCREENING_SEED = 32, 1
+_PLAYOUTS, _MOST_RANDOM_WINS = 32, 8
+_STOCK = 48
+_NO_ACTION = -1
+
+Indices = NDArray[np.intp]
+Masks = NDArray[np.bool_]
+
+
+class Walk(NamedTuple):
+    """The `n` positions along one winning line of each deal, line after line."""
+
+    positions: Positions
+    deals: NDArray[np.int64]  # (n,)
+    winning: Masks  # (n, actions): the moves after which the real cards can still be won
+    played: Indices  # (n,)
+    moves_left: Indices  # (n,)
+
+
+def walk(deals: NDArray[np.int64], rng: np.random.Generator, threads: int | None) -> Walk:
+    """Play each winnable deal to its win, by a random winning move at every step."""
+    positions = Positions.from_deals(deals)
+    playing, rows = positions.solve(threads=threads) == 1, np.arange(len(deals))
+    steps = []
+    while playing.any():
+        positions, rows = positions[playing], rows[playing]
+        winning = positions.solve_actions(threads=threads) == 1
+        actions = _random_actions(winning, rng)
+        steps.append((positions.copy(), rows, winning, actions))
+        positions.play(actions)
+        playing = ~positions.won
+    visited, *columns = zip(*steps, strict=True)
+    rows, winning, played = map(np.concatenate, columns)
+    order = rows.argsort(kind="stable")
+    moves_left = np.searchsorted(rows[order], rows[order], "right") - np.arange(len(order))
+    positions = Positions.concatenate(visited)[order]
+    return Walk(positions, deals[rows[order]], winning[order], played[order], moves_left)
+
+
+def move_puzzles(
+    walk: Walk, levels: Sequence[int], rng: np.random.Generator, threads: int | None
+) -> list[Puzzle]:
+    """Return the positions where at most a third of the moves are sound, and the rest far worse."""
+    # The real cards are one sample of the hidden ones, and so a cheap first filter.
+    rows = rng.permutation(np.flatnonzero(_are_few(walk.winning, walk.positions.masks())))
+    games = {row: walk.positions.game(row) for row in rows}
+    level = {row: _level("move", sum(g.face_down) + len(g.stock)) for row, g in games.items()}
+    rows = rows[np.isin(list(level.values()), levels)]
+    # A position that is chosen for a wide gap between estimates has a narrower true gap. So it is
+    # chosen on one sample of layouts, and must show the gap again on the sample that scores it.
+    for sample in {"draws": _SCREENING_DRAWS, "seed": _SCREENING_SEED}, {}:
+        values = move_values(walk.positions[rows], **sample, threads=threads, progress=False)
+        regrets = np.nanmax(values, axis=1, keepdims=True) - values
+        legal, sound = ~np.isnan(values), regrets <= _SOUND_REGRET
+        clear = _are_few(sound, legal) & ~(~sound & (regrets < _CLEAR_REGRET)).any(axis=1)
+        kept = _one_for_each_deal(walk, rows, clear)
+        rows, values, sound = rows[kept], values[kept], sound[kept]
+    return [
+        Puzzle(
+            int(walk.deals[row]),
+            level[row],
+            games[row],
+            row_values[games[row].legal_actions()].tolist(),
+            np.flatnonzero(row_sound).tolist(),
+            [int(np.nanargmax(row_values))],
+        )
+        for row, row_values, row_sound in zip(rows, values, sound, strict=True)
+    ]
+
+
+def line_puzzles(
+    walk: Walk, levels: Sequence[int], rng: np.random.Generator, threads: int | None
+) -> list[Puzzle]:
+    """Return positions from which thoughtless play loses. At level 1 no move can lose."""
+    legal, level = walk.positions.masks(), np.searchsorted(LEVELS["line"], walk.moves_left) + 1
+    has_trap = 2 * walk.winning.sum(axis=1) <= legal.sum(axis=1)
+    # The short traps are rare, so the other levels give way to them in a mix.
+    most, chosen = 2 if len(levels) > 1 else len(legal), []
+    for each in levels:
+        rows = rng.permutation(np.flatnonzero((level == each) & (has_trap | (each == 1))))
+        rows = rows[~np.isin(walk.deals[rows], walk.deals[np.array(chosen, np.intp)])][: 4 * most]
+        hard = np.full(len(rows), True) if each == 1 else _defeat_habits(walk.positions[rows], rng)
+        chosen += rows[_one_for_each_deal(walk, rows, hard)][:most].tolist()
+    return [
+        Puzzle(
+            int(walk.deals[row]),
+            int(level[row]),
+            walk.positions.game(row),
+            walk.winning[row, legal[row]].astype(float).tolist(),
+            np.flatnonzero(walk.winning[row]).tolist(),
+            walk.played[row : row + walk.moves_left[row]].tolist(),
+        )
+        for row in rng.permutation(chosen)
+    ]
+
+
+def _level(kind: str, size: int) -> int:
+    return int(np.searchsorted(LEVELS[kind], size)) + 1
+
+
+def _are_few(good: Masks, legal: Masks) -> Masks:
+    """Return whether a guess is good a third of the time at most, also if it avoids the stock."""
+    guesses = legal.sum(axis=1) - (legal[:, _STOCK] & ~good[:, _STOCK])
+    return 3 * good.sum(axis=1) <= guesses
+
+
+def _defeat_habits(positions: Positions, rng: np.random.Generator) -> Masks:
+    """Return whether the lowest and the highest action always lose, and random play mostly does.
+
+    The random play deals the stock last, which wins more often than dealing at any time.
+    """
+    games = positions.repeat(2 + _PLAYOUTS)
+    player = np.arange(len(games)) % (2 + _PLAYOUTS)
+    while (masks := games.masks()).any():
+        lowest, highest = masks.argmax(axis=1), masks.shape[1] - 1 - masks[:, ::-1].argmax(axis=1)
+        masks[:, _STOCK] &= masks.sum(axis=1) == 1
+        actions = np.select(
+            [player == 0, player == 1], [lowest, highest], _random_actions(masks, rng)
+        )
+        games.play(np.where(masks.any(axis=1), actions, _NO_ACTION))
+    won = games.won.reshape(len(positions), 2 + _PLAYOUTS)
+    return ~won[:, :2].any(axis=1) & (won.sum(axis=1) <= _MOST_RANDOM_WINS)
+
+
+def _random_actions(masks: Masks, rng: np.random.Generator) -> Indices:
+    return (masks * rng.integers(1, 2**16, masks.shape, np.uint16)).argmax(axis=1)
+
+
+def _one_for_each_deal(walk: Walk, rows: Indices, wanted: Masks) -> Indices:
+    """Return the places in `rows` of each deal's first wanted position, in order."""
+    places = np.flatnonzero(wanted)
+    return places[np.sort(np.unique(walk.deals[rows[places]], return_index=True)[1])]

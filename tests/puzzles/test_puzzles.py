@@ -1,0 +1,224 @@
+import json
+import random
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from scorpion_agents import make_puzzles, move_values, score_reply
+from scorpion_agents._cli import main
+from scorpion_agents._puzzles import make
+from scorpion_agents._puzzles.rows import Puzzle, as_row
+from scorpion_env import Game, Positions, observe, sample_game, solve
+
+ROOT = Path(__file__).parents[2]
+STORED = list(map(json.loads, (ROOT / "tests/data/puzzles-v1.jsonl").read_text().splitlines()))
+
+
+@pytest.fixture(scope="module")
+def moves():
+    return make_puzzles(40, "move", "validation", threads=2)
+
+
+@pytest.fixture(scope="module")
+def lines():
+    return make_puzzles(30, "line", "validation", threads=2)
+
+
+def game_of(row):
+    return Game.from_text(row["position"])
+
+
+def listed(row):
+    return re.findall(r"(?m)^- (.*)", row["prompt"].partition("Legal moves:")[2])
+
+
+def in_words(game, choose):
+    """Play to the end, and return the moves in words."""
+    words = []
+    while not game.over:
+        action = choose(game)
+        words.append(game.describe(action))
+        game.play(action)
+    return words
+
+
+def test_an_answer_scores_1_and_an_echo_0(moves, lines):
+    for row in json.loads(json.dumps([*moves, *lines, *STORED])):
+        assert score_reply(row["answer"], row) == 1
+        assert score_reply(f"<think>Move: deal</think>\nI see.\n{row['answer']}", row) == 1
+        assert score_reply([{"role": "assistant", "content": row["answer"]}], row) == 1
+        question = row["prompt"].splitlines()[-1]
+        example = question.split('"')[1]
+        for reply in row["prompt"], question, example, f"<think>{row['answer']}", "", None, 7, []:
+            assert score_reply(reply, row) == 0
+
+
+def test_no_habit_pays_on_move_puzzles(moves):
+    def mean(habit):
+        return np.mean([np.mean([score_reply(move, row) for move in habit(row)]) for row in moves])
+
+    assert 0.2 < mean(listed) <= 1 / 3
+    assert mean(lambda row: [move for move in listed(row) if "stock" not in move]) <= 1 / 3
+    for end in 0, -1:
+        assert mean(lambda row, end=end: [listed(row)[end]]) < 0.45
+        assert mean(lambda row, end=end: [game_of(row).describe(row["actions"][end])]) < 0.45
+
+
+def test_a_habit_is_held_down_in_a_stream_that_favours_it(moves):
+    first = [row for row in moves if score_reply(listed(row)[0], row)]
+    kept = list(make._balanced([each for row in moves for each in (*first, row)]))
+    assert len(kept) > 20 and np.mean([row in first for row in kept]) < 0.45
+
+
+def test_naming_every_move_gains_nothing(moves):
+    for row in moves[:10]:
+        for between in "\n", ", ", " or ", " ":
+            assert score_reply(f"Move: {between.join(listed(row))}".replace(": ", ":\n"), row) == 0
+        each_marked = "\n".join(f"Move: {move}" for move in listed(row))
+        assert score_reply(each_marked, row) == score_reply(listed(row)[-1], row)
+
+
+def test_the_sound_moves_are_the_best_on_another_sample_of_layouts(moves):
+    positions = Positions.from_games(map(game_of, moves))
+    for row, values in zip(moves, move_values(positions, 100, seed=7), strict=True):
+        others = [action for action in row["actions"] if action not in row["sound"]]
+        assert values[row["sound"]].min() > values[others].max() + 0.1
+
+
+def test_neither_the_prompt_nor_the_values_depend_on_a_hidden_card(moves):
+    redrawn = 0
+    for seed, row in enumerate(moves[:10]):
+        twin = sample_game(observe(game_of(row)), seed=seed)
+        redrawn += twin.to_text() != row["position"]
+        assert as_row(Puzzle(0, 1, twin, [], [], []), "move", "test")["prompt"] == row["prompt"]
+        assert move_values(twin)[0, row["actions"]] == pytest.approx(row["values"], abs=1e-4)
+    assert redrawn > 5
+
+
+def test_any_winning_line_scores_1_and_no_other(lines):
+    rng, others = random.Random(0), 0
+    for row in lines:
+        assert row["position"].replace(":\n", ": empty\n") in row["prompt"]
+        actions = iter(solve(game_of(row)).actions)
+        words = in_words(game_of(row), lambda game, actions=actions: next(actions))
+        numbered = "\n".join(f"{n}. {move}" for n, move in enumerate(words, 1))
+        for reply in (
+            f"Answer: {', then '.join(words)}.",
+            f"I see it.\nMoves:\n{numbered}\n\nThat wins.",
+            json.dumps({"answer": words}),
+            "\n".join(words),
+        ):
+            assert score_reply(reply, row) == 1
+        assert score_reply(", ".join(words[:-1]), row) == 0
+        assert score_reply(", ".join(["KS onto AH", *words]), row) == 0
+        game = game_of(row)
+        words = in_words(game, lambda game: rng.choice(game.legal_actions()))
+        assert score_reply(", ".join(words), row) == game.won
+        others += game.won and row["difficulty"] > 1
+        lowest = in_words(game_of(row), lambda game: game.legal_actions()[0])
+        assert score_reply(", ".join(lowest), row) == (row["difficulty"] == 1)
+    assert others < 0.45 * len(lines)
+
+
+def test_difficulty_counts_hidden_cards_or_moves(moves, lines):
+    for row in moves:
+        assert max(1, (row["prompt"].count("??") + 4) // 5) == row["difficulty"]
+    for row in lines:
+        length, bounds = row["answer"].count(",") + 1, (0, 2, 8, 16, 28, 99)
+        assert bounds[row["difficulty"] - 1] < length <= bounds[row["difficulty"]]
+    assert len({row["difficulty"] for row in lines}) >= 4
+    for kind in "move", "line":
+        assert {row["difficulty"] for row in make_puzzles(3, kind, difficulty=1)} == {1}
+
+
+def test_a_seed_gives_the_same_rows_on_any_number_of_threads(moves, lines):
+    assert make_puzzles(5, "move", "validation", threads=1) == moves[:5]
+    assert make_puzzles(12, "line", "validation", threads=1) == lines[:12]
+    assert make_puzzles(5, "line", "validation", seed=1) != lines[:5]
+    assert len({row["position"] for row in moves + lines}) == len(moves + lines)
+
+
+@pytest.mark.parametrize(
+    ("split", "first", "last"),
+    [
+        ("test", 1, 100_000),
+        ("validation", 100_001, 120_000),
+        ("train", 120_001, 2**53 - 1),
+        ("fresh", 2**53, 2**63 - 1),
+    ],
+)
+def test_a_puzzle_comes_from_a_deal_of_its_split(split, first, last):
+    for row in make_puzzles(5, "line", split, difficulty=5):
+        assert row["split"] == split and first <= row["deal"] <= last
+        game, dealt = game_of(row), Game.from_deal(row["deal"])
+        for column, down, at_first in zip(game.columns, game.face_down, dealt.columns, strict=True):
+            assert column[:down] == at_first[:down]
+
+
+def test_a_split_that_has_no_more_puzzles_repeats_them(monkeypatch):
+    monkeypatch.setattr(make, "_deal_blocks", lambda split, rng: iter([np.array([37])] * 50))
+    monkeypatch.setattr(
+        make, "line_puzzles", lambda *_: [Puzzle(37, 5, Game.from_deal(37), [], [], [])]
+    )
+    monkeypatch.setattr(make, "_MOST_BARREN_BLOCKS", 3)
+    assert len(make_puzzles(3, "line")) == 3
+
+
+PIECES = re.findall(r"\w+|\W", " ".join(row["answer"] for row in STORED) + r"<think>\boxed{}")
+
+
+@settings(max_examples=200, derandomize=True, database=None, deadline=None)
+@given(st.sampled_from(STORED), st.lists(st.sampled_from(PIECES) | st.text(max_size=3)))
+def test_no_reply_raises(row, pieces):
+    assert score_reply("".join(pieces), row) in (0, 1)
+    assert score_reply(row["answer"] + "".join(pieces), row) in (0, 1)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: make_puzzles(1, "moves"), "kind must be one of 'move', 'line'"),
+        (lambda: make_puzzles(1, split="dev"), "split must be one of"),
+        (lambda: make_puzzles(1, difficulty=4), 'difficulty of "move" puzzles must be from 1 to 3'),
+        (lambda: make_puzzles(-1), "count must be at least 0"),
+        (lambda: score_reply(STORED[0], "Move: deal"), "row must be a row of make_puzzles"),
+        (
+            lambda: score_reply("", STORED[0] | {"version": 2}),
+            "has version 2; this release reads 1",
+        ),
+    ],
+)
+def test_bad_arguments_are_named(call, message):
+    with pytest.raises(ValueError, match=message):
+        call()
+
+
+def test_the_command_writes_the_rows(lines, tmp_path):
+    out = tmp_path / "new" / "puzzles.jsonl"
+    arguments = "puzzles --kind line --split validation --count 3 --out"
+    assert CliRunner().invoke(main, [*arguments.split(), str(out)]).exit_code == 0
+    assert list(map(json.loads, out.read_text().splitlines())) == lines[:3]
+
+
+@pytest.mark.slow
+def test_puzzles_need_no_torch():
+    program = (
+        "import sys, scorpion_agents as s; s.make_puzzles(1); sys.exit('torch' in sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["move", "line"])
+def test_the_example_of_baselines_ranks_search_above_random(kind):
+    command = [sys.executable, "-X", "utf8", ROOT / "examples/puzzle_baselines.py", kind]
+    table = subprocess.check_output([*command, "--count", "12"], encoding="utf-8")
+    scores = dict(re.findall(r"(?m)^\| ([\w -]+) \| ([\d.]+)", table))
+    assert float(scores["search"]) > float(scores["random"]) + 0.2
