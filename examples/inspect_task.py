@@ -4,18 +4,26 @@ Run it with `inspect eval examples/inspect_task.py --model PROVIDER/MODEL -T dea
 """
 
 import gymnasium as gym
-import numpy as np
 from inspect_ai import Task, task
 from inspect_ai.dataset import Sample
 from inspect_ai.model import ChatMessageUser
-from inspect_ai.scorer import CORRECT, INCORRECT, Score, Scorer, Target, accuracy, ci_wilson, scorer
+from inspect_ai.scorer import (
+    CORRECT,
+    INCORRECT,
+    Metric,
+    SampleScore,
+    Score,
+    Scorer,
+    Target,
+    accuracy,
+    ci_wilson,
+    metric,
+    scorer,
+)
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
-from scorpion_agents import review_game
-from scorpion_env import Positions, winnable_deals
+from scorpion_agents import evaluate, review_game
 from scorpion_env.wrappers import TextGame
-
-SPLITS = {"test": range(1, 100_001), "validation": range(100_001, 120_001)}
 
 
 @task
@@ -25,38 +33,34 @@ def scorpion(
     split: str = "test",
     on_illegal: str = "ignore",
     max_replies: int = 100,
+    seed: int = 0,
+    legal_moves: str = "listed",
+    max_refusals: int | None = None,
 ) -> Task:
-    """Play the first winnable deals of a split, which are those that `evaluate` plays."""
+    """Play the winnable deals that `evaluate` plays for the same `deals`, `split` and `seed`."""
     if on_illegal not in ("ignore", "terminate"):
         raise ValueError(f"on_illegal must be 'ignore' or 'terminate', not {on_illegal!r}")
-    keywords = {"id": env_id, "on_illegal": on_illegal, "max_episode_steps": max_replies}
-    env = TextGame(gym.make(**keywords))
+    settings = {
+        "env": {"id": env_id, "on_illegal": on_illegal, "max_episode_steps": max_replies},
+        "text": {"legal_moves": legal_moves, "max_refusals": max_refusals},
+    }
+    game = start(settings, 1)[0].unwrapped.game
+    variant = {"rules": game.rules, "face_down": game.face_down}
+    quietly = {"solver": False, "workers": 1, "progress": False}
+    numbers = evaluate("random", deals=deals, split=split, seed=seed, **variant, **quietly).deals
     samples = [
-        Sample(env.reset(options={"deal": deal})[0], id=deal, metadata={"env": keywords})
-        for deal in first_winnable(env, split, deals)
+        # The log viewer would round a fresh deal's number, so that one is text.
+        Sample(
+            start(settings, deal)[1], id=str(deal) if split == "fresh" else deal, metadata=settings
+        )
+        for deal in numbers
     ]
-    return Task(dataset=samples, solver=play(), scorer=win())
+    return Task(dataset=samples, solver=play(), scorer=win(), score_on_error=True)
 
 
-def first_winnable(env: gym.Env, split: str, count: int) -> list[int]:
-    if split not in SPLITS:
-        raise ValueError(f"split must be 'test' or 'validation', not {split!r}")
-    env.reset(options={"deal": 1})
-    game = env.unwrapped.game
-    if "face_down" in env.spec.kwargs:  # The shipped tables are of the standard layout.
-        verdicts = Positions.from_deals(SPLITS[split], game.rules, game.face_down).solve()
-        numbers = np.array(SPLITS[split])[verdicts == 1]
-    else:
-        numbers = winnable_deals(split, game.rules)
-    if not 1 <= count <= len(numbers):
-        raise ValueError(f"deals must be from 1 to {len(numbers):,}, not {count}")
-    return numbers[:count].tolist()
-
-
-def start(state: TaskState) -> TextGame:
-    env = TextGame(gym.make(**state.metadata["env"]))
-    env.reset(options={"deal": state.sample_id})
-    return env
+def start(settings: dict, deal: int | str) -> tuple[TextGame, str]:
+    env = TextGame(gym.make(**settings["env"]), **settings.get("text", {}))
+    return env, env.reset(options={"deal": int(deal)})[0]
 
 
 @solver
@@ -64,9 +68,19 @@ def play() -> Solver:
     """One conversation for each game. The model is never told the deal's number."""
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
-        env, ended = start(state), False
+        (env, _), ended = start(state.metadata, state.sample_id), False
         while not ended:
-            state = await generate(state)
+            try:
+                state = await generate(state)
+            except Exception as error:  # The API failed, or one of Inspect's limits was reached.
+                state.store.set("cut_short", f"{type(error).__name__}: {error}"[:300])
+                raise
+            if state.output.stop_reason == "model_length":
+                state.store.set("cut_short", "the model's context is full")
+                break
+            if state.output.error:
+                state.store.set("cut_short", f"the API gave an error: {state.output.error}")
+                break
             text, _, terminated, truncated, info = env.step(state.output.completion)
             ended = terminated or truncated
             # Stored at once, since one of Inspect's limits may stop the game at any time.
@@ -78,23 +92,34 @@ def play() -> Solver:
     return solve
 
 
-@scorer(metrics=[accuracy(), ci_wilson()])
+@metric
+def cut_short() -> Metric:
+    """The share of games that an error, a limit or a full context stopped. They count as lost."""
+
+    def compute(scores: list[SampleScore]) -> float:
+        return sum(bool(each.score.metadata["cut_short"]) for each in scores) / len(scores)
+
+    return compute
+
+
+@scorer(metrics=[accuracy(), ci_wilson(), cut_short()])
 def win() -> Scorer:
     """A win is correct. The explanation of a loss names the fatal move, and those that win."""
 
     async def score(state: TaskState, target: Target) -> Score:
-        game = start(state).unwrapped.game.copy()
+        game = start(state.metadata, state.sample_id)[0].unwrapped.game.copy()
         for action in state.store.get("actions", []):
             game.play(action)
         review = review_game(game)
-        fatal = review.fatal_move
+        fatal, stopped = review.fatal_move, state.store.get("cut_short")
         return Score(
             value=CORRECT if game.won else INCORRECT,
             answer=fatal and review.position(fatal.number - 1).describe(fatal.action),
-            explanation=str(review),
+            explanation=f"The game was cut short: {stopped}.\n{review}" if stopped else str(review),
             metadata={
                 "moves": game.moves,
                 "refused": state.store.get("refused", 0),
+                "cut_short": stopped,
                 "cause": review.cause,
                 "fatal_move": fatal and fatal.number,
             },

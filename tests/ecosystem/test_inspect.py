@@ -1,10 +1,11 @@
-"""The Inspect task, played by Inspect's mock model."""
+"""The Inspect tasks, played by Inspect's mock model."""
 
 import shutil
 from pathlib import Path
 
 import pytest
 
+from scorpion_agents import evaluate, make_puzzles
 from scorpion_env import Game, Rules, solve, winnable_deals
 
 pytestmark = pytest.mark.ecosystem
@@ -19,17 +20,26 @@ def run(tmp_path, monkeypatch):
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
-    shutil.copy(EXAMPLE, tmp_path)
 
-    def run(replies, message_limit=None, **arguments):
-        outputs = [ModelOutput.from_content("mockllm", reply) for reply in replies]
-        for output in outputs:  # Or the mock would download a tokenizer, to count for itself.
-            output.usage = ModelUsage()
+    def run(replies, message_limit=None, fail_on_error=None, example=EXAMPLE, **arguments):
+        """A reply is text, the keywords of an output, or an exception for the API to raise."""
+        replies = iter(replies)
+
+        def answer(*_):
+            if isinstance(reply := next(replies), Exception):
+                raise reply
+            keywords = {"content": reply} if isinstance(reply, str) else reply
+            output = ModelOutput.from_content("mockllm", **keywords)
+            output.usage = ModelUsage()  # Or the mock would download a tokenizer, to count.
+            return output
+
+        shutil.copy(example, tmp_path)
         (log,) = inspect_ai.eval(
-            EXAMPLE.name,
-            get_model("mockllm/model", custom_outputs=outputs, memoize=False),
-            task_args={"deals": 1} | arguments,
+            example.name,
+            get_model("mockllm/model", custom_outputs=answer, memoize=False),
+            task_args={"deals": 1} | arguments if example == EXAMPLE else arguments,
             message_limit=message_limit,
+            fail_on_error=fail_on_error,
             max_samples=1,
             display="none",
         )
@@ -37,6 +47,10 @@ def run(tmp_path, monkeypatch):
         return log
 
     return run
+
+
+def metrics_of(log):
+    return {name: metric.value for name, metric in log.results.scores[0].metrics.items()}
 
 
 def in_words(game, actions):
@@ -67,7 +81,8 @@ def test_wins_are_scored_and_a_bad_reply_is_explained(run):
     assert won.messages[-1].text.endswith("You have won.")
     assert won.scores["win"].metadata["refused"] == 1
     assert lost.scores["win"].metadata["cause"] == "unfinished"
-    metrics = {name: metric.value for name, metric in log.results.scores[0].metrics.items()}
+    metrics = metrics_of(log)
+    assert metrics.pop("cut_short") == 0
     assert metrics["accuracy"] == 0.5 and min(metrics.values()) < 0.1 < 0.9 < max(metrics.values())
 
 
@@ -92,3 +107,36 @@ def test_other_games_get_their_own_winnable_deals(run, env_id, rules, face_down)
     game = next(game for game in games if solve(game).winnable)
     log = run(winning_words(game), env_id=env_id, split="validation", max_replies=300)
     assert log.samples[0].scores["win"].value == "C"
+
+
+def test_fresh_deals_are_those_that_evaluate_draws(run):
+    (deal,) = evaluate("random", deals=1, split="fresh", seed=4, workers=1, progress=False).deals
+    (sample,) = run(winning_words(Game.from_deal(deal)), split="fresh", seed=4).samples
+    assert (sample.id, sample.scores["win"].value) == (str(deal), "C")
+
+
+@pytest.mark.parametrize(
+    ("failure", "reason"),
+    [
+        ({"content": "Error: too long", "stop_reason": "model_length"}, "context is full"),
+        ({"content": "", "stop_reason": "unknown", "error": "bad request"}, "bad request"),
+        (RuntimeError("the API is down"), "the API is down"),
+    ],
+    ids=["full context", "returned error", "raised error"],
+)
+def test_a_game_that_is_cut_short_stops_at_once_and_counts_as_lost(run, failure, reason):
+    second = Game.from_deal(int(winnable_deals("test")[1]))
+    log = run(["deal", failure, *winning_words(second)], deals=2, fail_on_error=False)
+    score = min(log.samples, key=lambda sample: sample.id).scores["win"]
+    assert (score.value, score.metadata["moves"], score.metadata["refused"]) == ("I", 1, 0)
+    assert reason in score.explanation.splitlines()[0]
+    assert (metrics_of(log)["accuracy"], metrics_of(log)["cut_short"]) == (0.5, 0.5)
+
+
+@pytest.mark.parametrize("kind", ["move", "line"])
+def test_puzzles_are_scored_and_none_vanishes(run, kind):
+    rows = make_puzzles(4, kind, "fresh", progress=False)
+    replies = [rows[0]["answer"], rows[1]["prompt"], RuntimeError("down"), rows[3]["answer"]]
+    example = EXAMPLE.with_name("inspect_puzzles.py")
+    log = run(replies, example=example, fail_on_error=False, kind=kind, count=4, split="fresh")
+    assert (metrics_of(log)["accuracy"], metrics_of(log)["unfinished"]) == (0.5, 0.25)
