@@ -24,6 +24,7 @@ def anchors(path):
     return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in PAGES if program(page)])
 def test_the_python_on_a_page_runs(page, tmp_path):
     command = [sys.executable, "-X", "utf8", "-c", program(page)]

@@ -122,13 +122,16 @@ def test_ctrl_c_stops_a_long_search():
         "from scorpion_env import *\n"
         "game = Game.from_deal(87459, Rules(deal_only_when_stuck=True))\n"
         "solve(game, 20_000); print('ready', flush=True)\n"
-        "solve_many([game] * 16, threads=1); print('finished')"
+        "solve_many([game] * 10_000, threads=1); print('finished')"
     )
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-c", program], **pipes) as process:
         assert process.stdout.readline() == "ready\n"
         time.sleep(0.5)
         process.send_signal(signal.SIGINT)
-        output, errors = process.communicate(timeout=60)
+        try:
+            output, errors = process.communicate(timeout=60)  # The whole work would take hours.
+        finally:
+            process.kill()
     assert output == ""
     assert "KeyboardInterrupt" in errors
