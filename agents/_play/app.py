@@ -13,7 +13,7 @@ from .fields import Checked, Count, Deal, Id, Line, RuleSet, Turn, first_fault
 from .games import Games
 from .guard import guard
 from .hints import Adviser, hint
-from .links import read_link
+from .links import follow_link
 from .saved import SavedGame, Settings
 from .searches import SearchSlots
 from .session import session_view
@@ -45,7 +45,7 @@ class _Question(Line):
 
 
 def create_app(games: Games, adviser: Adviser) -> Flask:
-    """The web application over `games`."""
+    """Make the web application that serves `games`."""
     # On Windows the registry may call these plain text, and browsers then refuse them.
     for suffix, kind in {
         "js": "text/javascript",
@@ -74,7 +74,7 @@ def _body(kind: type[Body]) -> Body:
 def _add_session_routes(app: Flask, games: Games) -> None:
     @app.get("/api/link")
     def link() -> Json:
-        return {"wish": read_link(request.args)}
+        return follow_link(games.snapshot(), request.args.get("text", ""))
 
     @app.get("/api/session")
     def session() -> Json:
@@ -97,8 +97,8 @@ def _add_game_routes(app: Flask, games: Games) -> None:
 
     @app.post("/api/games")
     def start() -> Json:
-        wish = _body(_Start)
-        game, proved = games.start(wish.deal, wish.rules, wish.replaces)
+        body = _body(_Start)
+        game, proved = games.start(body.deal, body.rules, body.replaces)
         return view(game) | {"proved_winnable": proved}
 
     @app.get("/api/games/<game_id>")

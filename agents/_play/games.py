@@ -13,7 +13,7 @@ from scorpion_env._core import InputError
 from .fields import MOST_MOVES, RuleSet, Turn
 from .save_file import SaveFile
 from .saved import MOST_ATTEMPTS, MOST_GAMES, Attempt, Saved, SavedGame, Settings
-from .scoring import count_dropping, count_leaving, count_move, count_return
+from .scoring import count_dropping, count_move
 
 _LAST_RANDOM_DEAL = 9_999_999  # Short enough to read out to a friend.
 _MOST_UNSAVED_SECONDS = 5
@@ -36,7 +36,7 @@ class Games:
             self.file.close()
 
     def snapshot(self) -> Saved:
-        """All that is saved."""
+        """Return a copy of all that is saved."""
         with self._lock:
             return self._saved.model_copy(deep=True)
 
@@ -57,7 +57,7 @@ class Games:
         """
         with self._lock:
             settings = self._saved.settings
-            rules = rules or RuleSet(**settings.model_dump(include=set(RuleSet.model_fields)))
+            rules = rules or settings.rules()
             proved = deal is None and settings.winnable_only
             deal = deal or str(_pick_deal(rules.to_rules(), settings.winnable_only))
             game = SavedGame(id=secrets.token_hex(8), deal=deal, rules=rules)
@@ -71,12 +71,12 @@ class Games:
             return self._make_current(self._find(game_id), replaces)
 
     def get(self, game_id: str, turn: Turn | None = None) -> SavedGame:
-        """The game; if `turn` is given, only if the game is still at its revision."""
+        """Return the game. If `turn` is given, the game must still be at its revision."""
         with self._lock:
             return self._find(game_id, turn).model_copy(deep=True)
 
     def previous(self, game: SavedGame) -> str | None:
-        """The game that was left for `game`, while there is something in it to go back to."""
+        """Return the id of the game that was left for `game`, while that is unfinished."""
         with self._lock:
             previous = self._saved.game(game.previous)
             return previous.id if previous and previous.unfinished else None
@@ -161,13 +161,11 @@ class Games:
         old = saved.game(replaces)
         if old is not None and old.id != game.id:
             old.left = True
-            count_leaving(saved, old)
             # An untouched game is not worth going back to, so it hands its own way back on.
-            previous = old.id if old.actions or old.attempts else old.previous
+            previous = old.id if old.counted_played else old.previous
             if previous not in (None, game.id):
                 game.previous = previous
         game.left = False
-        count_return(saved, game)
         others = [other for other in saved.games if other.id != game.id]
         saved.games = [*others, game.model_copy(deep=True)]
         self._save()

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from .fields import Actions, Checked, Count, Id, Line, RuleSet, Seconds
 
-FORMAT, VERSION = "scorpion-play", 2
+FORMAT, VERSION = "scorpion-play", 3
 MOST_GAMES = 100
 MOST_ATTEMPTS = 10
 
@@ -18,12 +18,15 @@ class Settings(RuleSet):
     show_timer: bool = False
     four_colours: bool = False
 
+    def rules(self) -> RuleSet:
+        return RuleSet(**self.model_dump(include=set(RuleSet.model_fields)))
+
 
 class Tally(Checked):
     """The statistics of one rule set.
 
     Attributes:
-        streak_from: So many wins are behind the streak for good. A game's `broke_at` may put more.
+        streak_from: The highest `broke_at` of the games that are no longer saved.
     """
 
     rules: RuleSet
@@ -52,7 +55,9 @@ class SavedGame(Line):
         counted_won: The same for its win.
         left: The player went on to another game, so a new tab does not open this one unasked.
         previous: The game that the player left for this one.
-        broke_at: While its being left ends a streak, the number of wins at that time.
+        moves_away: For the game in play, of which a rule set has at most one, the moves made in
+            other games since its own last move. It is None for every other game.
+        broke_at: The number of wins when the game was last given up; None once it is won.
     """
 
     id: Id
@@ -64,6 +69,7 @@ class SavedGame(Line):
     counted_won: bool = False
     left: bool = False
     previous: Id | None = None
+    moves_away: Count | None = None
     broke_at: Count | None = None
 
     @property
@@ -72,8 +78,8 @@ class SavedGame(Line):
 
     @property
     def unfinished(self) -> bool:
-        """Whether it holds moves that the player may want back."""
-        return bool(self.actions or self.attempts) and not self.won
+        """Whether the game was begun and is not won, even if all its moves were taken back."""
+        return self.counted_played and not self.won
 
 
 class Saved(Checked):
@@ -87,7 +93,7 @@ class Saved(Checked):
         return next((game for game in self.games if game.id == game_id), None)
 
     def tally(self, rules: RuleSet) -> Tally:
-        """The statistics of `rules`, which are added if there are none yet."""
+        """Return the statistics of `rules`, which are added if there are none yet."""
         for tally in self.statistics:
             if tally.rules == rules:
                 return tally
@@ -106,7 +112,7 @@ class _Saved1(Saved):
 
 
 def read_saved(content: dict[str, Any], version: int) -> Saved:
-    """The content of a file of that version, in today's form.
+    """Check the content of a file of that version, and bring it to today's form.
 
     Raises:
         ValidationError: A key or a value is wrong.
@@ -117,6 +123,10 @@ def read_saved(content: dict[str, Any], version: int) -> Saved:
         for tally in content["statistics"]:
             tally["streak_from"] = max(tally["won"] - tally.pop("streak"), 0)
     saved = Saved.model_validate(content)
+    if version < 3:  # The game in play is the last of its rules that is begun, unwon and not left.
+        begun = (game for game in saved.games if game.counted_played and not game.counted_won)
+        for game in {game.rules.to_rules(): game for game in begun if not game.left}.values():
+            game.moves_away = 0
     for game in saved.games:
         for actions in game.actions, *(attempt.actions for attempt in game.attempts):
             game.model_copy(update={"actions": actions}).replay()

@@ -1,47 +1,52 @@
-"""How games count in the statistics.
+"""How games count in the statistics, which only a move can change.
 
-Leaving a started game unwon ends the streak. The game keeps a note of that, so the streak is mended
-if the player comes back before winning another, or wins this one after all.
+The streak is the number of wins since the player last gave a game up, by leaving it unwon and
+making `MOVES_TO_GIVE_UP` moves in a row in other games of its rules.
 """
 
 from .fields import RuleSet
 from .saved import Saved, SavedGame
 
+MOVES_TO_GIVE_UP = 5
+"""Fewer may be a slip, as after pressing New game by mistake."""
+
 
 def streak(saved: Saved, rules: RuleSet) -> int:
-    """The wins since the last game that was left."""
+    """Return the number of wins since the last game that was given up and is still unwon."""
     tally = saved.tally(rules)
     breaks = [game.broke_at or 0 for game in saved.games if game.rules == rules]
     return max(tally.won - max([tally.streak_from, *breaks]), 0)
 
 
 def count_move(saved: Saved, game: SavedGame, won: bool) -> None:
-    """Count a game of `saved` as played, and as won, if it is not counted yet."""
+    """Count a move that was just made in `game`. After its first win a game counts no further."""
+    if game.counted_won:
+        return
     tally = saved.tally(game.rules)
     if not game.counted_played:
         game.counted_played = True
         tally.played += 1
-    if won and not game.counted_won:
-        game.counted_won, game.broke_at = True, None
+    _count_moves_away(saved, game)
+    if won:
+        game.counted_won, game.moves_away, game.broke_at = True, None, None
         tally.won += 1
         tally.best_streak = max(tally.best_streak, streak(saved, game.rules))
         if tally.best_seconds is None or game.seconds < tally.best_seconds:
             tally.best_seconds = game.seconds
 
 
-def count_leaving(saved: Saved, game: SavedGame) -> None:
-    """A game ends one streak at most."""
-    if game.counted_played and not game.counted_won and game.broke_at is None:
-        game.broke_at = saved.tally(game.rules).won
-
-
-def count_return(saved: Saved, game: SavedGame) -> None:
-    if game.broke_at is not None and game.broke_at == saved.tally(game.rules).won:
-        game.broke_at = None
+def _count_moves_away(saved: Saved, game: SavedGame) -> None:
+    """Count a move in `game` against the game in play, and take its place once that is given up."""
+    for other in saved.games:
+        if other is not game and other.rules == game.rules and other.moves_away is not None:
+            other.moves_away += 1
+            if other.moves_away < MOVES_TO_GIVE_UP:
+                return
+            other.moves_away, other.broke_at = None, saved.tally(game.rules).won
+    game.moves_away = 0
 
 
 def count_dropping(saved: Saved, game: SavedGame) -> None:
-    """The streak that a game ended stays ended when the game makes room for another."""
-    if game.broke_at is not None:
-        tally = saved.tally(game.rules)
-        tally.streak_from = max(tally.streak_from, game.broke_at)
+    """Keep the streak as it is when `game` is dropped to make room for another."""
+    tally = saved.tally(game.rules)
+    tally.streak_from = max(tally.streak_from, game.broke_at or 0)

@@ -1,8 +1,9 @@
-"""What the page is told of the save as a whole: settings, statistics and the games to be had."""
+"""What the page is told of the save file as a whole."""
 
 import itertools
 
 from .fields import RuleSet
+from .links import write_link
 from .saved import Saved, SavedGame
 from .scoring import streak
 from .view import Json, rules_name
@@ -14,7 +15,7 @@ _RULE_SETS = [
 
 
 def session_view(saved: Saved) -> Json:
-    """The games come latest first."""
+    """Describe the settings, the statistics and the games, of which the latest comes first."""
     return {
         "settings": saved.settings.model_dump(),
         "statistics": [_tally_view(saved, rules) for rules in _RULE_SETS],
@@ -30,6 +31,7 @@ def _tally_view(saved: Saved, rules: RuleSet) -> Json:
 def _game_view(game: SavedGame) -> Json:
     return game.model_dump(include={"id", "deal", "rules", "seconds"}) | {
         "rules_name": rules_name(game.rules.to_rules()),
+        "link": write_link(game),
         "moves": len(game.actions),
         "in_progress": not (game.left or game.won),
         "unfinished": game.unfinished,

@@ -2,7 +2,7 @@ import os
 import shutil
 
 import pytest
-from play.harness import Api, Server, Tab
+from play.harness import PRESS_CLOCK, Api, Server, Tab
 from playwright.sync_api import expect, sync_playwright
 
 LAPTOP, PHONE = (1366, 650), (375, 667)
@@ -51,6 +51,7 @@ def new_tab(browser, server):
             reduced = "no-preference" if motion else "reduce"
             contexts.append(browser.new_context(**screen, reduced_motion=reduced))
         page = (beside.page.context if beside else contexts[-1]).new_page()
+        page.add_init_script(PRESS_CLOCK)
         page.on("pageerror", faults.append)
         page.on("request", lambda sent: sent.url.startswith(server.url) or faults.append(sent.url))
         page.on(

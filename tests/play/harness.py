@@ -3,10 +3,9 @@
 import contextlib
 import functools
 import threading
-import time
 from dataclasses import asdict
 
-from play.lines import gap_moves, king_has_a_choice
+from play.lines import gap_moves, king_has_a_choice, replay
 from playwright.sync_api import expect
 from waitress import wasyncore
 
@@ -17,6 +16,18 @@ from scorpion_agents._play.save_file import SaveFile
 from scorpion_agents._play.server import open_server
 from scorpion_env import Rules
 from scorpion_env._game.cards import gap_move
+
+# The page never sees how long a test took. To it, each press of a pointer or a key comes a second
+# after the one before, or as many milliseconds as `Tab.pauses` has said.
+PRESS_CLOCK = """{
+  let now = 0;
+  window.pauses = [];
+  const stamp = (event) => {
+    now += pauses.shift() ?? 1000;
+    Object.defineProperty(event, "timeStamp", { value: now });
+  };
+  for (const type of ["pointerdown", "keydown"]) addEventListener(type, stamp, { capture: true });
+}"""
 
 
 class Api:
@@ -149,19 +160,36 @@ class Tab:
             self.page.mouse.move(*point)
         self.page.mouse.up()
 
+    def pauses(self, *milliseconds):
+        """Set the times between the next presses, each from the one before."""
+        self.page.evaluate("(times) => { window.pauses = times; }", milliseconds)
+
+    def middle(self, element):
+        """The middle of what shows of a card, or of a button, once all cards have come to rest."""
+        return tuple(element.evaluate(_MIDDLE))
+
+    def tap_at(self, x, y):
+        (self.page.touchscreen.tap if self.touch else self.page.mouse.click)(x, y)
+
     def double_tap(self, element, between):
-        """Tap one spot twice, and call `between`. However long that takes, the page sees 0.1 s."""
-        spot, start = _grip(element), time.time()
-        for taps in 1, 2:
-            if self.touch:
-                self._touch("touchStart", [spot], timestamp=start + 0.15 * taps)
-                self._touch("touchEnd", [], timestamp=start + 0.15 * taps + 0.05)
-            else:
-                self.page.mouse.move(*spot)
-                self.page.mouse.down(click_count=taps)
-                self.page.mouse.up(click_count=taps)
-            if taps == 1:
-                between()
+        """Tap one spot twice, 150 ms apart, and call `between`."""
+        spot = _grip(element)
+        self.pauses(1000, 150)
+        self.tap_at(*spot)
+        between()
+        self.tap_at(*spot)
+
+    def freeze_glides(self):
+        """From now on, each card that is set gliding hangs in the air just after its start."""
+        self.page.evaluate("""() => {
+          for (const glide of document.getAnimations()) glide.finish();
+          window.table.addEventListener("drawn", () => {
+            for (const glide of window.table.getAnimations({ subtree: true })) {
+              glide.pause();
+              glide.currentTime = 10;
+            }
+          });
+        }""")
 
     def watch(self, agent):
         self.button("Watch").click()
@@ -174,6 +202,14 @@ class Tab:
             self.page.get_by_label(label).set_checked(chosen)
         self.page.keyboard.press("Escape")
 
+    def choose_deal(self, text):
+        self.button("Choose or share a deal").click()
+        self.page.get_by_label("Deal number").fill(text)
+        self.page.keyboard.press("Enter")
+
+    def session(self):
+        return self.page.request.get(f"{self.server.url}api/session").json()
+
     def statistics(self, rules_name="Standard rules"):
         self.button("Statistics").click()
         expect(self.page.get_by_role("dialog")).to_be_visible()
@@ -181,6 +217,12 @@ class Tab:
         cells = self.page.get_by_role("row").filter(has=heading).locator("td").all_inner_texts()
         self.page.keyboard.press("Escape")
         return cells
+
+    def expect_only(self, deal, actions, rules=None):
+        """No other move was made. Requests go in order, so after an undo none is on its way."""
+        self.page.keyboard.press("u")
+        self.expect_words("Took back 1 move." if actions else "There is no move to undo.")
+        self.expect_position(replay(deal, actions[:-1], rules))
 
     def expect_moves(self, moves):
         expect(self.page.locator("#moves")).to_have_text(str(moves))
@@ -203,9 +245,9 @@ class Tab:
     def _finger(self):
         return self.page.context.new_cdp_session(self.page)
 
-    def _touch(self, kind, points, **more):
+    def _touch(self, kind, points):
         touches = [{"x": x, "y": y} for x, y in points]
-        self._finger.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": touches} | more)
+        self._finger.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": touches})
 
     def _post(self, path, **body):
         response = self.page.request.post(f"{self.server.url}api/{path}", data=body)
@@ -218,8 +260,19 @@ def _grip(element):
     return box["x"] + 20, box["y"] + 7
 
 
-_READ_COLUMNS = """async () => {
-  await Promise.allSettled(document.getAnimations().map((animation) => animation.finished));
+_MIDDLE = """(element) => {
+  const box = element.getBoundingClientRect();
+  if (!element.dataset.place) return [box.x + box.width / 2, box.y + box.height / 2];
+  const table = window.table.getBoundingClientRect();
+  const place = new DOMMatrix(element.dataset.place);
+  const covered = !element.ariaLabel.endsWith("at the end");
+  const { style } = element;
+  const shown = parseFloat(covered ? style.getPropertyValue("--strip") : style.height);
+  return [table.x + place.e + element.offsetWidth / 2, table.y + place.f + shown / 2];
+}"""
+
+_READ_COLUMNS = """() => {
+  for (const animation of document.getAnimations()) animation.finish();
   const box = (element) => element.getBoundingClientRect();
   const cards = [...document.querySelectorAll(".card")].sort((a, b) => box(a).y - box(b).y);
   return [...document.querySelectorAll("[data-column] > .slot")].map((gap) => cards

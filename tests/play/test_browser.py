@@ -30,6 +30,7 @@ NINE, TEN = card("9H"), card("TH")  # In deal 37, the one can join the other.
 
 
 class TestMoving:
+    @pytest.mark.slow
     def test_a_whole_game_is_won_by_taps_and_stays_counted(self, new_tab, server):
         tab, game = new_tab(phone=True).open(WINNABLE_DEAL), Game.from_deal(WINNABLE_DEAL)
         while not game.won:
@@ -57,6 +58,7 @@ class TestMoving:
         tab.drag(tab.card(NINE), tab.card(TEN))
         tab.expect_position(replay(37, [NINE]))
 
+    @pytest.mark.slow
     def test_cards_glide_to_their_places(self, new_tab):
         tab = new_tab(motion=True).open(37)
         tab.expect_position(replay(37, []))
@@ -68,6 +70,7 @@ class TestMoving:
         gliding = set(map(int, tab.page.evaluate("gliding")))
         assert gliding == {NINE, card("8H"), card("5C")}
 
+    @pytest.mark.slow
     def test_the_player_picks_a_kings_gap_while_the_stock_is_to_land(self, tab):
         deal, actions = KING_WITH_A_CHOICE
         game = replay(deal, actions)
@@ -98,6 +101,7 @@ class TestMoving:
         keys.press("Space")
         tab.expect_position(replay(37, winning_line()[:1]))
 
+    @pytest.mark.slow
     def test_the_keyboard_keeps_its_place_after_going_back_and_after_a_win(self, tab):
         actions, last_winnable = spoilt_line()
         keys = tab.open(WINNABLE_DEAL, actions).page.keyboard
@@ -116,6 +120,7 @@ class TestMoving:
         tab.expect_moves(0)
         expect(tab.page.locator("[data-column] :focus")).to_be_attached()
 
+    @pytest.mark.slow
     def test_undo_goes_back_from_a_win_to_the_deal(self, tab):
         *most, last = winning_line()
         tab.open(WINNABLE_DEAL, most).tap_action(replay(WINNABLE_DEAL, most), last)
@@ -128,6 +133,7 @@ class TestMoving:
         tab.expect_position(replay(WINNABLE_DEAL, []))
 
     @pytest.mark.parametrize("phone", [False, True], ids=["laptop", "phone"])
+    @pytest.mark.slow
     def test_a_column_of_the_whole_deck_fits(self, new_tab, phone):
         def pile_up(route):
             game = route.fetch().json()
@@ -148,6 +154,7 @@ class TestMoving:
         assert page == list(tab.page.viewport_size.values())
 
 
+@pytest.mark.slow
 class TestMessages:
     def test_why_not_names_the_card_awaited_and_where_it_is(self, tab):
         tab.open(37)
@@ -263,6 +270,7 @@ class TestMessages:
         tab.tap_action(replay(37, []), NINE)
 
 
+@pytest.mark.slow
 class TestSettings:
     def test_any_card_fills_a_gap_from_the_next_game(self, tab):
         def other_card_can_fill_a_gap(game):
@@ -284,9 +292,7 @@ class TestSettings:
 
     def test_deal_only_when_stuck_holds_the_stock_in_a_typed_deal(self, tab):
         tab.open().set("Deal only when stuck")
-        tab.button("Choose or share a deal").click()
-        tab.page.get_by_label("Deal number").fill(" 37 ")
-        tab.page.keyboard.press("Enter")
+        tab.choose_deal(" 37 ")
         expect(tab.page).to_have_url(f"{tab.server.url}?deal=37&deal_only_when_stuck=1")
         tab.tap(tab.page.locator("#stock"))
         tab.expect_words("The stock waits until you are stuck")
@@ -326,6 +332,7 @@ class TestSettings:
         assert len(colours()) == 4
 
 
+@pytest.mark.slow
 class TestKeepingAndSharing:
     def test_the_game_survives_a_reload_and_a_restart(self, tab, new_tab, server):
         tab.open(37).tap_action(game := replay(37, []), NINE)
@@ -341,8 +348,9 @@ class TestKeepingAndSharing:
 
     def test_a_second_tab_gets_a_game_of_its_own(self, tab, new_tab):
         tab.open(37).tap_action(game := replay(37, []), NINE)
-        second = new_tab(beside=tab).open(37)
-        second.tap_action(other := replay(37, []), 48)
+        second = new_tab(beside=tab).open()
+        deal = int(second.page.locator("#deal-number").inner_text())
+        second.tap_action(other := replay(deal, []), 48)
         for each, position in (tab, game), (second, other):
             each.page.reload()
             each.expect_position(position)
@@ -384,6 +392,7 @@ class TestKeepingAndSharing:
         expect(tab.page.locator("#made")).to_have_count(0)
 
 
+@pytest.mark.slow
 class TestWatching:
     def test_an_agent_steps_through_a_copy_and_shows_its_preferences(self, tab):
         tab.open(37, [48]).watch("Greedy")
@@ -419,6 +428,15 @@ class TestWatching:
         tab.button("Play").click()
         expect(tab.page.get_by_role("heading", name="Solver won")).to_be_visible()
         assert tab.statistics()[:2] == ["1", "0 (0%)"]
+
+    def test_an_agent_gets_no_credit_or_blame_for_a_game_that_was_over(self, tab):
+        for actions, end in (winning_line(), "won"), (spoilt_line()[0], "stuck"):
+            tab.open(WINNABLE_DEAL, actions[:-1])
+            tab.tap_action(replay(WINNABLE_DEAL, actions[:-1]), actions[-1])
+            tab.button("Watch").click()
+            tab.page.get_by_label("Start from my position").check()
+            tab.button("Start watching").click()
+            tab.expect_words(f"Your game is already {end}. Greedy has no move to make.")
 
     def test_step_and_play_try_again_once_the_server_is_back(self, tab, server):
         tab.open(37).watch("Greedy")

@@ -11,21 +11,17 @@ from play.lines import (
     WINNABLE_DEAL,
     card,
     gap_moves,
+    line_to,
     replay,
     spoilt_line,
     winning_line,
 )
 from playwright.sync_api import expect
 
+pytestmark = pytest.mark.slow
+
 UPRIGHT, ON_ITS_SIDE = (390, 720), (720, 340)
 by_mouse_and_finger = pytest.mark.parametrize("phone", [False, True], ids=["mouse", "finger"])
-
-
-def expect_only(tab, deal, actions):
-    """Requests are made in order, so once the stock is dealt no earlier move can be on its way."""
-    tab.page.keyboard.press("d")
-    tab.expect_words("Dealt the stock")
-    tab.expect_position(replay(deal, [*actions, 48]))
 
 
 def strips(tab, cards):
@@ -40,41 +36,108 @@ def test_a_drop_counts_only_for_the_column_that_it_mostly_covers(new_tab, phone)
     three = tab.card(card("3D"))  # Its place is in the next column to the left, 55 px away.
     table, top = tab.page.locator("#table").bounding_box(), three.bounding_box()["y"]
     below, shelf = table["y"] + table["height"] + 20 - top, table["y"] + 5 - top
-    for end in (-5, 0), (-24, 30), (-55, below), (-55, shelf):
+    stays, back = "The 3♦ stays in its own column.", "The 3♦ went back: drop it on a column."
+    for end, words in {
+        (-5, 0): stays,
+        (-55, below): back,
+        (-24, 30): stays,
+        (-55, shelf): back,
+    }.items():
         tab.drag_by(three, [(0, 40), end])
+        tab.expect_words(words)
         expect(tab.page.locator(".dragged, .target")).to_have_count(0)
-    expect_only(tab, 777280, [])
+    tab.expect_only(777280, [])
     tab.drag_by(three, [(0, 40), (-32, 0)])
-    tab.expect_position(replay(777280, [48, card("3D")]))
+    tab.expect_position(replay(777280, [card("3D")]))
 
 
-@by_mouse_and_finger
-def test_a_double_tap_does_not_play_the_card_beneath(new_tab, phone):
-    tab = new_tab(phone=phone, size=UPRIGHT).open(8)
-    tab.double_tap(tab.card(card("5C")), between=lambda: tab.expect_moves(1))
-    expect_only(tab, 8, [card("5C")])
-    tab.double_tap(tab.button("Undo"), between=lambda: tab.expect_moves(1))
-    tab.expect_moves(0)
-
-
-def test_a_tap_on_a_marked_place_plays_the_move_that_marked_it(new_tab):
+def test_a_tap_on_a_marked_card_plays_its_own_move_or_else_the_one_that_marked_it(new_tab):
     tab = new_tab(phone=True).open(777280)
     tab.drag(tab.card(card("3D")), tab.card(card("9D")))
     tab.expect_words("The 3♦ can go only to column 6.")
-    tab.tap(tab.card(card("4D")))  # It could move itself.
-    tab.expect_position(replay(777280, [card("3D")]))
+    tab.tap(tab.card(card("4D")))
+    tab.expect_position(replay(777280, [card("4D")]))
+
+    tab.open(37).drag(tab.card(card("9H")), tab.card(card("TD")))
+    tab.expect_words("The 9♥ can go only to column 7.")
+    tab.tap(tab.card(card("TH")))  # It has no move.
+    tab.expect_position(replay(37, [card("9H")]))
 
     line = winning_line()
     to_gap = next(moves for moves, action in enumerate(line) if action > 48)
     tab.open(WINNABLE_DEAL, line[:to_gap])
     game = replay(WINNABLE_DEAL, line[:to_gap])
-    while not min(hinted := game.actions[to_gap:] or [48]) < 48 < max(hinted):  # a card and a gap
+    while max(game.actions) <= 48:
         with tab.page.expect_response("**/hint") as hint:
             tab.tap(tab.button("Hint"))
         action = hint.value.json()["move"]["action"]
-        tab.tap(tab.page.locator("#stock.source, .target"))
+        tab.tap(tab.page.locator(".target" if action > 48 else ".source"))
         game.play(action)
         tab.expect_position(game)
+
+
+@by_mouse_and_finger
+def test_a_press_that_slides_a_little_is_a_tap(new_tab, phone):
+    tab, nine = new_tab(phone=phone, size=UPRIGHT).open(37), card("9H")
+    for slide in (8, 0), (0, -12), (-12, 12):
+        for element, action in (tab.card(nine), nine), (tab.page.locator("#stock"), 48):
+            tab.drag_by(element, [slide])
+            tab.expect_moves(1)
+            tab.expect_only(37, [action])
+
+
+def test_a_card_that_is_dropped_on_an_empty_column_is_told_why_it_does_not_fit(tab):
+    def wanted(game):
+        cards = [
+            c for pile, down in zip(game.columns, game.face_down, strict=True) for c in pile[down:]
+        ]
+        joins = [action for action in game.legal_actions() if action < 48]
+        heads = [pile[0] for pile in game.columns[4:] if pile and pile[0] >= 48]
+        stuck = [c for c in cards if c < 48 and c not in joins]
+        return () in game.columns and joins and heads and (joins[0], stuck[0], heads[0])
+
+    game = replay(*(line := line_to(wanted)))
+    tab.open(*line)
+    gap, only = tab.gap(game.columns.index(())), "Only a King can fill an empty column. The"
+    for each, words in zip(wanted(game), [only, only, "already heads a column."], strict=True):
+        tab.tap(tab.page.locator("#table"))
+        tab.expect_words("Tap a card to move it")
+        tab.drag(tab.card(each), gap)
+        tab.expect_words(words)
+
+
+def test_every_other_gesture_that_plays_no_move_says_why(new_tab):
+    tab = new_tab(phone=True, size=UPRIGHT).open(*LONG_COLUMN)
+    tab.page.keyboard.press("3")
+    tab.expect_words("Choose a card with the arrow keys first.")
+    tab.drag_by(tab.page.locator("#stock"), [(0, 40), (0, 80)])
+    tab.expect_words("Only a face-up card can be dragged.")
+    tab.tap(tab.button("Spread column 4"))
+    tab.expect_words("Now tap the card that should move.")
+    tab.drag_by(tab.card(card("7C")), [(-40, 0), (-80, 0)])
+    tab.expect_words("While a column is spread out, tap the card that should move.")
+    tab.watch("Greedy")
+    tab.expect_words("Greedy plays")
+    tab.tap(tab.page.locator("button.card").first)
+    tab.expect_words("You are watching an agent play a copy.")
+    tab.button("My game").click()
+    tab.expect_only(*LONG_COLUMN)
+
+
+@pytest.mark.parametrize("deal", [9_999_998, 10**20 - 1])
+def test_nothing_is_cut_off_on_a_narrow_phone(new_tab, deal):
+    def cut_off():
+        return tab.page.locator("#message, header dl, header dd").evaluate_all("""(all) => all
+          .filter((e) => e.scrollHeight > e.clientHeight + 2 || e.scrollWidth > e.clientWidth)
+          .map((e) => e.textContent)""")
+
+    tab = new_tab(phone=True, size=(360, 640)).open(deal, rules=WASP)
+    tab.set("Show the timer")
+    tab.button("Hint").tap()
+    expect(tab.button("Play it")).to_be_in_viewport(ratio=1)
+    for width in 360, 320:
+        tab.page.set_viewport_size({"width": width, "height": 640})
+        assert cut_off() == []
 
 
 def test_a_digit_moves_the_card_in_focus_while_another_waits_for_its_column(tab):

@@ -1,10 +1,13 @@
 """In the browser: no game, streak or time is lost."""
 
+import random
 import re
 
 import pytest
-from play.lines import WINNABLE_DEAL, replay, winning_line
+from play.lines import WASP, WINNABLE_DEAL, card, replay, winning_line
 from playwright.sync_api import expect
+
+pytestmark = pytest.mark.slow
 
 
 def restart(server):
@@ -18,12 +21,38 @@ def test_an_untouched_deal_never_hides_a_game_in_progress(tab, new_tab, server):
     restart(server)
     second = new_tab(beside=tab).open()
     second.expect_moves(0)
-    second.button("Choose or share a deal").click()
-    listed = second.page.get_by_role("button", name="Deal 37 Standard rules · 4 moves")
-    listed.click()
-    expect(second.page.locator("#deal-error")).to_have_text("That game is open in another tab.")
+    second.expect_words("Your game of deal 37 is open in another tab.")
     tab.page.context.close()
     new_tab().open().expect_position(replay(WINNABLE_DEAL, actions))
+
+
+def test_a_game_that_is_open_in_another_tab_is_offered_and_can_be_played_on(tab, new_tab):
+    tab.open(37, [48])
+    second = new_tab(beside=tab).open()
+    second.button("Open it here").click()
+    second.expect_position(game := replay(37, [48]))
+    second.tap_action(game, card("9H"))
+    tab.page.keyboard.press("u")
+    tab.expect_words("The table has caught up.")
+    tab.expect_position(game)
+    new_tab(beside=tab).open(37).expect_position(game)
+
+
+def test_the_deal_field_leads_to_the_unfinished_game_of_a_number_or_a_copied_link(tab):
+    tab.open(37, [48], WASP).button("Choose or share a deal").click()
+    link = tab.page.locator("#link").input_value()
+    tab.page.keyboard.press("Escape")
+    for text in link, "37":
+        tab.button("New game").click()
+        tab.expect_moves(0)
+        tab.choose_deal(text)
+        tab.expect_position(replay(37, [48]))
+    assert [game["deal"] for game in tab.session()["games"]].count("37") == 1
+    tab.button("Use my settings").click()
+    expect(tab.page).to_have_url(f"{tab.server.url}?deal=37")
+    tab.expect_moves(0)
+    tab.choose_deal(f"{tab.server.url}?utm_source=mail")
+    expect(tab.page.locator("#deal-error")).to_have_text("That link names no deal.")
 
 
 @pytest.mark.parametrize(
@@ -31,8 +60,8 @@ def test_an_untouched_deal_never_hides_a_game_in_progress(tab, new_tab, server):
 )
 def test_the_way_back_outlasts_clicks_messages_and_the_server(tab, new_tab, server, slip, way_back):
     actions = winning_line()[:20]
-    tab.open(WINNABLE_DEAL, actions).button(slip).dblclick()
-    tab.expect_moves(0)
+    tab.open(WINNABLE_DEAL, actions)
+    tab.double_tap(tab.button(slip), between=lambda: tab.expect_moves(0))
     with tab.page.expect_response(re.compile("/(games|restart)$")):
         tab.button(slip).click()
     tab.page.keyboard.press("u")
@@ -48,33 +77,66 @@ def test_the_way_back_outlasts_clicks_messages_and_the_server(tab, new_tab, serv
     later.expect_position(replay(WINNABLE_DEAL, actions[:-1]))
 
 
-def test_a_game_that_was_left_is_current_again_once_recovered_and_mends_the_streak(tab, new_tab):
+def test_new_game_by_mistake_and_a_move_in_it_cost_no_streak(tab, new_tab):
     *most, last = winning_line()
     tab.prepare(WINNABLE_DEAL, [*most, last])
     tab.open(WINNABLE_DEAL, most).button("New game").click()
     tab.expect_moves(0)
-    assert tab.statistics()[:3] == ["2", "1 (50%)", "0"]
+    tab.page.keyboard.press("d")
+    tab.expect_moves(1)
     tab.button("Previous game").click()
     tab.expect_moves(len(most))
+    assert tab.statistics()[:3] == ["3", "1 (33%)", "1"]
     tab.page.context.close()
     later = new_tab().open()
     later.tap_action(replay(WINNABLE_DEAL, most), last)
-    assert later.statistics()[:4] == ["2", "2 (100%)", "2", "2"]
+    assert later.statistics()[:4] == ["3", "2 (67%)", "2", "2"]
 
 
 def test_a_link_leaves_a_game_as_new_game_does_and_each_can_be_had_back(tab):
-    tab.prepare(WINNABLE_DEAL, winning_line())
-    tab.open(8, [48])
-    assert tab.statistics()[2] == "1"
-    tab.open(9).expect_moves(0)
+    tab.open(8, [48]).open(9).expect_moves(0)
     expect(tab.button("Previous game")).to_be_visible()
-    assert tab.statistics()[2] == "0"
     tab.tap_action(replay(9, []), 48)
     tab.open(10).button("Choose or share a deal").click()
-    tab.page.get_by_role("button", name="Deal 8 ").click()
+    tab.page.get_by_role("button", name="Deal 8 Standard rules · 1 move").click()
     expect(tab.page).to_have_url(re.compile("deal=8$"))
     tab.expect_position(replay(8, [48]))
     tab.open(9).expect_position(replay(9, [48]))
+
+
+def test_opening_reloading_and_going_back_never_change_the_statistics(tab, new_tab, server):
+    def opens(act):
+        with tab.page.expect_response(re.compile("/(games|resume)$")):
+            act()
+        expect(tab.page.locator("#table .card").first).to_be_attached()
+
+    def go_back():
+        opens(lambda: tab.page.goto(f"{server.url}?deal={rng.randrange(10, 13)}"))
+        opens(tab.page.go_back)
+
+    def previous_game():
+        opens(lambda: tab.choose_deal("8"))
+        opens(tab.button("New game").click)
+        opens(tab.button("Previous game").click)
+
+    rng = random.Random(0)
+    tab.prepare(WINNABLE_DEAL, winning_line())
+    tab.prepare(8, [48])  # in play, and left in a tab that has been closed
+    before = tab.open(9, [48]).session()["statistics"]
+    assert (before[0]["played"], before[0]["streak"]) == (3, 1)
+    steps = [
+        lambda: opens(tab.page.reload),
+        lambda: opens(lambda: tab.page.goto(tab.page.url)),
+        lambda: opens(lambda: tab.page.goto(server.url)),
+        lambda: opens(lambda: tab.choose_deal(rng.choice(["8", "9", "37"]))),
+        lambda: new_tab(beside=tab).open(rng.choice([None, 8, 9, 37])).page.close(),
+        lambda: restart(server),
+        go_back,
+        previous_game,
+    ]
+    for step in rng.sample(steps * 2, 2 * len(steps)):
+        step()
+        assert tab.session()["statistics"] == before
 
 
 def test_time_spent_thinking_is_kept_when_the_server_stops(tab, new_tab, server):

@@ -3,6 +3,7 @@
 import random
 import re
 from dataclasses import asdict
+from urllib.parse import urlencode
 
 import pytest
 from play.lines import KING_WITH_A_CHOICE, WASP, card, gap_moves, line_to, replay, winning_line
@@ -133,5 +134,34 @@ def test_copied_text_survives_an_editor_but_needs_its_deal(api):
 def test_the_largest_deal_keeps_every_digit(api):
     game = api.start(10**20 - 1, rules=Rules(True, True))["position"]
     assert game["link"] == f"?deal={'9' * 20}&any_card_fills_gap=1&deal_only_when_stuck=1"
-    wish = api.get(f"link{game['link']}&utm_source=mail")["wish"]
-    assert wish == {"deal": game["deal"], "rules": game["rules"]}
+    link = follow(api, f"{game['link']}&utm_source=mail")
+    assert (link["deal"], link["rules"]) == (game["deal"], game["rules"])
+
+
+def follow(api, text):
+    return api.get(f"link?{urlencode({'text': text})}")
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["37", " #37 ", "?deal=37", " http://127.0.0.1:8752/?deal=37#top\n", "localhost/?x=1&deal=37"],
+)
+def test_a_number_or_a_link_leads_to_the_unfinished_game_of_its_deal(api, text):
+    assert follow(api, text) == {"deal": "37", "rules": asdict(Rules()), "game": None}
+    untouched = api.start(37)
+    assert follow(api, text)["game"] == untouched["id"]
+    unfinished = api.start(37, [48])
+    api.start(37, [48], WASP)
+    api.start(37, replaces=unfinished["id"])
+    assert follow(api, text)["game"] == unfinished["id"]
+
+
+def test_a_number_finds_a_game_under_other_rules_and_neither_finds_a_won_one(api):
+    api.start(37, winning_line())
+    wasp = api.start(37, [48], WASP)
+    assert [follow(api, text)["game"] for text in ("37", "?deal=37")] == [wasp["id"], None]
+
+
+def test_a_card_that_an_undo_has_turned_down_again_is_not_called_unseen(api):
+    game = api.turn(api.start(37, [48]), "rewind", moves=0)  # The stock holds the QD.
+    assert entries(game)[card("JD")]["why"] == "The J♦ waits for the Q♦, which is face down."

@@ -13,7 +13,9 @@ from scorpion_agents._play import save_file
 from scorpion_agents._play.fields import Line
 
 DATA = Path(__file__).parents[1] / "data"
-SAMPLE, SAMPLE_2 = (DATA / f"saved-game-v{version}" / "play.json" for version in (1, 2))
+SAMPLE, SAMPLE_2, SAMPLE_3 = (
+    DATA / f"saved-game-v{version}" / "play.json" for version in (1, 2, 3)
+)
 
 
 def edited_sample(**changes):
@@ -66,7 +68,7 @@ def test_a_save_of_version_1_opens(tmp_path, reopen):
     assert game["position"]["link"] == "?deal=37&any_card_fills_gap=1"
 
 
-def test_a_save_of_version_1_is_written_back_whole_as_version_2(tmp_path, reopen):
+def test_a_save_of_version_1_is_written_back_whole_in_todays_version(tmp_path, reopen):
     tally = {"rules": {}, "played": 9, "won": 7, "streak": 3, "best_streak": 4}
     (tmp_path / "play.json").write_bytes(edited_sample(statistics=[tally]))
     api = reopen()
@@ -74,7 +76,7 @@ def test_a_save_of_version_1_is_written_back_whole_as_version_2(tmp_path, reopen
     assert session["statistics"][0].items() >= (tally | {"rules": ANY}).items()
     api.post("settings")
     written = json.loads(api.file.path.read_text())
-    assert written["version"] == 2
+    assert written["version"] == 3
     for new, old in zip(written["games"], json.loads(SAMPLE.read_text())["games"], strict=True):
         assert new.items() >= old.items()
     api = reopen()
@@ -91,7 +93,30 @@ def test_a_save_of_version_2_opens_with_its_ways_back(tmp_path, reopen):
     assert (game["warning"], game["seconds"], game["actions"]) == (None, 12, [16])
     game = api.post(f"games/{game['previous']}/resume")
     assert (game["seconds"], game["actions"]) == (31, [34, 48])
-    assert api.tally() == (3, 1, 1, 214.5)
+    assert api.tally() == (3, 1, 0, 214.5)
+
+
+@pytest.mark.parametrize("sample", [SAMPLE, SAMPLE_2])
+def test_the_game_that_an_old_save_had_on_the_table_is_in_play(tmp_path, reopen, sample):
+    content = json.loads(sample.read_text())
+    rules, streak = {}, {"streak": 4} if sample is SAMPLE else {}
+    content["games"] = [content["games"][-1] | {"rules": rules}]
+    content["statistics"] = [{"rules": rules, "played": 5, "won": 4} | streak]
+    (tmp_path / "play.json").write_text(json.dumps(content))
+    api = reopen()
+    assert api.tally()[:3] == (5, 4, 4)
+    api.start(WINNABLE_DEAL, winning_line()[:5])
+    assert api.tally()[:3] == (6, 4, 0)
+
+
+def test_a_save_of_version_3_opens_and_goes_on_counting(tmp_path, reopen):
+    shutil.copy(SAMPLE_3, tmp_path)
+    api = reopen()
+    assert api.tally() == (4, 1, 1, 214.5)
+    game = api.get(f"games/{api.get('session')['games'][0]['id']}")
+    assert (game["warning"], game["actions"]) == (None, [12, 17, 18, 24])
+    api.play(game, [33])
+    assert api.tally() == (4, 1, 0, 214.5)
 
 
 def test_the_clock_is_saved_every_few_seconds_and_when_the_server_stops(api):
@@ -147,10 +172,10 @@ def test_a_damaged_save_that_cannot_be_moved_is_not_overwritten(tmp_path, reopen
 
 
 def test_a_save_from_a_later_release_is_refused_and_left_alone(tmp_path, reopen):
-    (tmp_path / "play.json").write_bytes(edited_sample(version=3))
-    with pytest.raises(ValueError, match=r"format version 3.*upgrade"):
+    (tmp_path / "play.json").write_bytes(edited_sample(version=4))
+    with pytest.raises(ValueError, match=r"format version 4.*upgrade"):
         reopen()
-    assert (tmp_path / "play.json").read_bytes() == edited_sample(version=3)
+    assert (tmp_path / "play.json").read_bytes() == edited_sample(version=4)
 
 
 def test_two_servers_cannot_share_a_folder(tmp_path, api):

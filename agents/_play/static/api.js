@@ -22,3 +22,6 @@ export async function request(path, body, options = {}) {
   const fallback = response ? `The server answered “${response.statusText}”.` : NO_ANSWER;
   throw new Refusal(reply?.error ?? fallback, response?.status);
 }
+
+/** The `deal` and `rules` that a link or a deal's number names, and the saved `game` it leads to. */
+export const readLink = (text) => request(`link?${new URLSearchParams({ text })}`);

@@ -1,6 +1,6 @@
 // The dialogs: choosing a game and sharing it, statistics, settings, and whom to watch.
 
-import { request } from "./api.js";
+import { readLink, request } from "./api.js";
 import { formatTime } from "./clock.js";
 import { byId, count, html } from "./dom.js";
 import { say, warn } from "./panel.js";
@@ -37,10 +37,10 @@ async function refreshSession() {
   byId("statistics").replaceChildren(...statistics.map(statisticsRow));
 }
 
-/** List the other games that hold moves. `resume` gets the id of the one that is picked. */
+/** List the other games that are unfinished. `resume` gets the id of the one that is picked. */
 function listUnfinished(games, resume) {
   const rows = games.map(({ id, deal, rules_name: rules, moves, seconds }) => {
-    const state = moves ? `${count(moves, "move")} in ${formatTime(seconds)}` : "restarted";
+    const state = moves ? `${count(moves, "move")} in ${formatTime(seconds)}` : "at the start";
     const about = html("small", {}, `${rules} · ${state}`);
     const button = html("button", { type: "button" }, `Deal ${deal} `, about);
     button.addEventListener("click", () => resume(id));
@@ -77,6 +77,16 @@ async function changeSetting(box) {
     box.checked = !box.checked;
     byId("settings-error").textContent = error.message;
   }
+}
+
+/** The browser's own `closedby` would also count the second half of the tap that opened it. */
+function closeOnClickOutside(dialog) {
+  let outside = false;
+  dialog.addEventListener("pointerdown", ({ clientX: x, clientY: y }) => {
+    const { left, right, top, bottom } = dialog.getBoundingClientRect();
+    outside = x < left || x > right || y < top || y > bottom;
+  });
+  dialog.addEventListener("click", ({ target }) => outside && target === dialog && dialog.close());
 }
 
 function onSubmit(id, act) {
@@ -122,10 +132,12 @@ export function setUpDialogs(table, player, watcher) {
   for (const button of document.querySelectorAll("[data-copies]")) {
     button.addEventListener("click", () => copy(byId(button.dataset.copies)));
   }
-  for (const dialog of document.querySelectorAll("dialog")) dialog.setAttribute("closedby", "any");
+  for (const dialog of document.querySelectorAll("dialog")) closeOnClickOutside(dialog);
   for (const box of settingBoxes()) box.addEventListener("change", () => changeSetting(box));
 
-  onSubmit("deal-form", () => choose(() => player.start({ deal: byId("deal-input").value })));
+  onSubmit("deal-form", () =>
+    choose(async () => player.follow(await readLink(byId("deal-input").value))),
+  );
   onSubmit("watch-form", ({ elements }) => {
     byId("watch-dialog").close();
     watcher.start(elements.agent.value, elements.from_here.checked);

@@ -1,8 +1,8 @@
 // This tab's game as the server keeps it, and the requests that change it. It shows only the clock.
 
-import { Refusal, request } from "./api.js";
+import { request } from "./api.js";
 import { Clock } from "./clock.js";
-import { claimGame, TAB } from "./tabs.js";
+import { holdGame, TAB } from "./tabs.js";
 
 const TELL_TIME_MS = 1000;
 
@@ -17,25 +17,12 @@ export class Game {
     setInterval(() => this.#telling || document.hidden || this.#tellTime(), TELL_TIME_MS);
   }
 
-  /** Start a game, by the settings unless `wish` names a deal or rules. */
-  async start(wish, replaces = this.state?.id) {
+  /** Start a game or resume one, by a POST to `path`. It replaces this tab's, or the one named. */
+  async open(path, { replaces = this.state?.id, ...body }) {
     await this.#tellTime();
-    const state = await request("games", { ...wish, replaces });
-    await claimGame(state.id);
+    const state = await request(path, { ...body, replaces });
+    holdGame(state.id);
     this.#take(state, state.seconds);
-  }
-
-  /** Put a saved game back on the table. */
-  async resume(id, replaces = this.state?.id) {
-    await this.#tellTime();
-    if (!(await claimGame(id))) throw new Refusal("That game is open in another tab.");
-    try {
-      const state = await request(`games/${id}/resume`, { replaces });
-      this.#take(state, state.seconds);
-    } catch (error) {
-      if (this.state) await claimGame(this.state.id);
-      throw error;
-    }
   }
 
   /** Play or rewind. The clock runs on. */

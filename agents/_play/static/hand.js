@@ -1,13 +1,15 @@
 // What the player means by a tap, a drop or a key, given the marks on the table; and hints.
 
 import { shortName } from "./cards.js";
+import { byId } from "./dom.js";
 import { shake } from "./motion.js";
-import { focusOffer, hideEnding, say } from "./panel.js";
+import { focusOffer, freeFocus, hideEnding, say } from "./panel.js";
+import { cardOf } from "./table.js";
 
 export class Hand {
   #table;
   #player;
-  #marked = []; // the moves whose places are marked, all of one card; a tap there plays one
+  #marked = []; // the moves whose places are marked, all of one card
   #hinted = null; // the move among them that a hint gave
   #hinting = null; // aborts the hint that is being worked out
 
@@ -22,9 +24,10 @@ export class Hand {
     return this.#player.active;
   }
 
-  /** The move that a tap on `element`, a card or a gap, would play because it is marked. */
+  /** The marked move that a tap on `element` plays. A card's own move comes before another's. */
   markedAt(element) {
     if (this.#hinted && this.#table.source(this.#hinted) === element) return this.#hinted;
+    if (this.#table.cards.get(cardOf(element))?.moves.length) return undefined;
     return this.#marked.find(({ column }) => this.#table.end(column) === element);
   }
 
@@ -46,16 +49,23 @@ export class Hand {
     });
   }
 
-  tapBack() {
-    this.#player.enqueueMove(() =>
-      this.#tell("That card is face down. It turns up once the cards on it have moved."),
-    );
+  /** Say why a gesture played no move; without `words`, say how to play one. */
+  tell(words) {
+    this.#player.enqueueMove(() => this.#tell(words));
+  }
+
+  toggleSpread(column) {
+    const { spreadColumn, position } = this.#table;
+    const opens = column !== spreadColumn && position.columns[column].cards.length > 0;
+    this.#table.spread(opens ? column : null);
+    if (opens && this.active && !this.#hinted) say("Now tap the card that should move.");
   }
 
   /** Move the card that has the focus to `column`; if none has, the one whose places are marked. */
   sendTo(focused, column) {
     const card = focused ?? this.#marked[0]?.card;
-    if (card !== undefined) this.drop(card, column);
+    if (card === undefined) this.tell("Choose a card with the arrow keys first.");
+    else this.drop(card, column);
   }
 
   /** Show where a card that is being dragged can go. */
@@ -64,18 +74,23 @@ export class Hand {
     this.#table.mark({ targets: this.#places(this.#table.cards.get(card).moves) });
   }
 
-  /** Move `card` to `column`; or put it back, and say why unless that is its own or null. */
+  /** Move `card` to `column`, which is null off the columns; or put it back and say why. */
   drop(card, column) {
     this.#player.enqueueMove(() => {
       const entry = this.#table.cards.get(card);
       const move = entry?.moves.find((each) => each.column === column);
       if (move) return this.#player.play(move.action);
       this.#table.settle();
-      if (!entry || column === null || column === entry.column) return this.cancel();
-      if (!entry.moves.length) return this.#explain(entry);
+      if (!entry) return null;
+      const name = shortName(card);
+      if (column === null) return this.#tell(`The ${name} went back: drop it on a column.`);
+      if (column === entry.column) return this.#tell(`The ${name} stays in its own column.`);
+      const onGap = this.#player.position.columns[column].cards.length === 0;
+      const reason = onGap && entry.why !== entry.why_no_gap ? `${entry.why_no_gap} ` : "";
+      if (!entry.moves.length) return this.#explain({ ...entry, why: reason + entry.why });
       const places = entry.moves.map((each) => each.column + 1).join(" or ");
       this.#markMoves(entry.moves);
-      return say(`The ${shortName(card)} can go only to column ${places}.`);
+      return say(`${reason}The ${name} can go only to column ${places}.`);
     });
   }
 
@@ -90,12 +105,14 @@ export class Hand {
   cancel() {
     if (!this.active || this.#player.position.won) return;
     if (this.#marked.length || this.#hinted || this.#hinting) this.#player.say();
+    if (this.#hinting) freeFocus(byId("hint"));
     this.#forgetMarks();
     hideEnding();
   }
 
   /** Ask the solver. The reply is awaited outside the queue, so play goes on meanwhile. */
   hint({ focus = false } = {}) {
+    if (focus) byId("hint").focus(); // Until the hint comes, Enter must not play another card.
     this.#player.enqueue(() => {
       if (this.#hinting) return;
       this.#forgetMarks();

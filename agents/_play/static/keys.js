@@ -10,7 +10,7 @@ export function listenToKeys(cursor, { table, hand, player, watcher }) {
     u: () => player.undo(),
     h: () => hand.hint({ focus: true }),
     "?": () => byId("help-dialog").showModal(),
-    s: () => table.toggleSpread(cursor.column),
+    s: () => hand.toggleSpread(cursor.column),
     escape: () => {
       if (table.spreadColumn !== null) table.spread(null);
       else if (watcher.active) watcher.leave();

@@ -18,8 +18,8 @@ export function glide(element, from, { delay = 0, flying = true } = {}) {
   if (still.matches) return;
   const zIndex = Number(element.style.zIndex) + (flying ? IN_THE_AIR : 0);
   const frames = [
-    { transform: from, zIndex },
-    { transform: element.style.transform, zIndex },
+    { transform: from, zIndex, pointerEvents: "none" },
+    { transform: element.style.transform, zIndex, pointerEvents: "none" },
   ];
   const timing = {
     duration: GLIDE_MS,

@@ -1,51 +1,35 @@
 // Finds the game to open the page with.
 
-import { request } from "./api.js";
+import { readLink, request } from "./api.js";
 import { applySettings } from "./dialogs.js";
-import { claimGame, rememberedGame } from "./tabs.js";
-
-/** The deal and rules that the address names (null if none), and what is wrong with it. */
-async function readLink() {
-  if (!location.search) return { wish: null };
-  try {
-    return { wish: (await request(`link${location.search}`)).wish };
-  } catch (error) {
-    return { wish: null, fault: `That link names no game. ${error.message}` };
-  }
-}
+import { say } from "./panel.js";
+import { heldGames, rememberedGame } from "./tabs.js";
 
 /** The games that were not left, best first. One with no moves never comes before one with some. */
 function currentGames(games, own) {
-  const reloaded = performance.getEntriesByType("navigation")[0]?.type !== "navigate";
   const going = games.filter((game) => game.in_progress);
   const begun = going.filter((game) => game.unfinished);
-  return new Set([...(own && (reloaded || begun.includes(own)) ? [own] : []), ...begun, ...going]);
-}
-
-/** Claim the first of `games` that no other tab has. */
-async function firstFree(games) {
-  for (const game of games) if (await claimGame(game.id)) return game;
-  return null;
+  return [...begun.filter((game) => game === own), ...begun, ...going];
 }
 
 export async function openFirstGame(player) {
-  const [session, { wish, fault }] = await Promise.all([request("session"), readLink()]);
-  applySettings(session.settings);
-  const own = session.games.find((game) => game.id === rememberedGame());
-  const named = ({ deal, rules }) => JSON.stringify([deal, rules]); // The server sorts the keys.
-  const fits = (game) => !wish || named(game) === named(wish);
-
-  const current = await firstFree(currentGames(session.games, own));
-  if (current && fits(current)) return player.resume(current.id, { words: fault });
-  if (!wish) return player.start({}, { words: fault });
-
-  // A link to another deal leaves the current game, just as New game does.
-  const fitting = session.games.filter(fits);
-  const linked = await firstFree([
-    ...fitting.filter((game) => game.unfinished),
-    ...fitting.filter((game) => game.in_progress && !game.unfinished),
+  const [{ settings, games }, held, link] = await Promise.all([
+    request("session"),
+    heldGames(),
+    readLink(location.search || "?").catch((error) => ({ fault: error.message })),
   ]);
-  const sideBySide = linked?.in_progress && linked.unfinished && current !== own; // two tabs' games
-  const replaces = sideBySide ? undefined : current?.id;
-  return linked ? player.resume(linked.id, { replaces }) : player.start(wish, { replaces });
+  applySettings(settings);
+  const own = games.find((game) => game.id === rememberedGame());
+  const reloaded = performance.getEntriesByType("navigation")[0]?.type !== "navigate";
+  if (reloaded && own?.link === location.search) return player.resume(own.id);
+
+  const current = currentGames(games, own);
+  const free = current.find((game) => game === own || !held.includes(game.id));
+  if (link.rules) return player.follow(link, (own ?? free)?.id);
+  await (free ? player.resume(free.id) : player.start());
+
+  const [yours] = current;
+  const offer = ["Open it here", () => player.enqueue(() => player.resume(yours.id))];
+  if (link.fault) say(`That link names no game. ${link.fault}`);
+  else if (yours !== free) say(`Your game of deal ${yours.deal} is open in another tab.`, [offer]);
 }

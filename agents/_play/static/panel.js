@@ -4,7 +4,7 @@ import { withCardNames } from "./cards.js";
 import { byId, html } from "./dom.js";
 
 /** Before `element` is emptied or hidden: if the focus is in it, let the table take it. */
-function freeFocus(element) {
+export function freeFocus(element) {
   if (element.contains(document.activeElement)) dispatchEvent(new Event("focus-freed"));
 }
 
@@ -30,8 +30,10 @@ export function say(text, offers = []) {
   showOffers(byId("offers"), offers, offers.length === 1);
 }
 
+/** Give the focus to the message's first button or, if it has none, back to the table. */
 export function focusOffer() {
-  byId("offers").firstChild?.focus();
+  if (byId("offers").firstChild) byId("offers").firstChild.focus();
+  else freeFocus(document.body);
 }
 
 /** Show one offer on the table itself, where it stays; null takes it away. */

@@ -9,6 +9,7 @@ import { hideEnding, say, showEnding, showHeading, showWayBack, warn } from "./p
 const BEHIND = 409;
 const WELCOME = "Tap a card to move it, or to learn what it waits for.";
 const AS_LEFT = "Your game is as you left it.";
+const WATCHING = "You are watching an agent play a copy. “My game” leads back to yours.";
 const ONLY_THE_STOCK = "No card can move: deal the stock.";
 
 /** Fires "moved-on" when marks and hints no longer fit the table, and "hint" to ask for one. */
@@ -32,17 +33,26 @@ export class Player extends EventTarget {
     return this.game.state.position;
   }
 
-  /** Start a game, by the settings unless `wish` names a deal or rules. Rejects if refused. */
-  async start(wish = {}, { replaces, words } = {}) {
-    await this.game.start(wish, replaces);
-    const promise = this.game.state.proved_winnable ? "This deal can be won." : "";
-    this.#layOut(`${words ?? promise} ${WELCOME}`.trim());
+  /** Start a game, by the settings where `deal` or `rules` is not given. Rejects if refused. */
+  async start({ deal, rules, replaces } = {}) {
+    await this.game.open("games", { deal, rules, replaces });
+    this.#layOut(this.game.state.proved_winnable ? `This deal can be won. ${WELCOME}` : WELCOME);
   }
 
   /** Go on with a saved game. Rejects if refused. */
-  async resume(id, { replaces, words } = {}) {
-    await this.game.resume(id, replaces);
-    this.#layOut(words ?? (this.position.moves ? AS_LEFT : WELCOME));
+  async resume(id, replaces) {
+    await this.game.open(`games/${id}/resume`, { replaces });
+    this.#layOut(this.position.moves ? AS_LEFT : WELCOME);
+  }
+
+  /** Go where a link or a deal's number leads, given the server's reading of it. */
+  async follow({ deal, rules, game }, replaces) {
+    if (!rules) throw new Refusal("That link names no deal.");
+    if (!game) return this.start({ deal, rules, replaces });
+    await this.resume(game, replaces);
+    if (JSON.stringify(rules) === JSON.stringify(this.position.rules)) return;
+    const anew = () => this.enqueue(() => this.start({ deal, rules }));
+    say("Your game of this deal has other rules than your settings.", [["Use my settings", anew]]);
   }
 
   newGame() {
@@ -82,7 +92,7 @@ export class Player extends EventTarget {
 
   /** Run `task` after those before it, so that quick taps each meet the position they follow. */
   enqueue(task) {
-    const run = () => this.active && task();
+    const run = () => (this.#away ? say(WATCHING) : this.active && task());
     this.#queue = this.#queue.then(run).catch((error) => this.#recover(error));
   }
 

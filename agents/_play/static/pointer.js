@@ -1,80 +1,93 @@
-// Taps and drags, by mouse, pen or finger.
+// Taps and drags, by mouse, pen or finger. A press that stays on its spot is a tap.
 
 import { lift } from "./motion.js";
+import { distance, pointerRepeated, SAME_SPOT } from "./repeats.js";
 import { cardOf, columnOf } from "./table.js";
 
-const DRAG_FROM = { mouse: 7, other: 10 }; // pixels; a shorter movement is a tap
+const FACE_DOWN = "That card is face down. It turns up once the cards on it have moved.";
+const NO_DRAG = "Only a face-up card can be dragged. A tap deals the stock.";
+const NO_DRAG_WHILE_SPREAD = "While a column is spread out, tap the card that should move.";
 
 export function listenToPointer(table, hand) {
   const { root } = table;
   let press = null;
-  let dragged = false;
 
-  function pickUp() {
-    const { column, index } = table.cards.get(press.card);
-    const riders = table.position.columns[column].cards.slice(index);
-    press.pile = riders.map(({ card }) => [table.face(card), table.cards.get(card).place]);
-    dragged = true;
-    root.setPointerCapture(press.pointer);
-    hand.pickUp(press.card);
+  function tap(target, { pointed }) {
+    const [card, column] = [cardOf(target), columnOf(target)];
+    // A strip this thin is hit by luck, so the tap spreads the column for a second one.
+    const unsure = pointed && target.matches(".thin") && !hand.markedAt(target);
+    if (target.matches("#veil")) table.spread(null);
+    else if (unsure || target.matches(".column-number")) hand.toggleSpread(column);
+    else if (card !== null) hand.tap(card);
+    else if (table.stock.contains(target)) hand.dealStock();
+    else if (target.matches("button.slot")) hand.tapGap(column);
+    else if (target.matches(".back")) hand.tell(FACE_DOWN);
+    else hand.tell();
   }
 
-  /** End the press. A card in the hand goes to `column`, or back where it was. */
-  function letGo(column = null) {
-    const held = press;
-    press = null;
-    if (held?.pile) hand.drop(held.card, column);
+  /** The card under a press and its riders, each with its place; none if it cannot be dragged. */
+  function pileAt(target) {
+    const entry = table.cards.get(cardOf(target));
+    if (!entry || !hand.active || table.spreadColumn !== null) return [];
+    const riders = table.position.columns[entry.column].cards.slice(entry.index);
+    return riders.map(({ card }) => [table.face(card), table.cards.get(card).place]);
   }
 
   /** The column that the card in the hand mostly covers; null if that is off the table. */
-  function columnUnder({ clientX, clientY }) {
+  function columnUnder({ clientX, clientY }, { start, pile: [[, { x, y }]] }) {
     const { left, right, top, bottom } = root.getBoundingClientRect();
     if (clientX < left || clientX > right || clientY < top || clientY > bottom) return null;
-    const [[, { x, y }]] = press.pile;
-    return table.layout.columnUnder(x + clientX - press.x, y + clientY - press.y);
+    return table.layout.columnUnder(x + clientX - start.clientX, y + clientY - start.clientY);
   }
 
-  root.addEventListener("pointerdown", (event) => {
-    if (!event.isPrimary || event.button !== 0) return;
-    letGo();
-    dragged = false;
-    const card = cardOf(event.target);
-    if (card === null || !hand.active || table.spreadColumn !== null) return;
-    press = { card, pointer: event.pointerId, x: event.clientX, y: event.clientY };
+  /** Give the press up, and put back what it holds. */
+  function cancel() {
+    if (press?.dragged) hand.tell("The drag was cancelled.");
+    if (press) table.settle();
+    press = null;
+  }
+
+  root.addEventListener("pointerdown", (start) => {
+    if (!start.isPrimary || start.button !== 0 || table.position === null) return;
+    cancel();
+    // A press counts for what will lie there, and never for a card that is flying past.
+    const landed = !pointerRepeated() && table.land();
+    const target = landed ? document.elementFromPoint(start.clientX, start.clientY) : start.target;
+    if (!root.contains(target) || target.matches("#way-back")) return;
+    press = { start, target, pile: pileAt(target), dragged: false };
+    root.setPointerCapture(start.pointerId);
   });
 
   root.addEventListener("pointermove", (event) => {
-    if (press?.pointer !== event.pointerId) return;
-    if (event.buttons === 0 || !table.cards.has(press.card)) return letGo();
-    const [dx, dy] = [event.clientX - press.x, event.clientY - press.y];
-    const least = DRAG_FROM[event.pointerType] ?? DRAG_FROM.other;
-    if (!press.pile && Math.hypot(dx, dy) < least) return;
-    if (!press.pile) pickUp();
-    press.pile.forEach(([element, { x, y }], order) => {
+    if (press?.start.pointerId !== event.pointerId) return;
+    const { start, target, pile } = press;
+    if (event.buttons === 0 || (pile.length && !table.cards.has(cardOf(target)))) return cancel();
+    if (!press.dragged && distance(event, start) > SAME_SPOT) {
+      press.dragged = true;
+      if (pile.length) hand.pickUp(cardOf(target));
+    }
+    const [dx, dy] = [event.clientX - start.clientX, event.clientY - start.clientY];
+    pile.forEach(([element, { x, y }], order) => {
       element.classList.add("dragged");
       lift(element, { x: x + dx, y: y + dy }, order);
     });
   });
 
   root.addEventListener("pointerup", (event) => {
-    if (press?.pointer === event.pointerId) letGo(press.pile && columnUnder(event));
+    if (press?.start.pointerId !== event.pointerId) return;
+    const held = press;
+    press = null;
+    if (!held.dragged) {
+      table.settle();
+      if (!pointerRepeated()) tap(held.target, { pointed: true });
+    } else if (held.pile.length) hand.drop(cardOf(held.target), columnUnder(event, held));
+    else hand.tell(table.spreadColumn === null ? NO_DRAG : NO_DRAG_WHILE_SPREAD);
   });
 
-  root.addEventListener("pointercancel", () => letGo());
-  addEventListener("keydown", (event) => event.key === "Escape" && letGo());
+  root.addEventListener("pointercancel", cancel);
+  addEventListener("keydown", (event) => event.key === "Escape" && cancel());
 
   root.addEventListener("click", ({ target, detail }) => {
-    const pointed = detail > 0; // It is 0 from the keyboard.
-    if ((dragged && pointed) || target.matches("#way-back")) return;
-    const [card, column] = [cardOf(target), columnOf(target)];
-    // A strip this thin is hit by luck, so the tap spreads the column for a second one.
-    const unsure = pointed && target.matches(".thin") && !hand.markedAt(target);
-    if (target.matches("#veil")) table.spread(null);
-    else if (unsure || target.matches(".column-number")) table.toggleSpread(column);
-    else if (card !== null) hand.tap(card);
-    else if (table.stock.contains(target)) hand.dealStock();
-    else if (target.matches("button.slot")) hand.tapGap(column);
-    else if (target.matches(".back")) hand.tapBack();
-    else hand.cancel();
+    if (detail === 0 && !target.matches("#way-back")) tap(target, { pointed: false }); // by a key
   });
 }

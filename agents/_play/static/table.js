@@ -43,16 +43,18 @@ export class Table {
     this.#draw({});
   }
 
+  /** End every glide at once. Returns whether there was any. */
+  land() {
+    const glides = this.root.getAnimations({ subtree: true });
+    for (const animation of glides) animation.finish();
+    return glides.length > 0;
+  }
+
   /** Spread a column out, so that each of its cards can be read and tapped; null for none. */
   spread(column) {
     if (column === this.spreadColumn) return;
     this.spreadColumn = column;
     this.#draw({});
-  }
-
-  toggleSpread(column) {
-    const possible = column !== this.spreadColumn && this.position.columns[column].cards.length;
-    this.spread(possible ? column : null);
   }
 
   face(card) {

@@ -1,17 +1,15 @@
-// Which game belongs to this tab. A tab holds a lock on its game, so no other tab resumes it.
+// Which game this tab shows, and which games other tabs show: each tab holds a lock on its own.
 
 const KEY = "scorpion-game";
-const RELOAD_MS = 1500; // how long the page that this one replaces may take to let go
 
 /** Names this page to the server, which can then tell a lost reply from another window's move. */
 export const TAB = Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) =>
   (byte % 16).toString(16),
 ).join("");
 
-let claimed = null;
 let release = () => {};
 
-/** The id of the game that this tab showed before a reload, or null. */
+/** The id of the game that this tab showed before this page was loaded, or null. */
 export function rememberedGame() {
   try {
     return sessionStorage.getItem(KEY);
@@ -20,7 +18,11 @@ export function rememberedGame() {
   }
 }
 
-function remember(id) {
+/** Note that this tab shows the game. The lock is shared, so another tab may show it too. */
+export function holdGame(id) {
+  release();
+  const released = new Promise((resolve) => (release = resolve));
+  navigator.locks?.request(id, { mode: "shared" }, () => released).catch(() => {});
   try {
     sessionStorage.setItem(KEY, id);
   } catch {
@@ -28,21 +30,8 @@ function remember(id) {
   }
 }
 
-/** Make the game this tab's own. Resolves to false if another tab has it. */
-export async function claimGame(id) {
-  if (id === claimed) return true;
-  const patience =
-    id === rememberedGame() ? { signal: AbortSignal.timeout(RELOAD_MS) } : { ifAvailable: true };
-  return new Promise((resolve) => {
-    const hold = (lock) => {
-      resolve(lock !== null);
-      if (lock === null) return null;
-      release();
-      remember((claimed = id));
-      return new Promise((letGo) => (release = letGo));
-    };
-    if (navigator.locks)
-      navigator.locks.request(`${KEY} ${id}`, patience, hold).catch(() => resolve(false));
-    else hold(true);
-  });
+/** The ids of the games that tabs show. */
+export async function heldGames() {
+  const locks = await navigator.locks?.query().catch(() => null);
+  return locks?.held.map(({ name }) => name) ?? [];
 }

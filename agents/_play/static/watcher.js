@@ -143,8 +143,10 @@ export class Watcher {
   }
 
   #showEnd({ won, moves }) {
-    const title = `${this.#name} ${won ? "won" : "is stuck"}`;
-    const text = `After ${count(moves, "move")}.`;
+    const [title, text] =
+      this.#copy.actions === this.#player.game.state.actions // The agent has made no move.
+        ? [`Your game is already ${won ? "won" : "stuck"}`, `${this.#name} has no move to make.`]
+        : [`${this.#name} ${won ? "won" : "is stuck"}`, `After ${count(moves, "move")}.`];
     this.#setPlaying(false);
     showEnding({ won, title, text, offers: this.#offers() });
     say(`${title}. ${text}`);
