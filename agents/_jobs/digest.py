@@ -50,7 +50,8 @@ def digest(root: object, outer: Any = None) -> str:
 
     `outer` holds the objects that were met on the way to the set of which `root` is a member.
     """
-    hasher, waiting = hashlib.sha256(), [root]
+    hasher = hashlib.sha256()
+    waiting: list[Any] = [root]
     seen = collections.ChainMap({}, outer or {})  # It holds each value, so no id is used again.
     while waiting:
         value = waiting.pop()
@@ -101,8 +102,8 @@ def _parts(value: Any) -> list[Any]:
     reduce = copyreg.dispatch_table.get(type(value))
     reduced = reduce(value) if reduce else value.__reduce_ex__(4)
     if isinstance(reduced, str):  # It is pickled by name, as a cached function is.
-        held = (getattr(value, name, None) for name in ("__module__", "__dict__"))
-        return [reduced, type(value), *held]
+        state = getattr(value, "__module__", None), getattr(value, "__dict__", None)
+        return [reduced, type(value), state]
     return [list(part) if isinstance(part, Iterator) else part for part in reduced]
 
 

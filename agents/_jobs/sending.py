@@ -70,7 +70,7 @@ class _Pickler(cloudpickle.Pickler):
             # Pickle would call the class with `args`, which need not be what its __init__ takes.
             base: Any = next(kind for kind in type(value).__mro__ if kind.__module__ == "builtins")
             if type(value).__reduce__ is base.__reduce__:
-                _, arguments, *state = value.__reduce__()
+                _, arguments, *state = base.__reduce__(value)
                 return _new_exception, (type(value), base, arguments), *state
         return super().reducer_override(value)
 

@@ -5,6 +5,7 @@ import io
 import os
 import re
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from scorpion_env._core import write_atomically
 
@@ -14,12 +15,12 @@ _FORMULA = re.compile(r"'*\s*[-+=@]")
 def write_csv(path: str | os.PathLike[str], rows: Sequence[Mapping[str, object]]) -> None:
     """Write a column for each key. Text that starts like a formula gets a leading apostrophe."""
     names = list(dict.fromkeys(name for row in rows for name in row))
-    table = [names, *([row.get(name) for name in names] for row in rows)]
+    table: list[Sequence[object]] = [names, *([row.get(name) for name in names] for row in rows)]
     cells = [[_escape(cell) if isinstance(cell, str) else cell for cell in row] for row in table]
     # Some spreadsheets start a new cell at these, and `csv` would leave them unquoted.
     risky = any(re.search("[;\t\r]", cell) for row in table for cell in row if type(cell) is str)
     text = io.StringIO()
-    quoting = csv.QUOTE_ALL if risky else csv.QUOTE_MINIMAL
+    quoting: Any = csv.QUOTE_ALL if risky else csv.QUOTE_MINIMAL
     csv.writer(text, lineterminator="\n", quoting=quoting).writerows(cells)
     write_atomically(path, text.getvalue())
 

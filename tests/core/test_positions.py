@@ -76,7 +76,7 @@ def test_verdicts_equal_a_naive_search_and_the_single_solver(rules):
     assert 1 in verdicts
     assert not after[~positions.masks()].any()
     for row, game in enumerate(games):
-        if verdicts[row] == 1:  # Under Wasp a naive search finds no win, but it can replay one.
+        if verdicts[row] == 1:  # Under Wasp the naive search finds no win in time.
             assert wins(game, solve(game, 300).actions)
         elif verdicts[row] == 0:
             assert not can_win(NaiveGame.like(game), 60)
