@@ -105,8 +105,12 @@ class AgentPlayer(Player):
             turns: Sequence[Turn], rows: NDArray[np.intp], positions: Positions, masks: Masks
         ) -> Any:
             keywords = {"games": games[rows]} if remembers else {}
-            answers = act(self.observe(positions, turns), masks, **keywords)
-            return checked_answers(answers, len(rows), self.observation)
+            try:
+                answers = act(self.observe(positions, turns), masks, **keywords)
+                return checked_answers(answers, len(rows), self.observation)
+            except InputError as error:
+                error.add_note(f"The agent was {self.name}.")
+                raise
 
         return choose
 

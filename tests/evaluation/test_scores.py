@@ -127,7 +127,7 @@ def test_a_module_that_turns_nan_during_a_game_is_refused():
             logits, values = super().forward(observations)
             return logits if len(logits) < 4 else logits * torch.nan, values
 
-    with pytest.raises(ValueError, match="as NaN"):
+    with pytest.raises(ValueError, match=r"as NaN.*\nThe agent was Late\."):
         outcomes(Late())
 
 
