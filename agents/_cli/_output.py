@@ -11,8 +11,8 @@ import click
 from scorpion_env._core import InputError
 
 
-def print_json(figures: dict[str, Any]) -> None:
-    click.echo(json.dumps(figures, indent=2))
+def print_json(content: dict[str, Any]) -> None:
+    click.echo(json.dumps(content, indent=2))
 
 
 def prepare_file(path: Path) -> None:

@@ -32,7 +32,7 @@ _FILE = click.Path(path_type=Path)
 @click.option(
     "--split",
     type=click.Choice(ALL_SPLITS),
-    help="Tune on validation; keep test for figures to report. Fresh deals are drawn by --seed."
+    help="Tune on validation; keep test for results to report. Fresh deals are drawn by --seed."
     "  [default: test]",
 )
 @click.option("--seed", type=Count(), default=0, show_default=True, help="The agents' seed.")
@@ -80,7 +80,7 @@ def evaluate(
         if plot:
             evaluation.plot(plot)
             click.echo(f"Saved the plot to {plot}", err=True)
-    finally:  # A full disk must not cost the figures as well.
+    finally:  # A full disk must not cost the results as well.
         if as_json:
             print_json(evaluation.to_dict())
         else:

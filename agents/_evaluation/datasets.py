@@ -100,7 +100,7 @@ def _unused_folder(dataset_id: str) -> Path:
 
 
 def _environment(player: Player, deals: Deals, reward: str) -> gym.Env:
-    """It draws from the games' split or from their numbers; after positions, as by default."""
+    """Make the dataset's environment, which deals the games' split or their listed numbers."""
     keywords: dict[str, Any] = asdict(player.rules) | {"reveal_hidden": player.reveal_hidden}
     keywords["observation"] = "cards" if player.observation == TEXT else player.observation
     if deals.face_down not in (None, STANDARD_FACE_DOWN):

@@ -54,7 +54,7 @@ def evaluate(
             one setting.
         deals: How many of the split's first winnable deals each plays; or deal numbers, `Game`s or
             `Positions`, winnable or not.
-        split: "test", the default, for figures to report; "validation" for tuning; "train"; or
+        split: "test", the default, for results to report; "validation" for tuning; "train"; or
             "fresh", deals that `seed` draws from numbers past all of those.
         rules: The rules to play by. By default those of the runs or positions, or the standard.
         face_down: The cards dealt face down in each column. By default as the runs were trained,

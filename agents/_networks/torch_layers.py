@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -77,7 +78,7 @@ class _Compiled(torch.autograd.Function):
         ctx: Any, architecture: Architecture, graphs: Tensor, scales: Tensor, *weights: Tensor
     ) -> tuple[Tensor, ...]:
         layers, for_backward = _layers(architecture, weights), any(ctx.needs_input_grad)
-        arrays = layers.forward(graphs.contiguous().numpy(), for_backward)
+        arrays = layers.forward(_as_array(graphs), for_backward)
         results = tuple(map(torch.from_numpy, arrays))
         ctx.architecture = architecture
         ctx.save_for_backward(graphs, scales, *weights, *results)
@@ -90,12 +91,8 @@ class _Compiled(torch.autograd.Function):
         second_order = torch.is_grad_enabled()  # as with `create_graph`
         if not second_order:
             with contextlib.suppress(RuntimeError):  # Batched gradients are no NumPy arrays.
-                nodes, *arrays = (
-                    t.detach().contiguous().numpy() for t in (graphs, *results, *of_outputs)
-                )
-                found = _layers(ctx.architecture, weights).backward(
-                    nodes, arrays[:-2], *arrays[-2:]
-                )
+                layers, kept = _layers(ctx.architecture, weights), list(map(_as_array, results))
+                found = layers.backward(_as_array(graphs), kept, *map(_as_array, of_outputs))
                 return None, None, None, *map(torch.from_numpy, found)
         with torch.enable_grad(), torch.autocast("cpu", enabled=False):
             weights = [w if w.requires_grad else w.detach().requires_grad_() for w in weights]
@@ -106,5 +103,9 @@ class _Compiled(torch.autograd.Function):
 
 
 def _layers(architecture: Architecture, weights: Sequence[Tensor]) -> CompiledLayers:
-    arrays = (weight.detach().numpy() for weight in weights)
+    arrays = map(_as_array, weights)
     return CompiledLayers(architecture, dict(zip(Stack._fields, arrays, strict=True)))
+
+
+def _as_array(tensor: Tensor) -> np.ndarray:
+    return tensor.detach().contiguous().numpy()

@@ -8,6 +8,7 @@ import pytest
 import torch
 from torch import func
 from torch.autograd import forward_ad
+from torch.utils.checkpoint import checkpoint
 
 from scorpion_agents.nn import CardGraph, action_logits
 from scorpion_env import Rules
@@ -154,3 +155,17 @@ def test_a_network_in_bfloat16_or_under_autocast_is_near_that_in_float32(network
 
 def test_features_can_be_viewed(network, observations):
     assert network.features(observations).view(8, -1).shape == (8, 520)
+
+
+def test_checkpointing_gives_the_same_gradient(network, observations):
+    def recomputed(rows):
+        return checkpoint(network, rows, use_reentrant=False)
+
+    found = torch.autograd.grad(loss_of(recomputed(observations)), list(network.parameters()))
+    assert_close(found, gradient(network, observations))
+
+
+@pytest.mark.slow
+def test_torch_compile_takes_it_as_one_graph(network, observations):
+    compiled = torch.compile(network, backend="aot_eager", fullgraph=True)
+    assert_close(gradient(compiled, observations), gradient(network, observations))
