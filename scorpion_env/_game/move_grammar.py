@@ -35,7 +35,8 @@ _CARD = (
 _COUNT = rf"(?:[0-9]{{1,2}}|{'|'.join(_NUMBERS)}) "
 _PILE = r"(?:col(?:umn| \.)?|pile|stack)"
 _LEAD_IN = re.compile(
-    r"\A(?:[-•>+] )?(?:(?:ok|okay|sure|alright|so|now|next|first|please) (?:[,.!] )?){0,2}"
+    r"\A(?:[-•>+] )?(?:(?:ok|okay|sure|alright|so|now|next|first|please) (?:[,.!] )?"
+    r"(?=.*\b(?:play|move|deal|draw|to|onto) )){0,2}"  # "So the 9H" is a sentence that broke off.
     r"(?:(?:my |the )?(?:best |next |final )?(?:move|answer|action|choice) (?:is |will be )?(?:: )?"
     r"|(?:let's|let me|(?:i think )?(?:i|we)(?:'ll| will|'d| would|'m| am)?) "
     r"(?:(?:going|want|like|choose) to )?(?:now )?)?"
@@ -46,6 +47,7 @@ _TOKENS = {
     "STOP": r"(?:(?:, )?(?:please|now) |[.!。] )++\Z",
     "REASON": r"(?:[-–—,.;] )?(?:because|since|reason :|(?:(?:as )?(?:this|that|it|which) |to )?"
     r"(?:move )?(?:will )?(?:free|uncover|expos|reveal|open|turn(?!s out)|clear|empti|emptying|keep"
+    r"|flip|releas|connect|gives|helps|moves (?!on|to)|(?:is )?(?:the )?(?:best|safest) (?!is )"
     r"|build|extend|complet|unblock|creat|allow|lets))(?:(?!\b(?:but|or)\b)[^\n,.;:!?])*+",
     "RIDERS": rf"(?:along )?(?:with|and) (?:all )?(?:its |the )?(?:{_COUNT})?(?:riders?|cards?) "
     rf"(?:on it |on top )?|with {_CARD}(?:(?:, )?(?:and )?{_CARD})*+(?:riding (?:along )?)?",

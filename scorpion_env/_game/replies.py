@@ -8,7 +8,7 @@ LONGEST_ANSWER = 10_000
 
 _THINKING_TAG = re.compile(
     r"(?:<\|?|◁|\[(?=/?think\]))(?P<closes>/|end_(?:of_)?)?(?:start_|begin_of_|seed:)?"
-    r"(?P<name>think|thought|reason|analysis|scratch|reflect)(?:ing|s|_?pad|ion)?\|?[>\]▷]",
+    r"(?P<name>think|thought|reason|analysis|scratch|reflect|plan)(?:ing|s|_?pad|ion)?\|?[>\]▷]",
     re.IGNORECASE,
 )
 # Some models think in a channel, whose special tokens a decoder may have left out.
@@ -16,13 +16,14 @@ _CHANNEL_OPENS = re.compile(r"<\|channel\|?>(?:analysis|thought)|\Aanalysis(?=[A
 _CHANNEL_CLOSES = re.compile(r"<\|channel\|>final|<channel\|>|assistantfinal")
 _SPECIAL_TOKEN = re.compile(r"<[|\uff5c][^<>\s]{1,40}>(?:assistant)?|<(?:/?s|eos|pad|end_of_turn)>")
 
-_LABEL = r"(?:(?:my|the) )?(?:(?:final|best|chosen|selected|next)[ _]?)?(?:move|answer|action)"
-# What a JSON object nests is an aside, such as the moves that were weighed, or a tool's arguments.
-_NESTED_JSON = re.compile(
-    rf"\"(?!arg|param|input|function|tool|{_LABEL}\")\w++\": ?(?:\[[^\[\]]*+|\{{[^{{}}]*+)"
+_LABEL = r"(?:my |the )?(?:(?:final|best|chosen|recommended|next)[ _]?)?(?:move|answer|action)"
+# A JSON value is an aside, such as the moves that were weighed, unless its key may hold the answer.
+_JSON_ASIDE = re.compile(
+    rf"\"(?!arg|param|input|function|tool|response|content|{_LABEL}\")\w++\": ?"
+    r"(?:\[[^\[\]]*+|\{[^{}]*+|\"(?:[^\"\\]|\\.)*+)"
 )
 _MARK = re.compile(
-    rf"(?P<tag><{_LABEL}>)|(?P<box>\\(?:boxed|fbox) ?\{{)"
+    rf"(?P<tag><(?:{_LABEL}|solution|output)>)|(?P<box>\\(?:boxed|fbox) ?\{{)"
     rf"|(?P<key>[\"']{_LABEL}[\"'] ?:|\({_LABEL} ?=)\s*+(?=[\"'\[])"
     rf"|(?P<heading>^(?:[^\w\n]|_)*+{_LABEL}(?:(?: is)?[*_ ]*+:)?[*_ \r]*+\n\s*+)"
     r"|(?P<label>^(?:[^\w\n]|_)*+|(?<!e\.g)[.!?。>][ *_`]*+|\": \"|\b(?:so|thus|therefore),? )"
@@ -47,13 +48,12 @@ def final_answer(reply: str) -> tuple[str, bool]:
     """Return the reply's last marked answer and True, or else all but its thinking and False."""
     if not isinstance(reply, str):
         raise InputError(f"a move must be text, not {type(reply).__name__}")
-    text = _NESTED_JSON.sub("", _SPECIAL_TOKEN.sub("\n", _drop_thinking(reply)))
+    text = _JSON_ASIDE.sub("", _SPECIAL_TOKEN.sub("\n", _drop_thinking(reply)))
     if marks := list(_MARK.finditer(text)):
-        if len(marks) > 1 and "next" in marks[-1][0].lower():
-            raise InputError("the text names more than one move")
+        is_a_plan = len(marks) > 1 and "next" in marks[-1][0].lower()
         answer = _ANSWER_AFTER[str(marks[-1].lastgroup)].match(text, marks[-1].end())
-        if not answer or _RETRACTION.search(text, answer.end()):
-            raise InputError("the last answer is never closed, or is taken back")
+        if not answer or is_a_plan or _RETRACTION.search(text, answer.end()):
+            raise InputError("the last answer is unclosed, taken back or meant for a later turn")
         text = answer[0]
     if len(text) > LONGEST_ANSWER:
         raise InputError(f"a move has at most {LONGEST_ANSWER:,} characters, not {len(text):,}")

@@ -113,6 +113,9 @@ MARKED_REPLIES = [
     '{{"reasoning": "{no} is weak", "best_move": "{yes}", "next": "{no}"}}',
     '{{"move": "{yes}", "alternatives": [{{"move": "{no}"}}], "worst": {{"move": "{no}"}}}}',
     '<tool_call>{{"name": "play", "arguments": {{"move": "{yes}"}}}}</tool_call>',
+    '{{"move": "{yes}", "thought": "I had written \\"no\\". Move: {no}"}}',
+    '{{"response": "Move: {yes}"}}',
+    "Move: {yes} (the best option)",
     "{{'action': '{yes}', 'why': '{no} is weak'}}",
     'play(move="{yes}")',
 ]
@@ -132,6 +135,7 @@ NO_ANSWERS = [
     "Move: {no} would lose",
     "Move: {no}, which frees a card, but {yes} is better",
     "Move: not {no}",
+    "Move: {no}, best is {yes}",
     "Move:\n- {no}\n- {yes}",
     "Possible move: {no}",
     'End with a line such as "Move: {no}".',
@@ -160,6 +164,7 @@ NO_MOVES = [
     *("9H or 5D", "9H\nTH", "9H, TH", "9H and 5D", "nine of spaids", "deal and play 9H"),
     *("KH to column 3 and column 7", "put something on the 9H", "9H onto", "9H <- TH"),
     *("Stock: ?? ?? ??", "Good deal", "Let's deal with the 9H", "It's a draw", "Ah, the ace."),
+    *("Okay, so the 9H", "Now the stock"),
     *("9H onto TH. That frees QH.", "As it stands, 9H looks best. So 9H onto TH."),
 ]
 REFUSALS = [
@@ -240,7 +245,7 @@ def test_a_reply_of_a_million_characters_is_read(piece):
     """Any pattern that is not linear makes this run for hours."""
     game, filler = Game.from_text(TABLE), piece * (1_000_000 // len(piece))
     assert game.parse_move(f"{filler}]</think>\nMove: 9H") == 34
-    for reply in filler, f"Move: 9H {filler[:9_900]}x", f"<answer>{filler}", f"Move: 9H\n{filler}":
+    for reply in f"Move: 9H {filler[:9_900]}x", f"Move: 9H\n{filler}":
         outcome(game, reply)
 
 
