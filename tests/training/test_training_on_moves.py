@@ -8,21 +8,22 @@ from scorpion_agents._training.algorithms.labelled_games import LabelledGames
 from scorpion_agents._training.config import Config
 from scorpion_env import Positions
 
-MOVES = ["env.observation=moves", "network.kind=mlp"]
+MOVES = {"env.observation": "moves", "network.kind": "mlp"}
+WASP, REVEALED = {"env.any_card_fills_gap": True}, {"env.reveal_hidden": True}
 
 
 @pytest.mark.parametrize(
     ("algorithm", "more", "slots"),
     [
-        ("ppo", [], 14),
-        ("ppo", ["env.any_card_fills_gap=true", "env.reveal_hidden=true"], 193),
-        ("dqn", ["env.any_card_fills_gap=true"], 97),
-        ("teacher", ["env.reveal_hidden=true"], 20),
-        ("reinforce", [], 14),
+        ("ppo", {}, 14),
+        ("ppo", WASP | REVEALED, 193),
+        ("dqn", WASP, 97),
+        ("teacher", REVEALED, 20),
+        ("reinforce", {}, 14),
     ],
 )
 def test_a_run_is_trained_stored_and_played(tiny_config, tmp_path, algorithm, more, slots):
-    train(tiny_config(algorithm), tmp_path / "run", overrides=MOVES + more, progress=False)
+    train(tiny_config(algorithm), tmp_path / "run", overrides=MOVES | more, progress=False)
     agent = load_agent(tmp_path / "run")
     positions = Positions.from_deals([37, 38], agent.rules)
     masks = positions.slot_actions(agent.reveal_hidden) >= 0
