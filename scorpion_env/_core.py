@@ -7,20 +7,8 @@ that both packages must do alike. None of it is promised to users.
 from ._envs.batch_input import check_actions
 from ._envs.register import STEP_LIMIT
 from ._envs.text_view import TextOptions, game_text
-from ._game import card_rows as observation
-from ._game.card_rows import (
-    BELOW,
-    COLUMN,
-    DEPTH,
-    FEATURES,
-    IS_HEAD,
-    NO_CARD,
-    NO_COLUMN,
-    ON_FACE_DOWN,
-    ON_PARENT,
-    RANK,
-    STOCK_LEFT,
-)
+from ._game.card_graph import CARD_NODE, card_graphs
+from ._game.card_rows import CARD_ROW
 from ._game.cards import (
     ALL_CARDS,
     CARDS,
@@ -71,7 +59,7 @@ from ._game.observation import OBSERVATIONS, Observation
 from ._game.piles import Layout
 from ._game.position_text import LONGEST_TEXT
 from ._game.replies import final_answer
-from ._game.rules import Rules, action_count, check_rules, new_states
+from ._game.rules import action_count, check_rules, new_states
 from ._game.typed_lines import UNSEEN
 from ._game.typed_rules import rules_in_words
 from ._positions import positions_of, states_of
@@ -98,7 +86,3 @@ from ._support.jit import kernel
 from ._support.random import draw_below, mix
 from ._support.recycler import Recycler
 from ._support.threads import StopFlag, core_count, interrupted_by, new_stop_flag, run_in_chunks
-
-
-def upper_bounds(kind: str) -> Observation:
-    return OBSERVATIONS[kind].space(Rules()).high

@@ -8,24 +8,7 @@ does that only when nothing else is legal, which happens only in a game that nob
 import numpy as np
 from numpy.typing import NDArray
 
-from scorpion_env._core import (
-    BELOW,
-    CARDS,
-    COLUMN,
-    DEAL,
-    DEPTH,
-    FEATURES,
-    FIRST_TWO,
-    IS_HEAD,
-    NO_CARD,
-    NO_COLUMN,
-    ON_FACE_DOWN,
-    ON_PARENT,
-    PARENT,
-    STOCK_LEFT,
-    STOCK_SIZE,
-    gap_move,
-)
+from scorpion_env._core import CARD_ROW, CARDS, COLUMNS, DEAL, PARENT, STOCK_SIZE, gap_move
 
 from .agent import Agent, Masks, Observations
 
@@ -55,10 +38,8 @@ class _Table:
     """The face-up cards of one observation."""
 
     def __init__(self, observation: NDArray[np.float32]) -> None:
-        features = observation.reshape(CARDS, FEATURES).T
-        self.column = features[COLUMN].tolist()
-        self.depth = features[DEPTH].tolist()
-        self.features = features
+        self.rows = np.ascontiguousarray(observation).view(CARD_ROW)
+        self.column, self.depth = self.rows["column"].tolist(), self.rows["depth"].tolist()
 
     def score(self, action: int) -> float:
         if action == DEAL:
@@ -66,7 +47,7 @@ class _Table:
         if action < DEAL:
             return self._join_score(action)
         card, gap = gap_move(action)
-        if self.features[ON_PARENT, card]:
+        if self.rows["on_parent"][card]:
             return LEAVES_ITS_PARENT
         return FILLS_A_GAP + self._leaving_score(card) + self._stock_score(card, gap)
 
@@ -84,21 +65,21 @@ class _Table:
         )
 
     def _leaving_score(self, card: int) -> float:
-        """The worth of what `card` uncovers."""
-        if self.features[IS_HEAD, card]:
+        """Return the score for what `card` uncovers."""
+        if self.rows["is_head"][card]:
             return OPENS_A_GAP
-        if self.features[ON_FACE_DOWN, card]:
+        if self.rows["on_face_down"][card]:
             return TURNS_A_CARD
-        below = int(self.features[BELOW, card])
-        waiting = FIRST_TWO <= below != NO_CARD and self.column[below - PARENT] != NO_COLUMN
+        below = int(self.rows["below"][card])
+        waiting = PARENT <= below < CARDS and self.column[below - PARENT] <= COLUMNS  # It is seen.
         return FREES_A_PARENT * waiting
 
     def _stock_score(self, card: int, target: float) -> float:
-        if not self.features[STOCK_LEFT, card]:
+        if not self.rows["stock_left"][card]:
             return 0.0
         return RISKS_AN_END * ((target < STOCK_SIZE) - (self.column[card] < STOCK_SIZE))
 
     def _pile(self, card: int) -> list[int]:
-        """`card` and its riders."""
+        """Return `card` and its riders."""
         column, depth = self.column[card], self.depth[card]
         return [c for c in range(CARDS) if self.column[c] == column and self.depth[c] >= depth]

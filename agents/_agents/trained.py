@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from scorpion_env import Positions, Rules
 from scorpion_env._core import (
+    CARD_ROW,
     COLUMNS,
     DEAL,
     OBSERVATIONS,
-    STOCK_LEFT,
     STOCK_SIZE,
     InputError,
     check_rules,
@@ -93,7 +93,8 @@ def _repeated_gaps(observations: Observations, masks: Masks, rules: Rules) -> Ma
     moves = masks[:, DEAL + 1 :].reshape(len(masks), -1, COLUMNS)
     if (rows := (moves.sum(axis=2) > 1).any(axis=1)).any():
         cards = Positions.from_observations(observations[rows], rules).observe("cards")
-        under_stock = (cards[:, STOCK_LEFT, None, None] > 0) & (np.arange(COLUMNS) < STOCK_SIZE)
+        stock_left = cards.view(CARD_ROW)["stock_left"][:, :1, None] > 0
+        under_stock = stock_left & (np.arange(COLUMNS) < STOCK_SIZE)
         for alike in moves[rows] & under_stock, moves[rows] & ~under_stock:
             later = alike & (alike.cumsum(axis=2) > 1)
             repeated[rows, DEAL + 1 :] |= later.reshape(len(later), -1)

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from scorpion_env._core import card_graphs
+
 from .architecture import Architecture
-from .graph import card_graphs
 from .nodes import CARD_MOVES, STOCK_LEFT, action_slots
 from .passes import CompiledLayers
 from .vectors import Floats

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from scorpion_env._core import CARDS, NO_COLUMN, kernel, scratch, wide
+from scorpion_env._core import CARDS, kernel, scratch, wide
 
 from .architecture import NORM_EPSILON, POOL_COUNT, POOL_SCALE
 from .matmul import add_product, add_transposed_product
@@ -22,6 +22,7 @@ from .nodes import (
     FEATURE_SCALES,
     GROUP_COUNT,
     LINK_COUNT,
+    NO_COLUMN,
     Graphs,
 )
 from .vectors import LANES, Floats, larger, load, multiply_add, splat, store, total, where_positive

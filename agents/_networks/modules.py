@@ -8,9 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from scorpion_env._core import card_graphs
+
 from .architecture import Architecture
 from .forward import Arrays
-from .graph import card_graphs
 from .layers import Stack
 from .nodes import CARD_MOVES, FEATURE_SCALES, STOCK_LEFT, action_slots
 from .torch_layers import pass_messages

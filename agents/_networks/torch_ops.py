@@ -11,14 +11,15 @@ import torch
 from torch import Tensor
 
 from scorpion_env import Rules
-from scorpion_env._core import CARDS, FEATURES, OBSERVATIONS, RANK, STOCK_LEFT, InputError
+from scorpion_env._core import CARD_ROW, CARDS, OBSERVATIONS, InputError, card_graphs
 
-from .graph import card_graphs
 from .nodes import NODE_SIZE
 
-_SIZE = CARDS * FEATURES
+_NAMES = list(CARD_ROW.names or ())
+_FEATURES, _RANK, _STOCK_LEFT = len(_NAMES), _NAMES.index("rank"), _NAMES.index("stock_left")
+_SIZE = CARDS * _FEATURES
 _WANTED = f"observations must be a tensor of shape (n, {_SIZE})"
-_KING_RANK = float(OBSERVATIONS["cards"].space(Rules()).high[RANK])
+_KING_RANK = float(OBSERVATIONS["cards"].space(Rules()).high[_RANK])
 
 
 def graphs_of(observations: Tensor) -> Tensor:
@@ -42,7 +43,7 @@ def _checked(observations: Tensor) -> Tensor:
     """The links are card numbers, so scaled observations would silently be another position."""
     if observations.shape[1:] != (_SIZE,):
         raise InputError(f"{_WANTED}, not {tuple(observations.shape)}")
-    if (observations[:, _SIZE - FEATURES + RANK] != _KING_RANK).any():
+    if (observations[:, _SIZE - _FEATURES + _RANK] != _KING_RANK).any():
         raise InputError("these are not observations of the kind 'cards': were they scaled?")
     return observations
 
@@ -73,4 +74,4 @@ _define(
     (CARDS, NODE_SIZE),
     torch.uint8,
 )
-_define("stock_left", lambda rows: rows[:, STOCK_LEFT].to(torch.int64, copy=True), (), torch.int64)
+_define("stock_left", lambda rows: rows[:, _STOCK_LEFT].to(torch.int64, copy=True), (), torch.int64)

@@ -26,6 +26,12 @@ RIDERS = 13  # cards on top of it, times SCALE
 STOCK_LEFT = 14  # the same in every row
 GAPS = 15  # empty columns, times SMALL_SCALE; the same in every row
 FEATURES = 16
+_NAMES = (
+    *("face_up", "face_down", "lifted", "rank", "column", "depth", "below", "above", "is_end"),
+    *("is_head", "on_parent", "on_face_down", "column_face_down", "riders", "stock_left", "gaps"),
+)
+CARD_ROW = np.dtype([(name, np.float32) for name in _NAMES])
+"""A row with its features named: `observation.view(CARD_ROW)["column"]`."""
 
 NO_CARD = CARDS
 NO_COLUMN = OFF_TABLE

@@ -59,7 +59,7 @@ def copy_compact(seen: Bytes, out: Bytes) -> None:
 @kernel
 def whole(value: float, most: int) -> int:
     """Return `value` as an integer from 0 to `most`, safe as an index even if it was NaN."""
-    return int(value) if 0 <= value <= most else most
+    return int(value + 0.5) if 0 <= value <= most else most
 
 
 @kernel

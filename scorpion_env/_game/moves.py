@@ -167,6 +167,15 @@ def gaps(state: State) -> int:
 
 
 @kernel
+def stock_cards(state: State) -> int:
+    """The set of cards in the stock."""
+    cards = 0
+    for place in range(STOCK_SIZE):
+        cards |= 1 << state.stock[place]
+    return cards * state.stock_left
+
+
+@kernel
 def gap_fillers(state: State) -> int:
     """The set of cards that could move to a gap, if there is one."""
     allowed = ALL_CARDS if state.any_card_fills_gap else KINGS

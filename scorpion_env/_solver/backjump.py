@@ -31,6 +31,7 @@ from .._game.moves import (
     joinable,
     moved_card,
     play,
+    stock_cards,
 )
 from .._support.intrinsics import is_raised, lowest, scratch, wide
 from .._support.jit import kernel
@@ -46,7 +47,6 @@ from .deadlock import (
     is_hopeless,
     look_ahead,
     moves_left,
-    stock_cards,
 )
 from .learning import BANS_KEPT, FRAME, Frame, keep_bans, learn
 from .losses import Losses, rest_of_key, slot_of

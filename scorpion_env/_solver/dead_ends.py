@@ -5,10 +5,9 @@ end*: an Ace, a card whose child is hidden, or one that rides on its own child.
 """
 
 from .._game.cards import ALL_CARDS, CLUBS, COLUMNS, FIRST_TWO, PARENT
-from .._game.moves import FLOOR, State
+from .._game.moves import FLOOR, State, stock_cards
 from .._support.intrinsics import count, lowest, wide
 from .._support.jit import kernel
-from .deadlock import stock_cards
 
 _ACES = (1 << FIRST_TWO) - 1
 

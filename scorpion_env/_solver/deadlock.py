@@ -16,9 +16,8 @@ from .._game.cards import (
     FIRST_TWO,
     KINGS,
     PARENT,
-    STOCK_SIZE,
 )
-from .._game.moves import FLOOR, State
+from .._game.moves import FLOOR, State, stock_cards
 from .._support.intrinsics import lowest, wide
 from .._support.jit import kernel
 
@@ -41,14 +40,6 @@ def moves_left(state: State) -> int:
         joined |= wide(state.below[card] == card + PARENT) << card
     placed = (joined & ~(state.hidden >> PARENT)) | (state.heads & KINGS) | state.lifted
     return (ALL_CARDS & ~placed) | (THE_DEAL * state.stock_left)
-
-
-@kernel
-def stock_cards(state: State) -> int:
-    cards = 0
-    for place in range(STOCK_SIZE):
-        cards |= 1 << state.stock[place]
-    return cards * state.stock_left
 
 
 @kernel

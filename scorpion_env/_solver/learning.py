@@ -29,6 +29,7 @@ from .._game.moves import (
     FLOOR,
     State,
     moved_card,
+    stock_cards,
 )
 from .._support.intrinsics import wide
 from .._support.jit import kernel
@@ -36,7 +37,6 @@ from .deadlock import (
     CHILDREN,
     THE_DEAL,
     Bans,
-    stock_cards,
 )
 
 BANS_KEPT = 128

@@ -8,10 +8,10 @@ to choose is which cards to *park* in the gaps, each until it can join or is lif
 import numpy as np
 
 from .._game.cards import ALL_CARDS, CARDS, CLUBS, FIRST_KING, FIRST_TWO, PARENT
-from .._game.moves import State
+from .._game.moves import State, stock_cards
 from .._support.intrinsics import count, lowest, scratch
 from .._support.jit import kernel
-from .deadlock import CHILDREN, FLOORS, ends, moves_left, stock_cards
+from .deadlock import CHILDREN, FLOORS, ends, moves_left
 
 _DEEPEST = CARDS + 1
 _REMEMBERED = 127

@@ -50,12 +50,12 @@ class Table:
             if card not in unseen and card + 4 in cards[depth:]
         }
 
-    def look_ahead(self, face_down, with_kings):
+    def look_ahead(self, face_down):
         """The cards moved, the number turned, and the weight of the knots left."""
         ends = {cards[-1] if cards else ("floor", n) for n, cards in enumerate(self.columns)}
         moved = set()
         while True:
-            gap = with_kings and any(isinstance(end, tuple) for end in ends)
+            gap = any(isinstance(end, tuple) for end in ends)
             due = {
                 card
                 for card in self.loose - moved
@@ -91,9 +91,8 @@ def observation(game, reveal, slots):
     down = face_down_cards(game)
     unseen = set(game.stock) | (set() if reveal else down)
     table, stock = Table(game, unseen), bool(game.stock)
-    before = [table.look_ahead(down, with_kings) for with_kings in (False, True)]
-    features = [stock, len(down) / 12, len(before[0][0]) / 12, before[1][1] / 3, before[1][2] / 2]
-    features.append(len(table.loose) / 52)
+    moved, turns, knots = before = table.look_ahead(down)
+    features = [stock, len(down) / 12, len(moved) / 16, turns / 4, knots / 2]
     for action in listed_actions(game, reveal):
         slot = [0, 0, 1, 0, 0, 0, 0, 0, 0]
         if action != DEAL:
@@ -110,8 +109,6 @@ def observation(game, reveal, slots):
             following = game.copy()
             following.play(action)
             later = Table(following, set() if action == DEAL else unseen)
-            after = [later.look_ahead(down, with_kings) for with_kings in (False, True)]
-        slot += [new[2] - old[2] for old, new in zip(before, after, strict=True)]
-        slot += [(new[1] - old[1]) / 2 for old, new in zip(before, after, strict=True)]
-        features += slot
-    return np.pad(np.clip(features, -1, 1), (0, 6 + 13 * slots - len(features)))
+            after = later.look_ahead(down)
+        features += [*slot, (after[1] - turns) / 2, after[2] - knots]
+    return np.pad(np.clip(features, -1, 1), (0, 5 + 11 * slots - len(features)))

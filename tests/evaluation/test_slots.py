@@ -11,7 +11,7 @@ QUIET = {"split": "validation", "workers": 1, "progress": False}
 
 
 def first_slot(observation, mask):
-    assert (observation.shape, mask.shape) == ((188,), (14,))
+    assert (observation.shape, mask.shape) == ((159,), (14,))
     return 0
 
 
@@ -28,8 +28,8 @@ class FewestKnots(Agent):
     observation = "moves"
 
     def score_actions(self, observations, masks):
-        slots = observations[:, 6:].reshape(len(masks), -1, 13)
-        return slots[..., 0] - 9 * slots[..., 2] - 2 * slots[..., 9] + slots[..., 6]
+        slots = observations[:, 5:].reshape(len(masks), -1, 11)
+        return slots[..., 0] - 9 * slots[..., 2] - 2 * slots[..., 10] + slots[..., 6]
 
 
 def test_a_slot_wins_the_games_that_its_action_wins():

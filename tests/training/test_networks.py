@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 import torch
 
-from scorpion_agents._networks import nodes as graph
 from scorpion_agents._networks.architecture import Architecture
 from scorpion_agents._networks.forward import forward
-from scorpion_agents._networks.graph import card_graphs
 from scorpion_agents._networks.modules import CardGraph, Mlp
+from scorpion_agents._networks.nodes import LINKS, field
 from scorpion_env import Game, Rules, observe, solve
+from scorpion_env._game.card_graph import card_graphs
 from scorpion_env._game.cards import card_name
 
 WASP = Rules(any_card_fills_gap=True)
@@ -73,23 +73,23 @@ def test_a_chain_is_the_series_of_ends_that_its_joins_uncover():
     nodes = card_graphs(observe(Game.from_deal(37))[None])[0]
     # TD takes 9D off 5D, 5D takes 4D off a face-down card.
     first, second = nodes[CARD["TD"]], nodes[CARD["5D"]]
-    assert (first[graph.NEXT], second[graph.NEXT]) == (CARD["5D"], 52)
-    assert first[graph.CHAIN] == second[graph.CHAIN]
-    assert (second[graph.HOPS_BEFORE], first[graph.HOPS_AFTER]) == (1, 1)
-    assert second[graph.FROM_END] == first[graph.TO_TURN] == 1
-    assert nodes[CARD["3D"], graph.ON_PARENT] == nodes[CARD["4D"], graph.HOLDS_CHILD] == 1
+    assert (first[field("next")], second[field("next")]) == (CARD["5D"], 52)
+    assert first[field("chain")] == second[field("chain")]
+    assert (second[field("hops_before")], first[field("hops_after")]) == (1, 1)
+    assert second[field("from_end")] == first[field("to_turn")] == 1
+    assert nodes[CARD["3D"], field("on_parent")] == nodes[CARD["4D"], field("holds_child")] == 1
 
 
 def test_the_graph_marks_exactly_the_legal_joins(positions):
     _, observations, masks = positions(Rules())
-    assert (card_graphs(observations)[:, :48, graph.CAN_JOIN] == masks[:, :48]).all()
+    assert (card_graphs(observations)[:, :48, field("can_join")] == masks[:, :48]).all()
 
 
 def test_any_numbers_give_a_graph_with_links_in_range():
     random = np.random.default_rng(0)
     values = np.array([-1e30, -1, 0, 1, 3, 7, 20, 51, 52, 255, 1e30, np.nan, np.inf])
     graphs = card_graphs(random.choice(values, (500, 832)))
-    assert graphs[:, :, graph.LINKS].max() == 52
+    assert graphs[:, :, LINKS].max() == 52
 
 
 def test_knots_are_counted_before_and_after_the_join_that_ties_them(positions):
@@ -100,10 +100,10 @@ def test_knots_are_counted_before_and_after_the_join_that_ties_them(positions):
             after = game.copy()
             after.play(card)
             seen = card_graphs(observe(after)[None])[0]
-            new = (seen[:, graph.PARENT_ABOVE] > nodes[:, graph.PARENT_ABOVE]).nonzero()[0]
-            assert nodes[card, graph.KNOTS] == len(new)
-            assert nodes[new + 4, graph.TIED_BY_JOIN].all()
-            if nodes[card, graph.NO_CUTTER]:
+            new = (seen[:, field("parent_above")] > nodes[:, field("parent_above")]).nonzero()[0]
+            assert nodes[card, field("knots")] == len(new)
+            assert nodes[new + 4, field("tied_by_join")].all()
+            if nodes[card, field("no_cutter")]:
                 assert not solve(after).winnable
             tied += len(new)
     assert tied > 50

@@ -1,8 +1,6 @@
-"""The chains of joins that a player can see.
+"""Every chain of a position, by where it starts and stops: that says which gaps can be had back.
 
-A card is *loose* unless it lies on its face-up parent or is a King at the head of a column. A loose
-card that moves uncovers another, whose child can then join it, and so on: each loose card is in one
-such *chain*. Where the chains start and stop says which gaps can be had, or had back.
+Each loose card is in one chain. `_game/chains.py` defines the words.
 """
 
 from typing import Any
@@ -12,7 +10,6 @@ from numpy.typing import NDArray
 
 from ..._game.cards import (
     ALL_CARDS,
-    CARDS,
     COLUMNS,
     FIRST_KING,
     FIRST_TWO,
@@ -20,13 +17,10 @@ from ..._game.cards import (
     PARENT,
     STOCK_SIZE,
 )
+from ..._game.chains import Riders, follow_chain
 from ..._game.moves import FLOOR, State
-from ..._support.intrinsics import lowest, scratch, wide
+from ..._support.intrinsics import lowest, wide
 from ..._support.jit import kernel
-
-PLACES = FLOOR + COLUMNS
-Riders = NDArray[np.int64]
-"""The cards that lie on each face-up card, and at a floor all the face-up cards of its column."""
 
 # A chain starts at a column's end: in the open, where the stock will land, or where it is landing.
 # Or it starts with a King, with a card whose parent is hidden, or anywhere in a cycle.
@@ -49,53 +43,6 @@ CHAIN = np.dtype(
 )
 Chain = Any
 Chains = NDArray[np.void]
-
-
-@kernel
-def survey(state: State, hidden: int, riders: Riders) -> tuple[int, int]:
-    """Fill `riders`. Return the loose cards, and those on which their own parent rides."""
-    seen, placed, knots = ALL_CARDS & ~(hidden | state.lifted), state.heads & KINGS, 0
-    for column in range(COLUMNS):
-        card, above = wide(state.end[column]), 0
-        while seen >> card & 1:
-            riders[card] = above
-            knots |= above >> PARENT & 1 << card
-            above |= 1 << card
-            below = wide(state.below[np.uint64(card)])
-            placed |= wide(below == card + PARENT) << card
-            card = below
-        riders[FLOOR + column] = above
-    return seen & ~(placed & (seen >> PARENT | KINGS)), knots
-
-
-@kernel
-def _follow(
-    state: State, riders: Riders, seen: int, left: int, card: int, base: int, chain: Chain
-) -> None:
-    """Move `card` onto the cards `base`, and go on while the next is among the loose ones `left`.
-
-    No state is changed: where a card then lies is worked out from the piles moved before it.
-    """
-    piles, bases = scratch(CARDS, np.int64), scratch(CARDS, np.int64)
-    moves, cards, clear, cutters = 0, 0, 0, 0
-    while True:
-        bit, index = 1 << card, np.uint64(card)
-        cards |= bit
-        if not cutters:
-            pile = riders[index] | bit
-            under = riders[FLOOR + state.column[index]] & ~pile
-            for move in range(moves):
-                moved, target = piles[move], bases[move]
-                under = under & moved | target if moved & bit else under
-                pile = pile if moved & bit else pile | moved if target & bit else pile & ~moved
-            piles[moves], bases[moves], moves = pile, base, moves + 1
-            cutters, base = (pile & ~cards) * (base >> card & 1), under
-            clear = clear if cutters else cards
-        last = wide(state.below[index])
-        if not (seen & (left & ~cards) << PARENT) >> last & 1:
-            chain.last, chain.cards, chain.clear, chain.cutters = last, cards, clear, cutters
-            return
-        card = last - PARENT
 
 
 @kernel
@@ -130,7 +77,8 @@ def list_chains(
             chain.start = KING if card >= FIRST_KING else ORPHAN if firsts else CYCLE
             chain.first = card
         if moves:
-            _follow(state, riders, seen, left, card, base, chain)
+            followed = follow_chain(state, riders, seen, left, card, base)
+            chain.last, chain.cards, chain.clear, chain.cutters = followed
         chain.cutters &= loose
         chain.stop = _stop(state, hidden, chain)
         left, size = left & ~chain.cards, size + 1

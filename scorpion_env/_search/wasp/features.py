@@ -1,9 +1,10 @@
-"""What a player sees of a position, as a bag of features that name no card."""
+"""The input of Wasp's value network: what a player sees, as a bag of one-hot features."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..._game.cards import ALL_CARDS, CARDS, CLUBS, COLUMNS, FIRST_KING, FIRST_TWO, PARENT
+from ..._game.chains import PLACES, survey
 from ..._game.moves import FLOOR, State
 from ..._support.intrinsics import count, lowest, scratch, wide
 from ..._support.jit import kernel
@@ -14,7 +15,6 @@ from .chains import (
     CYCLE,
     GAP,
     ORPHAN,
-    PLACES,
     RISKY_GAP,
     ROUND,
     STARTS,
@@ -22,7 +22,6 @@ from .chains import (
     TURN,
     WAIT,
     list_chains,
-    survey,
 )
 
 Bag = NDArray[np.int16]
