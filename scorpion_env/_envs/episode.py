@@ -35,6 +35,7 @@ _CHANGING = [
 _SETTINGS = [
     ("reveal_hidden", np.bool_),
     ("illegal_terminates", np.bool_),
+    ("illegal_plays_first", np.bool_),
     ("points_for_a_win", np.uint8),
 ]
 EPISODE = np.dtype(_CHANGING + _SETTINGS, align=True)
@@ -49,6 +50,7 @@ def new_episodes(size: int, settings: Settings) -> Episodes:
     episodes = np.zeros(size, EPISODE)
     episodes["reveal_hidden"] = settings.reveal_hidden
     episodes["illegal_terminates"] = settings.on_illegal == "terminate"
+    episodes["illegal_plays_first"] = settings.on_illegal == "first"
     episodes["points_for_a_win"] = points_for_a_win(settings.reward, settings.face_down)
     return episodes
 
@@ -107,7 +109,10 @@ def _same_action(state: State, episode: Episode, action: int) -> int:
 def _action_in_slot(state: State, episode: Episode, slot: int) -> int:
     actions = scratch(MOST_MOVES, np.int16)
     filled = list_moves(state, episode.reveal_hidden, actions)
-    return wide(actions[slot]) if slot < filled else NO_ACTION
+    if slot < filled:
+        return wide(actions[slot])
+    episode.illegal_action = True
+    return wide(actions[0]) if episode.illegal_plays_first and filled else NO_ACTION
 
 
 def mask_writer(has_slots: bool) -> Kernel:

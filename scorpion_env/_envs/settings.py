@@ -13,7 +13,7 @@ from typing import Any, Self
 from gymnasium import spaces
 
 from .._game.deals import STANDARD_FACE_DOWN, FaceDown, check_face_down, face_down_places
-from .._game.observation import OBSERVATIONS, Observation, ObservationKind
+from .._game.observation import OBSERVATIONS, Observation, ObservationKind, check_kind
 from .._game.rules import Rules
 from .._solver.tables import SPLITS
 from .._solver.winnable import check_decidable
@@ -28,7 +28,7 @@ _CHOICES = {
     "split": tuple(SPLITS),
     "observation": tuple(OBSERVATIONS),
     "reward": ("win", "progress"),
-    "on_illegal": ("ignore", "terminate", "raise"),
+    "on_illegal": ("ignore", "terminate", "raise", "first"),
 }
 
 
@@ -49,15 +49,20 @@ class Settings:
     observation: str = "cards"
     reveal_hidden: bool = False
     reward: str = "win"
-    on_illegal: str = "ignore"
+    on_illegal: str | None = None
     render_mode: str | None = None
     _chosen: DealPool | None = dataclasses.field(init=False, repr=False)
 
     def __post_init__(self, deals: object) -> None:
         for name in _FLAGS:
             object.__setattr__(self, name, flag(name, getattr(self, name)))
+        has_slots = check_kind(self.observation).has_slots
+        if self.on_illegal is None:
+            object.__setattr__(self, "on_illegal", "first" if has_slots else "ignore")
         for name, choices in _CHOICES.items():
             one_of(name, getattr(self, name), choices)
+        if self.on_illegal == "first" and not has_slots:
+            raise InputError("on_illegal='first' plays the first slot of observation='moves'")
         if self.render_mode is not None:
             one_of("render_mode", self.render_mode, RENDER_MODES)
         object.__setattr__(self, "_chosen", None if deals is None else users_pool(deals))

@@ -106,7 +106,8 @@ class ScorpionEnv(HasSpec, gym.Env[Observation, int]):
             move. With that one an action is a slot, and `info["slot_actions"]` names their moves.
         reveal_hidden: The observation shows the face-down cards too. Default `False`.
         reward: `"win"`, 1 for the win and else 0, or `"progress"`, the change in a potential.
-        on_illegal: What an illegal action does: `"ignore"`, `"terminate"` or `"raise"`.
+        on_illegal: What an illegal action does: `"ignore"`, `"terminate"` or `"raise"`. With
+            `"moves"` the default is `"first"`: an empty slot plays the move of the first one.
         render_mode: `None`, `"ansi"` or `"rgb_array"`.
 
     Example:

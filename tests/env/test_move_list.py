@@ -130,6 +130,20 @@ def test_an_ended_episode_offers_the_first_slot_which_changes_nothing():
         assert not seen.any()
 
 
+def test_by_default_an_empty_slot_plays_the_first_move_and_is_flagged():
+    env, twin = make(observation="moves"), make(observation="moves")
+    assert env.reset(seed=0)[1]["deal"] == twin.reset(seed=0)[1]["deal"]
+    ended = False
+    while not ended:
+        (seen, *outcome, info), expected = env.step(13), twin.step(0)
+        assert np.array_equal(seen, expected[0])
+        assert (outcome, info["illegal_action"]) == (list(expected[1:4]), True)
+        ended = any(outcome[1:])
+    assert env.unwrapped.game.actions == twin.unwrapped.game.actions
+    with pytest.raises(ValueError, match="first slot of observation='moves'"):
+        make(on_illegal="first")
+
+
 def test_an_empty_slot_can_be_ignored_end_the_episode_or_raise():
     for on_illegal in ("ignore", "terminate"):
         env = make(observation="moves", on_illegal=on_illegal)
