@@ -1,6 +1,7 @@
 """A Stable-Baselines3 model, behind the interface of our agents."""
 
 import copy
+import inspect
 import itertools
 import warnings
 from typing import Any
@@ -39,6 +40,8 @@ class ModelAgent(Agent):
                 f"the model's actions are {self.policy.action_space}, but these rules have "
                 f"{actions}; pass the rules that it was trained under"
             )
+        masked = self._wants_mask or "action_masks" in inspect.signature(model.predict).parameters
+        self._picks_empty_slots = OBSERVATIONS[self.observation].has_slots and not masked
         if hasattr(self.policy, "lstm_actor"):
             raise InputError("a recurrent model cannot play: any row of any call may be any game")
         self._check_training(model)
@@ -56,7 +59,10 @@ class ModelAgent(Agent):
                 scores = self.policy.quantile_net(tensors).mean(dim=1)
             else:
                 scores = self.policy.get_distribution(tensors).distribution.logits
-        return overflow_as_nan(scores.cpu().numpy())
+        values = overflow_as_nan(scores.cpu().numpy())
+        if self._picks_empty_slots:  # In its training they played the first slot's move.
+            values[:, 0] = np.maximum(values[:, 0], np.where(masks, -np.inf, values).max(axis=1))
+        return values
 
     def __getstate__(self) -> dict[str, Any]:
         """A worker gets the policy on the processor, less its optimizer and its last answer."""

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from scorpion_agents import Agent, analyse, evaluate
+from scorpion_agents._agents.adapters import adapt
 from scorpion_env import Positions, Rules
 
 QUIET = {"split": "validation", "workers": 1, "progress": False}
@@ -82,3 +83,19 @@ def test_a_model_is_known_by_its_spaces():
         evaluate(model, deals=1, rules=Rules(any_card_fills_gap=True), **QUIET)
     with pytest.raises(ValueError, match="normalised or scaled"):
         evaluate(trained(VecNormalize(ScorpionVecEnv(1, observation="moves"))), deals=1, **QUIET)
+
+
+@pytest.mark.parametrize("algorithm", ["PPO", "DQN"])
+def test_a_model_without_masks_plays_as_it_does_in_the_environment(algorithm):
+    import stable_baselines3
+
+    env = gym.make("Scorpion-v0", observation="moves")
+    small = {"buffer_size": 1} if algorithm == "DQN" else {}
+    model = getattr(stable_baselines3, algorithm)("MlpPolicy", env, seed=0, **small)
+    agent, (seen, info), empty, ended = adapt(model, None), env.reset(seed=0), 0, False
+    while not ended:
+        slot, mask = int(model.predict(seen, deterministic=True)[0]), info["action_mask"]
+        assert agent.act(seen[None], mask[None]).tolist() == [slot * mask[slot]]
+        seen, _, ended, _, info = env.step(slot)
+        empty += info["illegal_action"]
+    assert empty
