@@ -1,6 +1,6 @@
 # The value network that `search` plays Wasp by, learned by TD(lambda) from its own games.
 algorithm: wasp-value
-steps: 30_000_000
+steps: 24_000_000  # about 1,500 rounds
 seed: 0
 learning_rate: 4e-3
 final_learning_rate: 1e-4
@@ -10,7 +10,6 @@ env:
   games: 600
   any_card_fills_gap: true
   winnable_only: false
-  observation: compact
 
 network:
   kind: custom  # The algorithm brings its own.

@@ -69,7 +69,7 @@ from ._search.comparison import compare_move
 from ._search.planner import Planner
 from ._search.values import value_moves
 from ._search.wasp.planner import WaspPlanner
-from ._search.wasp.self_play import VALUE_SHAPE, follow_value, self_play
+from ._search.wasp.self_play import VALUE_SHAPE, position_bags, self_play
 from ._solver import LOST, UNDECIDED, WON, Verdicts, verdicts_after_actions, verdicts_of_states
 from ._solver.batch import solve_states
 from ._solver.best_first import NODE, Nodes, digest, is_new, same_position, write_line

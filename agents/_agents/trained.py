@@ -15,6 +15,7 @@ from scorpion_env._core import (
     OBSERVATIONS,
     STOCK_SIZE,
     InputError,
+    WaspPlanner,
     check_rules,
     flag,
     one_of,
@@ -27,7 +28,7 @@ from .._storage.run_folder import RunFolder
 from .._storage.weights import CUSTOM, Weights, read_weights
 from .._support.extras import require
 from .agent import Agent, Masks, Observations
-from .wasp_value import value_outputs
+from .search import SearchAgent
 
 if TYPE_CHECKING:
     from .._networks.custom import NetworkFactory
@@ -37,6 +38,7 @@ _DATA = Path(__file__).parents[1] / "data"
 PASS_THE_NETWORK = (
     "pass the function that makes it as network=, or as --network module:name on the command line"
 )
+WASP_VALUE, _VALUE_EFFORT = "wasp-value", 0.01
 _CPU_BATCH = 128  # larger ones fall out of the cache
 _SOLVER_LABELLED = ("teacher", "reinforce")  # These train on one of each set of like gaps.
 
@@ -114,10 +116,21 @@ class NetworkAgent(TrainedAgent):
 
 
 class WaspValueAgent(TrainedAgent):
-    """Plays a run of `wasp-value`: it follows the value's best line, with no deeper search."""
+    """Plays a run of `wasp-value` as `search:effort=0.01` would with the run's weights."""
 
-    def _logits(self, observations: Observations) -> NDArray[np.floating]:
-        return value_outputs(self._weights.arrays["weights"], observations)[0]
+    def __init__(self, weights: Weights, seed: int = 0) -> None:
+        self._search = SearchAgent(weights.architecture.rules)
+        self._search._planner = WaspPlanner(seed, _VALUE_EFFORT, weights.arrays["weights"])
+        super().__init__(weights, seed)
+
+    def reseed(self, seed: int) -> None:
+        self._search.reseed(seed)
+
+    def score_actions(self, observations: Observations, masks: Masks) -> NDArray[np.floating]:
+        return self._search.score_actions(observations, masks)
+
+    def choose_actions(self, observations: Observations, masks: Masks) -> NDArray[np.integer]:
+        return self._search.choose_actions(observations, masks)
 
 
 class TorchAgent(TrainedAgent):
@@ -237,7 +250,7 @@ def trained_agent(
         )
     if not found.is_custom:
         return TrainedAgent(found, seed)
-    if found.algorithm == "wasp-value":
+    if found.algorithm == WASP_VALUE:
         return WaspValueAgent(found, seed)
     if network is None:
         raise InputError(f"{path} was trained with a network of your own; {PASS_THE_NETWORK}")

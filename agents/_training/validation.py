@@ -8,7 +8,7 @@ from scorpion_env import Positions, Rules
 from scorpion_env._core import SPLITS, STANDARD_FACE_DOWN, InputError, first_winnable
 
 from .._agents.agent import Agent
-from .._agents.trained import TorchAgent
+from .._agents.trained import WASP_VALUE, TorchAgent, WaspValueAgent
 from .._evaluation.deals import Deals, choose_deals
 from .._evaluation.games import play_games
 from .._evaluation.players import as_player
@@ -71,7 +71,9 @@ def validated_weights(config: Config, network: Network, steps: int) -> Weights:
     if not weights.is_custom:  # Ours are rounded when they are stored.
         network = copy.deepcopy(network)
         network.load_arrays(weights.arrays)
-    return dataclasses.replace(weights, wins=_wins(TorchAgent(weights, network), deals))
+    is_value = config.algorithm == WASP_VALUE
+    agent = WaspValueAgent(weights) if is_value else TorchAgent(weights, network)
+    return dataclasses.replace(weights, wins=_wins(agent, deals))
 
 
 def _wins(agent: Agent, deals: Deals) -> int:

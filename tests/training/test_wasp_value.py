@@ -9,7 +9,7 @@ from scorpion_agents._storage.run_folder import RunFolder
 from scorpion_agents._training.algorithms.wasp_value import WaspValue
 from scorpion_env import Positions, Rules
 from scorpion_env._positions import states_of
-from scorpion_env._search.wasp.self_play import bags_after, follow_value
+from scorpion_env._search.wasp.explore import best_lines
 from scorpion_env._search.wasp.value import log_odds, probability
 
 SHORT = {"steps": 30_000, "validation.deals": 10}
@@ -20,7 +20,7 @@ def positions():
     """Positions with a hidden card, from all along the shipped value's games."""
     games, met = Positions.from_deals(range(200_000, 200_030), Rules(True)), []
     for _ in range(40):
-        games.play(follow_value(shipped_value(), games)[0])
+        games.play(best_lines(shipped_value(), states_of(games))[0][:, 0])
         met.append(games[states_of(games)["hidden"] != 0])
     return Positions.concatenate(met[::5])
 
@@ -28,18 +28,21 @@ def positions():
 def test_the_module_that_learns_is_the_value_that_plays(positions):
     module, states = WaspValue(None, Discrete(413)), states_of(positions)
     module.load_state_dict({"weights": torch.tensor(shipped_value())})
-    bags = bags_after(states, np.zeros((len(states), 1), np.int16), np.zeros(len(states), int))
     played = [log_odds(shipped_value(), state, state["hidden"], False) for state in states]
-    np.testing.assert_allclose(module.log_odds(bags).detach(), played, atol=1e-3)
+    np.testing.assert_allclose(
+        module(torch.tensor(positions.observe()))[1].detach(), played, atol=1e-3
+    )
 
 
+@pytest.mark.slow
 def test_a_short_run_tells_good_positions_from_bad_and_plays_as_it_validated(tmp_path, positions):
     result = train("wasp-value", tmp_path, overrides=SHORT)
     learned = RunFolder(tmp_path).final_weights().arrays["weights"]
-    ours, shipped = (probability(follow_value(w, positions)[1]) for w in (learned, shipped_value()))
+    logs = (best_lines(weights, states_of(positions))[1] for weights in (learned, shipped_value()))
+    ours, shipped = map(probability, logs)
     assert np.corrcoef(ours, shipped)[0, 1] > 0.6
     played = evaluate(load_agent(tmp_path), deals=10, split="validation", solver=False, workers=1)
-    assert played.agents[0].win_rate == result.mean
+    assert played.agents[0].win_rate == result.mean > 0
 
 
 @pytest.mark.parametrize(

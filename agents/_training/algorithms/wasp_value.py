@@ -1,5 +1,6 @@
 """The algorithm `wasp-value`: TD(λ) for the value network that `search` plays Wasp by."""
 
+import itertools
 from collections import deque
 
 import gymnasium as gym
@@ -9,16 +10,12 @@ from pydantic import ValidationError
 from torch import Tensor, nn
 
 from scorpion_env import Positions, Rules
-from scorpion_env._core import COLUMNS, SPLITS, VALUE_SHAPE, InputError, self_play
+from scorpion_env._core import COLUMNS, SPLITS, VALUE_SHAPE, InputError, position_bags, self_play
 
-from ..._agents.wasp_value import value_outputs
 from ..config import Count, Env, Section, Share, Weight
 from ..interface import Rounds, Run
 
-_ENV = {"any_card_fills_gap": True, "winnable_only": False, "observation": "compact"}
-_NEEDS = "wasp-value needs " + ", ".join(
-    f"env.{key} {value}".lower() for key, value in _ENV.items()
-)
+_WASP = Rules(any_card_fills_gap=True)
 
 
 class Settings(Section):
@@ -37,21 +34,17 @@ class WaspValue(nn.Module):
 
     def __init__(self, observations: gym.spaces.Box, actions: gym.spaces.Discrete) -> None:
         super().__init__()
-        if actions.n != Positions.from_deals([], Rules(any_card_fills_gap=True)).masks().shape[1]:
-            raise InputError(_NEEDS)
-        rows, width = VALUE_SHAPE
+        self._actions, (rows, width) = int(actions.n), VALUE_SHAPE
         self._parts = [rows - width - 2, width, 1, 1]  # the first layer, the second, bias, output
         weights = 0.02 * torch.randn(rows, width)
         weights[self._parts[0] :] *= 7
         self.weights = nn.Parameter(weights)
 
-    def forward(self, observations: Tensor) -> tuple[Tensor, ...]:
-        """Return logits and values by a quick search, for validation. They have no gradient."""
-        outputs = value_outputs(self.array(), observations.cpu().numpy())
-        return tuple(torch.tensor(part, device=observations.device) for part in outputs)
-
-    def array(self) -> np.ndarray:
-        return self.weights.detach().cpu().numpy()
+    def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
+        """Return zeros for logits, as the search is its policy, and the log odds of a win."""
+        positions = Positions.from_observations(observations.cpu().numpy(), _WASP)
+        values = self.log_odds(position_bags(positions))
+        return values.new_zeros(len(values), self._actions), values
 
     def log_odds(self, bags: np.ndarray) -> Tensor:
         """Return the value `(n,)` of bags of features `(n, size)` that are padded with -1."""
@@ -67,15 +60,16 @@ def wasp_value(run: Run) -> Rounds:
     """Train the value. A round plays `env.games` games, and learns from the latest rounds'."""
     config, network, settings = run._config, run.network, _settings(run)
     assert isinstance(network, WaspValue)
-    adam = torch.optim.AdamW(network.parameters(), 0, (0.9, 0.998), 1e-5, settings.weight_decay)
+    decay = settings.weight_decay
+    adam = torch.optim.AdamW(network.parameters(), 0, (0.9, 0.998), 1e-5, decay, fused=True)
     optimiser, random = run.keep("optimiser", adam), np.random.default_rng(run._fresh_seed)
     rounds: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=settings.rounds_kept)
-    while True:
+    for number in itertools.count():
         starts = _deals(config.env.games, random)
-        played = self_play(network.array(), starts, settings.td_lambda, settings.epsilon, random)
+        weights = network.weights.detach().cpu().numpy()
+        played = self_play(weights, starts, settings.td_lambda, settings.epsilon, random)
         rounds.append((played.bags, played.targets.astype(np.float32)))
-        # Early rounds are soon out of date, so all that are kept count only after 6% of the run.
-        recent = list(rounds)[-1 - int(run.progress / 0.06 * (settings.rounds_kept - 1)) :]
+        recent = list(rounds)[-(1 + number // 8) :]  # The first rounds are soon out of date.
         bags, targets = map(np.concatenate, zip(*recent, strict=True))
         rate = run._between(config.learning_rate**0.5, config.final_learning_rate**0.5) ** 2
         optimiser.param_groups[0]["lr"], losses = rate, []
@@ -94,8 +88,11 @@ def wasp_value(run: Run) -> Rounds:
 
 def _settings(run: Run) -> Settings:
     env = run._config.env
-    if env.keywords != Env.model_validate(_ENV).keywords:
-        raise InputError(f"{_NEEDS}, and takes no other key of env but games")
+    if env.keywords != Env(any_card_fills_gap=True, winnable_only=False).keywords:
+        raise InputError(
+            "wasp-value needs env.any_card_fills_gap true and env.winnable_only false, and takes "
+            "no other key of env but games"
+        )
     try:
         return Settings.model_validate(run.settings)
     except ValidationError as errors:
@@ -109,7 +106,7 @@ def _deals(games: int, random: np.random.Generator) -> list[Positions]:
     numbers = SPLITS["train"].start + random.integers(2**31, size=games)
     other, stuck, standard = np.split(numbers, [games // 15, games // 5])
     return [
-        Positions.from_deals(standard, Rules(True, False)),
+        Positions.from_deals(standard, _WASP),
         Positions.from_deals(stuck, Rules(True, True)),
-        Positions.from_deals(other, Rules(True, False), layout),
+        Positions.from_deals(other, _WASP, layout),
     ]

@@ -35,10 +35,10 @@ class Examples(NamedTuple):
     moves: int
 
 
-def follow_value(weights: Weights, positions: Positions) -> tuple[NDArray[np.int16], Weights]:
-    """Return the first action of each row's best line, or -1, and that line's log odds."""
-    lines, logs = best_lines(weights, states_of(positions))
-    return lines[:, 0], logs
+def position_bags(positions: Positions) -> Bags:
+    """Return the features of each position as it stands."""
+    no_moves = np.zeros(len(positions), np.int64)
+    return _bags_after(states_of(positions), np.zeros((len(positions), 1), np.int16), no_moves)
 
 
 def self_play(
@@ -61,9 +61,11 @@ def self_play(
         known = states["hidden"] == 0
         values[known] = verdicts_of_states(states[known], _SOLVER_NODES, threads=1) == WON
         going = (lengths > 0) & ((abs(logs) < _DECIDED) | (random.random(len(states)) < _PLAY_ON))
-        on_line = bags_after(states, lines, (random.random(len(states)) ** 2 * lengths).astype(int))
+        on_line = _bags_after(
+            states, lines, (random.random(len(states)) ** 2 * lengths).astype(int)
+        )
         states, lines = states[going], lines[going]
-        at_end = bags_after(states, lines, lengths[going])
+        at_end = _bags_after(states, lines, lengths[going])
         expected, met = play_with_luck(weights, states, lines, generator)
         strayed = random.random(len(states)) < epsilon
         _move_at_random(states, strayed.nonzero()[0], random.random(len(states)))
@@ -77,7 +79,7 @@ def self_play(
     return Examples(np.concatenate(bags), np.concatenate(targets), moves)
 
 
-def bags_after(states: States, lines: Lines, moves: NDArray[np.int64]) -> Bags:
+def _bags_after(states: States, lines: Lines, moves: NDArray[np.int64]) -> Bags:
     """Return the features of each state after so many `moves` of its line."""
     bags = np.full((len(states), _BAG), -1, np.int16)
     _describe_after(states, lines, moves, bags)
