@@ -45,7 +45,6 @@ def position_view(line: Line) -> Json:
         "last_move": _last_move(game, visible) if game.moves else None,
         "link": write_link(line),
         "text": mask(game.to_text(), line.deal, game.rules),
-        "solve_command": "scorpion solve FILE",
     }
 
 

@@ -1,4 +1,4 @@
-"""An agent's next move in a position, and what it thinks of each of the others."""
+"""An agent's next move in a position, and its scores for the other moves."""
 
 import threading
 from typing import Literal, NamedTuple
@@ -10,6 +10,7 @@ from scorpion_env._core import STEP_LIMIT, InputError
 
 from .._agents.agent import Agent
 from .._agents.load import load_agent
+from .._agents.move_values import move_values
 from .hints import Adviser
 from .view import Json
 from .visible import VisiblePosition
@@ -19,7 +20,7 @@ AgentName = Literal["greedy", "network", "search", "solver"]
 _LEGENDS = {
     "greedy": "The numbers are its points for each move.",
     "network": "The numbers are its policy: how likely it is to try each move.",
-    "search": "The numbers are how likely it thinks each move is to keep a win in reach.",
+    "search": "The numbers estimate how likely each move is to keep a win in reach.",
     "solver": "It sees the hidden cards: ✓ keeps the game winnable, ✗ loses it, ? is undecided.",
 }
 _VERDICTS = {True: (2, "✓"), None: (1, "?"), False: (0, "✗")}
@@ -38,7 +39,7 @@ class WatchedAgents:
         self._agents: dict[tuple[str, Rules], tuple[Agent, threading.Lock]] = {}
 
     def choice(self, name: AgentName, game: Game) -> Json:
-        """The agent's move and its opinion of each card that can move, or why it has no move."""
+        """Give the agent's move and its score for each card that can move, or why it has none."""
         if game.over:
             raise InputError("the game is over")
         if game.moves >= STEP_LIMIT:
@@ -63,13 +64,16 @@ class WatchedAgents:
         position = Positions.from_games([game])
         observations, masks = position.observe(agent.observation), position.masks()
         with lock:
-            scores = agent.scores(observations, masks)[0, legal]
             action = int(agent.act(observations, masks)[0])
+            if name == "search" and not game.rules.any_card_fills_gap:
+                scores = move_values(game, threads=1, progress=False)[0, legal]
+            else:
+                scores = agent.scores(observations, masks)[0, legal]
         opinions = map(_Opinion, scores.tolist(), _labels(name, scores))
         return action, dict(zip(legal, opinions, strict=True))
 
     def _verdicts(self, game: Game) -> dict[int, _Opinion]:
-        """The moves share the budget of one hint."""
+        """Solve the position after each move. The moves share the budget of one hint."""
         legal, opinions = game.legal_actions(), {}
         for action in legal:
             after = game.copy()
@@ -93,7 +97,7 @@ def _no_move(text: str) -> Json:
 
 
 def _reply(name: str, game: Game, choice: int, opinions: dict[int, _Opinion]) -> Json:
-    """A card with several moves is labelled for the chosen one, or else for its best."""
+    """Make the reply. A card with several moves shows the chosen one, or else its best."""
     visible = VisiblePosition(game)
     rising = sorted(opinions, key=lambda action: (action == choice, opinions[action].score))
     labels = {visible.moves[action].card: opinions[action].label for action in rising}

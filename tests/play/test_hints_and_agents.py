@@ -5,7 +5,7 @@ from dataclasses import asdict
 import pytest
 from play.lines import LOST_DEAL, WASP, WINNABLE_DEAL, card, replay, spoilt_line
 
-from scorpion_agents import load_agent
+from scorpion_agents import load_agent, move_values
 from scorpion_agents._play import hints, watch
 from scorpion_agents._play.hints import Advice
 from scorpion_agents._play.searches import MOST_SEARCHES
@@ -94,6 +94,13 @@ def test_an_agent_shows_its_own_move_and_an_opinion_of_each(api, name):
     assert labelled == set(game.legal_actions())
     if name != "greedy":
         assert all(0 <= int(each["label"].rstrip("%")) <= 100 for each in reply["preferences"])
+
+
+def test_search_shows_the_values_of_the_moves(api):
+    values = move_values(Game.from_deal(WINNABLE_DEAL))[0]
+    labels = {each["card"]: each["label"] for each in ask(api, "search")["preferences"]}
+    assert labels == {each: f"{values[48 if each is None else each]:.0%}" for each in labels}
+    assert len(set(labels.values())) > 1
 
 
 def test_the_solver_marks_which_moves_keep_the_game_winnable(api):

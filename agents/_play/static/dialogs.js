@@ -50,10 +50,9 @@ function listUnfinished(games, resume) {
   byId("unfinished").hidden = !rows.length;
 }
 
-function fillDealDialog({ link, text, solve_command: command }) {
+function fillDealDialog({ link, text }) {
   byId("link").value = new URL(link, location.href).href;
   byId("position").value = text;
-  byId("solve-command").textContent = command;
   byId("deal-input").value = byId("deal-error").textContent = byId("copied").textContent = "";
 }
 

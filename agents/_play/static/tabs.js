@@ -3,9 +3,7 @@
 const KEY = "scorpion-game";
 
 /** Names this page to the server, which can then tell a lost reply from another window's move. */
-export const TAB = Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) =>
-  (byte % 16).toString(16),
-).join("");
+export const TAB = crypto.randomUUID().replaceAll("-", "").slice(0, 16);
 
 let release = () => {};
 
