@@ -65,10 +65,11 @@ class WatchedAgents:
         observations, masks = position.observe(agent.observation), position.masks()
         with lock:
             action = int(agent.act(observations, masks)[0])
-            if name == "search" and not game.rules.any_card_fills_gap:
-                scores = move_values(game, threads=1, progress=False)[0, legal]
-            else:
-                scores = agent.scores(observations, masks)[0, legal]
+            scores = (
+                move_values(game, threads=1, progress=False)
+                if name == "search" and not game.rules.any_card_fills_gap
+                else agent.scores(observations, masks)
+            )[0, legal]
         opinions = map(_Opinion, scores.tolist(), _labels(name, scores))
         return action, dict(zip(legal, opinions, strict=True))
 

@@ -23,5 +23,5 @@ export async function request(path, body, options = {}) {
   throw new Refusal(reply?.error ?? fallback, response?.status);
 }
 
-/** The `deal` and `rules` that a link or a deal's number names, and the saved `game` it leads to. */
+/** The `deal` and `rules` that a link or a number names, and the saved `game` it leads to. */
 export const readLink = (text) => request(`link?${new URLSearchParams({ text })}`);

@@ -52,7 +52,7 @@ export class Player extends EventTarget {
     await this.resume(game, replaces);
     if (JSON.stringify(rules) === JSON.stringify(this.position.rules)) return;
     const anew = () => this.enqueue(() => this.start({ deal, rules }));
-    say("Your game of this deal has other rules than your settings.", [["Use my settings", anew]]);
+    say("Your game of this deal has other rules than the settings.", [["Use my settings", anew]]);
   }
 
   newGame() {

@@ -4,6 +4,7 @@
 
 const REPEAT_MS = 280; // from the start of one press to the start of the next
 export const SAME_SPOT = 20; // pixels
+const MOVE_KEYS = /^(Enter| |[1-7])$/;
 
 let last = null;
 let repeated = false;
@@ -32,5 +33,5 @@ export function ignoreRepeats() {
   };
   listen("pointerdown", (event) => (repeated = isRepeat(event)));
   listen("click", (event) => repeated && event.detail > 0 && drop(event)); // A key's detail is 0.
-  listen("keydown", (event) => isRepeat(event) && /^(Enter| |[1-7])$/.test(event.key) && drop(event));
+  listen("keydown", (event) => isRepeat(event) && MOVE_KEYS.test(event.key) && drop(event));
 }
