@@ -38,7 +38,7 @@ class Settings:
     batch_size: int = 256
     gamma: float = 1.0  # A win is worth as much late as early.
     gae_lambda: float = 0.85
-    clip: float = 0.2  # how far the ratio of an action's new and old chances may usefully go from 1
+    clip: float = 0.2  # how far an action's probability ratio may usefully go from 1
     entropy_weight: float = 0.03
     value_weight: float = 5.0
     max_grad_norm: float = 2.0
@@ -139,7 +139,7 @@ class BestMove:
 
 
 def main() -> None:
-    """Train, and compare with the network as it began and with random play."""
+    """Train, and compare with the network as it began and with `stock-last`."""
     settings = read_settings()
     torch.manual_seed(settings.seed)
     # With "SameStep" a finished game is dealt anew at once, so every stored step is a real move.
@@ -156,7 +156,7 @@ def main() -> None:
         "face_down": envs.spec.kwargs.get("face_down"),
     }
     options = {"split": "validation", "solver": False, "batch": 250, "workers": 1}
-    print(evaluate(agents, "random", deals=settings.deals, **game, **options))
+    print(evaluate(agents, "stock-last", deals=settings.deals, **game, **options))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Masked PPO with RLlib, on a Ray instance of its own on this machine."""
+"""Masked PPO with RLlib: a plain MLP on the list of moves, on a local Ray instance of its own."""
 
 import os
 from typing import Any
@@ -18,7 +18,7 @@ from torch import nn
 from scorpion_agents import evaluate
 from scorpion_env.wrappers import ActionMaskObservation
 
-ROLLOUTS, ROLLOUT = 15, 4_096
+ROLLOUTS, ROLLOUT = 12, 4_096
 
 
 def mlp(inputs: int, outputs: int) -> nn.Module:
@@ -29,29 +29,30 @@ def mlp(inputs: int, outputs: int) -> nn.Module:
 
 
 class MaskedModule(TorchRLModule, ValueFunctionAPI):
-    """An actor and a critic. Some features are card numbers, so all are scaled to at most 1."""
+    """An actor whose logits are masked, and a critic."""
 
     def setup(self) -> None:
-        self.high = torch.tensor(self.observation_space["observation"].high)
-        self.actor = mlp(len(self.high), int(self.action_space.n))
-        self.critic = mlp(len(self.high), 1)
+        inputs = self.observation_space["observation"].shape[0]
+        self.actor = mlp(inputs, int(self.action_space.n))
+        self.critic = mlp(inputs, 1)
 
     def _forward(self, batch: dict[str, Any], **_: Any) -> dict[str, Any]:
         seen = batch[Columns.OBS]
-        logits = self.actor(seen["observation"] / self.high)
+        logits = self.actor(seen["observation"])
         return {Columns.ACTION_DIST_INPUTS: logits.masked_fill(seen["action_mask"] == 0, -1e9)}
 
     def compute_values(self, batch: dict[str, Any], embeddings: Any = None) -> torch.Tensor:
-        return self.critic(batch[Columns.OBS]["observation"] / self.high).squeeze(-1)
+        return self.critic(batch[Columns.OBS]["observation"]).squeeze(-1)
 
 
 def make_env(keywords: dict[str, Any]) -> gym.Env:
     """One game. "raise" stops the run if a mask is ever ignored."""
-    return ActionMaskObservation(gym.make("Scorpion-v0", on_illegal="raise", **keywords))
+    env = gym.make("Scorpion-v0", observation="moves", on_illegal="raise", **keywords)
+    return ActionMaskObservation(env)
 
 
 def main() -> None:
-    """Train, and compare with random play on validation deals."""
+    """Train, and compare with `stock-last` on validation deals."""
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     ray.init(address="local", include_dashboard=False, num_cpus=1)
     register_env("scorpion", make_env)
@@ -61,7 +62,7 @@ def main() -> None:
         .env_runners(num_env_runners=0, num_envs_per_env_runner=32)
         .rl_module(rl_module_spec=RLModuleSpec(MaskedModule))
         .training(train_batch_size_per_learner=ROLLOUT, minibatch_size=512, num_epochs=2)
-        .training(lr=1e-3, gamma=1.0, lambda_=0.95)
+        .training(lr=3e-3, gamma=1.0, lambda_=0.8)
         .debugging(seed=0)
         .build_algo()
     )
@@ -74,7 +75,8 @@ def main() -> None:
         outputs = module.forward_inference({Columns.OBS: seen})
         return int(outputs[Columns.ACTION_DIST_INPUTS].argmax())
 
-    print(evaluate(trained, "random", deals=1_000, split="validation", solver=False, workers=1))
+    trained.observation = "moves"
+    print(evaluate(trained, "stock-last", deals=1_000, split="validation", solver=False, workers=1))
     ppo.stop()
     ray.shutdown()
 

@@ -55,7 +55,7 @@ def make_env() -> gym.Env:
 
 
 def main() -> None:
-    """Train, and compare with random play on validation deals."""
+    """Train, and compare with `stock-last` on validation deals."""
     torch.manual_seed(0)
     np.random.seed(0)
     game = make_env().unwrapped
@@ -88,7 +88,7 @@ def main() -> None:
         values, _ = network(observation[None] / game.observation_space.high)
         return int(np.where(mask, values[0].detach().numpy(), -np.inf).argmax())
 
-    print(evaluate(trained, "random", deals=1_000, split="validation", solver=False, workers=1))
+    print(evaluate(trained, "stock-last", deals=1_000, split="validation", solver=False, workers=1))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Masked PPO with TorchRL, on the native batch."""
+"""Masked PPO with TorchRL: a plain MLP on the list of moves, in the native batch."""
 
 import gymnasium as gym
 import numpy as np
@@ -13,28 +13,18 @@ from torchrl.objectives.value import GAE
 from scorpion_agents import evaluate
 from scorpion_env.wrappers import VectorActionMaskObservation
 
-STEPS, ROLLOUT, MINIBATCH, EPOCHS = 102_400, 4_096, 512, 2
-
-
-class Network(torch.nn.Module):
-    """A small MLP. Some features are card numbers, so all are first scaled to at most 1."""
-
-    def __init__(self, space: gym.spaces.Box, outputs: int) -> None:
-        super().__init__()
-        self.high = torch.tensor(space.high)
-        self.layers = MLP(space.shape[0], outputs, num_cells=[64, 64])
-
-    def forward(self, observations: torch.Tensor) -> torch.Tensor:
-        return self.layers(observations / self.high)
+STEPS, ROLLOUT, MINIBATCH, EPOCHS = 61_440, 4_096, 512, 2
 
 
 def main() -> None:
-    """Train, and compare with random play on validation deals."""
+    """Train, and compare with `stock-last` on validation deals."""
     torch.manual_seed(0)
-    games = gym.make_vec("Scorpion-v0", 64, autoreset_mode="Disabled")  # TorchRL does the resets.
+    # With "Disabled", TorchRL resets the games that have ended.
+    games = gym.make_vec("Scorpion-v0", 64, observation="moves", autoreset_mode="Disabled")
     env = GymWrapper(VectorActionMaskObservation(games), categorical_action_encoding=True)
     env.set_seed(0)
-    network = Network(games.single_observation_space, int(games.single_action_space.n))
+    inputs, slots = games.single_observation_space.shape[0], int(games.single_action_space.n)
+    network = MLP(inputs, slots, num_cells=[64, 64])
     actor = ProbabilisticActor(
         TensorDictSequential(
             TensorDictModule(network, ["observation"], ["logits"]),
@@ -44,10 +34,10 @@ def main() -> None:
         distribution_class=MaskedCategorical,
         return_log_prob=True,
     )
-    critic = ValueOperator(Network(games.single_observation_space, 1))
-    add_advantages = GAE(gamma=1.0, lmbda=0.95, value_network=critic)
+    critic = ValueOperator(MLP(inputs, 1, num_cells=[64, 64]))
+    add_advantages = GAE(gamma=1.0, lmbda=0.8, value_network=critic)
     ppo = ClipPPOLoss(actor, critic, normalize_advantage=True)
-    optimizer = torch.optim.Adam(ppo.parameters(), lr=1e-3)
+    optimizer = torch.optim.Adam(ppo.parameters(), lr=3e-3)
 
     for rollout in Collector(env, actor, frames_per_batch=ROLLOUT, total_frames=STEPS):
         assert rollout["action_mask"].gather(-1, rollout["action"].unsqueeze(-1)).all()
@@ -66,7 +56,8 @@ def main() -> None:
         logits = network(torch.tensor(observation)).detach().numpy()
         return int(np.where(mask, logits, -np.inf).argmax())
 
-    print(evaluate(trained, "random", deals=1_000, split="validation", solver=False, workers=1))
+    trained.observation = "moves"
+    print(evaluate(trained, "stock-last", deals=1_000, split="validation", solver=False, workers=1))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Each example, run as it stands against its real library, learns to beat its baselines."""
+"""Each example, run as it stands against its real library, learns to beat `stock-last`."""
 
 import importlib.util
 import os
@@ -36,16 +36,23 @@ def assert_learns(example, folder, prefix=(), **variables):
     )
     assert run.returncode == 0, run.stderr[-5000:]
     print(run.stdout)
-    rows = re.findall(r"^((?:un)?trained|random) .*?([\d.]+)-([\d.]+)%", run.stdout, re.MULTILINE)
+    rows = re.findall(
+        r"^((?:un)?trained|stock-last) .*?([\d.]+)-([\d.]+)%", run.stdout, re.MULTILINE
+    )
     (name, least_trained, _), *others = rows
-    assert name == "trained"
+    assert (name, others[-1][0]) == ("trained", "stock-last")
     assert float(least_trained) > max(float(most) for _, _, most in others)
 
 
 def test_plain_pytorch(tmp_path):
-    """It must also beat its own network untrained, which can be well above random play."""
+    """It must also beat its own network untrained, which can be as good as `stock-last`."""
     need("torch")
     assert_learns("masked_ppo.py", tmp_path)
+
+
+def test_transformer(tmp_path):
+    need("torch")
+    assert_learns("transformer.py", tmp_path)
 
 
 def test_torchrl(tmp_path):

@@ -18,7 +18,7 @@ ON_POLICY = {"n_steps": 64, "n_epochs": 1, **SMALL}
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("env_id", IDS)
-@pytest.mark.parametrize("observation", ["cards", "compact"])
+@pytest.mark.parametrize("observation", ["cards", "compact", "moves"])
 def test_check_env_passes_without_warnings(env_id, observation):
     env = gym.make(env_id, observation=observation, render_mode="rgb_array")
     check_env(env, skip_render_check=False)
@@ -26,7 +26,12 @@ def test_check_env_passes_without_warnings(env_id, observation):
 
 @pytest.mark.parametrize(
     ("env_id", "observation"),
-    [("Scorpion-v0", "cards"), ("Wasp-v0", "cards"), ("ScorpionEasy-v0", "compact")],
+    [
+        ("Scorpion-v0", "cards"),
+        ("Wasp-v0", "cards"),
+        ("ScorpionEasy-v0", "compact"),
+        ("Scorpion-v0", "moves"),
+    ],
 )
 @pytest.mark.parametrize(
     ("algorithm", "settings"),
