@@ -75,7 +75,7 @@ def quickstart() -> None:
     folder = next(f"runs/{name}" for name in names if not (ROOT / "runs" / name).exists())
     run(*scorpion, "train", "quickstart", "--out", folder)
     outputs = ("--plot", f"{folder}/win-rates.png", "--out", f"{folder}/win-rates.json")
-    run(*scorpion, "evaluate", "random", "greedy", folder, *outputs)
+    run(*scorpion, "evaluate", "random", "stock-last", "greedy", folder, *outputs)
 
 
 def run_tests(python: Path, *arguments: str | Path) -> None:

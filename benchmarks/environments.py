@@ -53,6 +53,14 @@ def compact(options: Options) -> Iterator[Row]:
     yield _compare(measure, ours, "Pgx's `2048`", players.pgx_2048(ROWS, options.scaled(200)))
 
 
+def moves(options: Options) -> Iterator[Row]:
+    """The same batch on the list of moves, beside itself on `cards`."""
+    use_cores(1)
+    measure, calls = f"Batch of {ROWS:,}, `moves`", options.scaled(400)
+    ours = players.gymnasium_batch(SCORPION, ROWS, calls, observation="moves")
+    yield _compare(measure, ours, "`cards`", players.gymnasium_batch(SCORPION, ROWS, calls))
+
+
 def positions(options: Options) -> Iterator[Row]:
     """The time of calls on 1,024 `Positions`, beside that of a step of the batch."""
     use_cores(1)

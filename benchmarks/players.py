@@ -80,16 +80,26 @@ def choose_legal(masks: np.ndarray, uniform: np.ndarray) -> np.ndarray:
     return actions
 
 
+@numba.njit
+def choose_slot(masks: np.ndarray, uniform: np.ndarray) -> np.ndarray:
+    """`choose_legal` for the masks of `moves`, which are filled from the front."""
+    actions = np.empty(len(masks), np.int64)
+    for row in range(len(masks)):
+        actions[row] = int(uniform[row] * masks[row].sum())
+    return actions
+
+
 def gymnasium_batch(env_id: str, rows: int, calls: int, **keywords: Any) -> Work:
     """A native batch from `gym.make_vec`."""
     envs, generator = gym.make_vec(env_id, rows, **keywords), np.random.default_rng(0)
     _, infos = envs.reset(seed=0)
+    choose = choose_slot if "slot_actions" in infos else choose_legal
 
     def work() -> int:
         nonlocal infos
         for _ in range(calls):
             if infos:
-                actions = choose_legal(infos["action_mask"], generator.random(rows))
+                actions = choose(infos["action_mask"], generator.random(rows))
             else:
                 actions = generator.integers(2, size=rows)
             *_, infos = envs.step(actions)

@@ -1,4 +1,4 @@
-"""The environment's share of the time that `quickstart` takes."""
+"""The environment's share of the time that training takes, and the time to learn."""
 
 import tempfile
 import time
@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterator
 from typing import Any
 from unittest import mock
 
-from .measuring import Options, Row, need
+import numpy as np
+
+from .measuring import Options, Row, need, use_cores
 
 
 class _Stopwatch:
@@ -57,3 +59,36 @@ def quickstart(options: Options) -> Iterator[Row]:
         f"all of training: {learning.seconds:.1f} s",
         inside.seconds / learning.seconds,
     )
+
+
+def learning(options: Options) -> Iterator[Row]:
+    """The training time until `moves` and `quickstart` win more validation deals than `greedy`."""
+    need("sb3_contrib", "train")
+    use_cores(1)
+    from scorpion_agents import evaluate
+
+    steps, deals = options.scaled(100_000), options.scaled(1_000)
+    results = evaluate("greedy", deals=deals, split="validation", workers=1, progress=False)
+    (seconds, text), (others_seconds, others_text) = (
+        _time_to_pass(config, results["greedy"].win_rate, steps, deals)
+        for config in ("moves", "quickstart")
+    )
+    other = f"`quickstart`: {others_text}"
+    yield Row("Training `moves` until it passes `greedy`", text, other, seconds / others_seconds)
+
+
+def _time_to_pass(config: str, win_rate: float, steps: int, deals: int) -> tuple[float, str]:
+    """Return the seconds to the first better validation, less those spent on validating."""
+    from scorpion_agents import read_curves, train
+
+    overrides = {"steps": steps, "validation.every": 8_192, "validation.deals": deals}
+    with tempfile.TemporaryDirectory() as folder:
+        train(config, folder, overrides=overrides, progress=False)
+        curves = read_curves(folder)
+    rates = curves["validation_win_rate"]
+    if not (rates > win_rate).any():
+        return np.nan, f"not in {steps:,} steps"
+    passed_at = int(curves["steps"][np.argmax(rates > win_rate)])
+    seconds_a_step = np.diff(curves["seconds"]) / np.diff(curves["steps"])
+    seconds = passed_at * float(np.median(seconds_a_step[np.isnan(rates[1:])]))
+    return seconds, f"{seconds:.1f} s, {passed_at:,} steps"

@@ -27,11 +27,12 @@ def stand_in(folder, verdicts):
 
 
 def test_rows_are_printed_as_a_table_and_skips_are_explained():
-    run = benchmarks("single", "positions", "solver")
+    run = benchmarks("single", "moves", "positions", "solver")
     assert run.returncode == 0, run.stderr
     assert "\n| Single environment | " in run.stdout
     assert " steps/s | `CartPole-v1`: " in run.stdout
     assert "\n| `masks` with `play`, 1,024 positions | " in run.stdout
+    assert "\n| Batch of 1,024, `moves` | " in run.stdout
     assert "Skipped solver: it needs --baseline" in run.stderr
 
 

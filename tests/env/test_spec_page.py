@@ -11,11 +11,12 @@ import numpy as np
 import pytest
 from env.playing import ALL_RULES, IDS, KINDS, make, play_out, winning_line
 
-from scorpion_env import observe, wrappers
+from scorpion_env import Rules, observe, wrappers
 from scorpion_env._envs import settings as _settings
 from scorpion_env._envs import vector as _vector
 from scorpion_env._game import card_rows as _card_rows
 from scorpion_env._game import grid as _grid
+from scorpion_env._game import move_list as _move_list
 from scorpion_env._solver import tables as _splits
 
 PAGE = (Path(__file__).parents[2] / "docs" / "environment.md").read_text(encoding="utf-8")
@@ -39,7 +40,7 @@ def test_spaces_and_limits():
         for env_id in IDS
     ]
     assert [row[:4] for row in table("Spec")] == expected
-    spaces = {kind: make(observation=kind).observation_space for kind in KINDS}
+    spaces = {kind: make(observation=kind).observation_space for kind in [*KINDS, "moves"]}
     expected = [[kind, str(space.dtype), str(space.shape)] for kind, space in spaces.items()]
     assert [row[:3] for row in table("Observations")] == expected
 
@@ -51,7 +52,7 @@ def test_keywords_with_their_defaults_and_values():
         name: parameter.default for name, parameter in parameters.items()
     }
     for name, choices in _settings._CHOICES.items():
-        assert sorted(listed[name]) == sorted(choices)
+        assert set(listed[name]) - {None} == set(choices)
     assert listed["render_mode"] == [None, *make().metadata["render_modes"]]
 
 
@@ -67,10 +68,10 @@ def test_the_batchs_keywords():
 
 
 def test_info_and_wrappers():
-    _, info = make().reset()
+    _, info = make(observation="moves").reset()
     assert [row[:2] for row in table("Info")] == [[key, type(info[key]).__name__] for key in info]
     assert sorted(row[0].split("(")[0] for row in table("Wrappers")) == wrappers.__all__
-    _, labelled = wrappers.PrivilegedSolverLabels(make()).reset(seed=0)
+    _, labelled = wrappers.PrivilegedSolverLabels(make(observation="moves")).reset(seed=0)
     assert [*info, *(row[0] for row in table("Wrappers", 1))] == list(labelled)
 
 
@@ -88,6 +89,17 @@ def test_the_features_places_and_bounds():
         assert getattr(_card_rows, name) == int(index)
     for index, name, _ in table("`grid`"):
         assert getattr(_grid, f"{name}_PLANE") == int(index.split("–")[0])
+
+
+def test_the_slots_and_features_of_moves():
+    for row, wasp in zip(table("`moves`"), (False, True), strict=True):
+        made = (make(Rules(wasp), observation="moves", reveal_hidden=r) for r in (False, True))
+        sizes = [size for env in made for size in (env.action_space.n, env.observation_space.shape)]
+        assert row[1:] == list(map(str, sizes))
+    for number, size in ((1, _move_list.TABLE_FEATURES), (2, _move_list.SLOT_FEATURES)):
+        rows = table("`moves`", number)
+        assert [getattr(_move_list, row[1]) for row in rows] == list(range(size))
+        assert [int(row[0]) for row in rows] == list(range(size))
 
 
 def cards_as_documented(game, reveal):
