@@ -73,6 +73,10 @@ def positions(options: Options) -> Iterator[Row]:
         ours, theirs = (1e6 * ROWS / rate for rate in steps_a_second(work, step))
         other = f"a step of the batch: {theirs:,.0f} µs"
         yield Row(f"{name}, {ROWS:,} positions", f"{ours:,.0f} µs", other, ours / theirs)
+    rates = steps_a_second(*players.expand_positions(ROWS, calls))
+    ours, theirs = (1e6 * ROWS / rate for rate in rates)
+    other = f"`repeat` with `play`, on as many rows: {theirs:,.0f} µs"
+    yield Row(f"`children`, {ROWS:,} positions", f"{ours:,.0f} µs", other, ours / theirs)
 
 
 def scaling(options: Options) -> Iterator[Row]:

@@ -135,6 +135,24 @@ def play_positions(rows: int, calls: int) -> Work:
     return work
 
 
+def expand_positions(rows: int, calls: int) -> tuple[Work, Work]:
+    """`children`, and `repeat` with `play`, which is told the legal actions free of charge."""
+    positions = Positions.from_deals(range(_FIRST_DEAL, _FIRST_DEAL + rows))
+    counts, actions = positions.masks().sum(axis=1), positions.masks().nonzero()[1]
+
+    def children() -> int:
+        for _ in range(calls):
+            positions.children()
+        return rows * calls
+
+    def repeat_and_play() -> int:
+        for _ in range(calls):
+            positions.repeat(counts).play(actions)
+        return rows * calls
+
+    return children, repeat_and_play
+
+
 def pgx_2048(rows: int, calls: int) -> Work:
     """Pgx's 2048 under `jit` and `vmap`, with its own wrapper for resets."""
     import jax

@@ -1,15 +1,23 @@
 """The progress bar of long jobs."""
 
 import sys
+import threading
 from typing import Any
 
 from tqdm import tqdm
 
 
+class _Bar(tqdm):
+    """A bar with a thread's lock. tqdm's own is a semaphore, which a worker that is ended leaks."""
+
+
+_Bar.set_lock(threading.RLock())
+
+
 def progress_bar(label: str, total: int, unit: str, shown: bool) -> "tqdm[Any]":
     """Make a bar on standard error. In a log file it updates rarely, and a quick job shows none."""
     live = sys.stderr is not None and (sys.stderr.isatty() or "ipykernel" in sys.modules)
-    return tqdm(
+    return _Bar(
         desc=label,
         total=total,
         unit=f" {unit}",

@@ -87,7 +87,7 @@ def test_the_stand_in_refuses_what_a_gpu_does(gpu):
         there(here)
     outputs = there(here.to("cuda")).detach() * torch.tensor(2.0)
     assert outputs.device.type == "cuda"
-    for convert in (outputs.numpy, lambda: np.array(outputs[:1])):
+    for convert in (outputs.numpy, lambda: np.asarray(outputs[:1])):
         with pytest.raises(TypeError, match="can't convert cuda"):
             convert()
     assert outputs.cpu().numpy().shape == (2,)
