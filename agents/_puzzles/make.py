@@ -47,7 +47,7 @@ def make_puzzles(
     """
     count, seed = whole_number("count", count, 0), whole_number("seed", seed, 0)
     kind, split = one_of("kind", kind, KINDS), one_of("split", split, ALL_SPLITS)
-    levels = list(range(1, len(LEVELS[kind]) + 1))
+    levels = list(range(1, LEVELS[kind] + 1))
     if difficulty is not None:
         levels = [whole_number(f'the difficulty of "{kind}" puzzles', difficulty, 1, len(levels))]
     rng = np.random.default_rng([seed, KINDS.index(kind), ALL_SPLITS.index(split)])

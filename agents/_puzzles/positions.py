@@ -6,14 +6,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from scorpion_env import Positions
+from scorpion_env import Game, Positions
 
 from .._agents.move_values import move_values
 from .rows import Puzzle
 
-LEVELS = {"move": (5, 10, 15), "line": (2, 8, 16, 28, 99)}
-"""For each difficulty, the most hidden cards of a move puzzle and the most moves of a line."""
+LEVELS = {"move": 3, "line": 5}
 
+_LOOK_AHEAD = (1, 3)  # the most moves to a turned card, at each level of "move" but the last
+_LINE_LENGTHS = (2, 8, 16, 28)  # the most moves to the win, at each level of "line" but the last
 _SOUND_REGRET, _CLEAR_REGRET = 0.05, 0.3
 _SCREENING_DRAWS, _SCREENING_SEED = 32, 1
 _PLAYOUTS, _MOST_RANDOM_WINS = 32, 8
@@ -60,9 +61,6 @@ def move_puzzles(
     """Return the positions where at most a third of the moves are sound, and the rest far worse."""
     # The real cards are one sample of the hidden ones, and so a cheap first filter.
     rows = rng.permutation(np.flatnonzero(_are_few(walk.winning, walk.positions.masks())))
-    games = {row: walk.positions.game(row) for row in rows}
-    level = {row: _level("move", sum(g.face_down) + len(g.stock)) for row, g in games.items()}
-    rows = rows[np.isin(list(level.values()), levels)]
     # A position that is chosen for a wide gap between estimates has a narrower true gap. So it is
     # chosen on one sample of layouts, and must show the gap again on the sample that scores it.
     for sample in {"draws": _SCREENING_DRAWS, "seed": _SCREENING_SEED}, {}:
@@ -70,34 +68,47 @@ def move_puzzles(
         regrets = np.nanmax(values, axis=1, keepdims=True) - values
         legal, sound = ~np.isnan(values), regrets <= _SOUND_REGRET
         clear = _are_few(sound, legal) & ~(~sound & (regrets < _CLEAR_REGRET)).any(axis=1)
-        kept = _one_for_each_deal(walk, rows, clear)
-        rows, values, sound = rows[kept], values[kept], sound[kept]
-    return [
-        Puzzle(
-            int(walk.deals[row]),
-            level[row],
-            games[row],
-            row_values[games[row].legal_actions()].tolist(),
-            np.flatnonzero(row_sound).tolist(),
-            [int(np.nanargmax(row_values))],
-        )
-        for row, row_values, row_sound in zip(rows, values, sound, strict=True)
-    ]
+        puzzles = {
+            row: _move_puzzle(int(walk.deals[row]), walk.positions.game(row), *of_row)
+            for row, *of_row in zip(rows[clear], values[clear], sound[clear], strict=True)
+        }
+        wanted = [row for row, puzzle in puzzles.items() if puzzle.difficulty in levels]
+        rows = _one_for_each_deal(walk, np.array(wanted, np.intp))
+    return [puzzles[row] for row in rows]
+
+
+def _move_puzzle(deal: int, game: Game, values: NDArray[np.float64], is_sound: Masks) -> Puzzle:
+    sound, legal = np.flatnonzero(is_sound).tolist(), game.legal_actions()
+    level = 1 + sum(not _turn_a_card(game, sound, moves) for moves in _LOOK_AHEAD)
+    return Puzzle(deal, level, game, values[legal].tolist(), sound, [int(np.nanargmax(values))])
+
+
+def _turn_a_card(game: Game, actions: Sequence[int], moves: int) -> bool:
+    """Return whether one of `actions` starts a line of at most `moves` that turns a card up."""
+    for action in set(actions) - {_STOCK}:
+        after = game.copy()
+        after.play(action)
+        if after.face_down != game.face_down:
+            return True
+        if moves > 1 and _turn_a_card(after, after.legal_actions(), moves - 1):
+            return True
+    return False
 
 
 def line_puzzles(
     walk: Walk, levels: Sequence[int], rng: np.random.Generator, threads: int | None
 ) -> list[Puzzle]:
     """Return positions from which thoughtless play loses. At level 1 no move can lose."""
-    legal, level = walk.positions.masks(), np.searchsorted(LEVELS["line"], walk.moves_left) + 1
+    legal, level = walk.positions.masks(), np.searchsorted(_LINE_LENGTHS, walk.moves_left) + 1
     has_trap = 2 * walk.winning.sum(axis=1) <= legal.sum(axis=1)
     # The short traps are rare, so the other levels give way to them in a mix.
     most, chosen = 2 if len(levels) > 1 else len(legal), []
     for each in levels:
         rows = rng.permutation(np.flatnonzero((level == each) & (has_trap | (each == 1))))
         rows = rows[~np.isin(walk.deals[rows], walk.deals[np.array(chosen, np.intp)])][: 4 * most]
-        hard = np.full(len(rows), True) if each == 1 else _defeat_habits(walk.positions[rows], rng)
-        chosen += rows[_one_for_each_deal(walk, rows, hard)][:most].tolist()
+        if each > 1:
+            rows = rows[_defeat_habits(walk.positions[rows], rng)]
+        chosen += _one_for_each_deal(walk, rows)[:most].tolist()
     return [
         Puzzle(
             int(walk.deals[row]),
@@ -109,10 +120,6 @@ def line_puzzles(
         )
         for row in rng.permutation(chosen)
     ]
-
-
-def _level(kind: str, size: int) -> int:
-    return int(np.searchsorted(LEVELS[kind], size)) + 1
 
 
 def _are_few(good: Masks, legal: Masks) -> Masks:
@@ -143,7 +150,6 @@ def _random_actions(masks: Masks, rng: np.random.Generator) -> Indices:
     return (masks * rng.integers(1, 2**16, masks.shape, np.uint16)).argmax(axis=1)
 
 
-def _one_for_each_deal(walk: Walk, rows: Indices, wanted: Masks) -> Indices:
-    """Return the places in `rows` of each deal's first wanted position, in order."""
-    places = np.flatnonzero(wanted)
-    return places[np.sort(np.unique(walk.deals[rows[places]], return_index=True)[1])]
+def _one_for_each_deal(walk: Walk, rows: Indices) -> Indices:
+    """Return the first of `rows` from each deal, in their order."""
+    return rows[np.sort(np.unique(walk.deals[rows], return_index=True)[1])]

@@ -127,9 +127,18 @@ def test_any_winning_line_scores_1_and_no_other(lines):
     assert others < 0.45 * len(lines)
 
 
-def test_difficulty_counts_hidden_cards_or_moves(moves, lines):
+def test_difficulty_counts_the_moves_to_a_turned_card_or_to_the_win(moves, lines):
     for row in moves:
-        assert max(1, (row["prompt"].count("??") + 4) // 5) == row["difficulty"]
+        game, turned = game_of(row), []
+        frontier = Positions.from_games([game]).repeat(len(row["sound"]))
+        frontier.play(row["sound"])
+        for _ in range(3):
+            games = map(frontier.game, range(len(frontier)))
+            turned.append(any(each.face_down != game.face_down for each in games))
+            frontier, _, actions = frontier.children()
+            frontier = frontier[actions != 48]
+        assert row["difficulty"] == (1 if turned[0] else 2 if any(turned) else 3)
+    assert {row["difficulty"] for row in moves} == {1, 2, 3}
     for row in lines:
         length, bounds = row["answer"].count(",") + 1, (0, 2, 8, 16, 28, 99)
         assert bounds[row["difficulty"] - 1] < length <= bounds[row["difficulty"]]
