@@ -19,7 +19,7 @@ def puzzles(options: Options) -> Iterator[Row]:
     """Puzzles made, and replies of 4,000 characters scored, a second."""
     use_cores(1)
     for kind in "move", "line":
-        yield from _rows(kind, options.scaled(60))
+        yield from _rows(kind, options.scaled(100))
 
 
 def _rows(kind: str, count: int) -> Iterator[Row]:
