@@ -20,6 +20,7 @@ from .._solver import Verdicts, verdicts_after_actions, verdicts_of_states
 from .._support.checks import InputError, flag, whole_number
 from .checks import Integers, check_actions, check_repeats, check_rows
 from .rows import (
+    count_children,
     play_rows,
     write_children,
     write_keys,
@@ -195,10 +196,9 @@ class Positions:
         that really lies there, so a search that must not see it calls `redraw` first.
         """
         states = self._states
-        masks = _masks(states, self._rules)
-        actions = np.flatnonzero(masks)
-        parents, after = np.empty_like(actions), np.empty(len(actions), STATE)
-        write_children(states, masks.shape[1], actions, parents, after)
+        size = count_children(states)
+        after, (parents, actions) = np.empty(size, STATE), np.empty((2, size), np.int64)
+        write_children(states, after, parents, actions)
         return self._from_states(after, self._rules), parents, actions
 
     def observe(self, observation: str = "cards", reveal_hidden: bool = False) -> Observation:

@@ -6,11 +6,23 @@ from numpy.typing import NDArray
 from .._game.cards import NO_ACTION
 from .._game.compact import COMPACT_SIZE, write_compact
 from .._game.move_list import SlotActions, write_slot_actions
-from .._game.moves import States, is_legal, is_over, play, write_mask
-from .._support.intrinsics import scratch
+from .._game.moves import (
+    MOST_MOVES,
+    States,
+    gaps,
+    is_legal,
+    is_over,
+    list_actions,
+    play,
+    write_mask,
+)
+from .._game.rules import Rules, action_count
+from .._support.intrinsics import lowest, scratch
 from .._support.jit import kernel
 from .._support.random import mix
 
+_WORD = 32
+_ACTION_WORDS = -(-action_count(Rules(any_card_fills_gap=True)) // _WORD)
 _KEY_WORDS = -(-COMPACT_SIZE // 8)
 
 
@@ -39,17 +51,33 @@ def play_rows(states: States, actions: NDArray[np.int64], after: States) -> int:
 
 
 @kernel
+def count_children(states: States) -> int:
+    listed, total = scratch(MOST_MOVES, np.int16), 0
+    for row in range(len(states)):
+        total += list_actions(states[row], gaps(states[row]), listed)
+    return total
+
+
+@kernel
 def write_children(
-    states: States, size: int, actions: NDArray[np.int64], parents: NDArray[np.int64], after: States
+    states: States, after: States, parents: NDArray[np.int64], actions: NDArray[np.int64]
 ) -> None:
-    """Play each of `actions`, which come as ascending indices into flat masks of `size` a row."""
-    parent = 0
-    for row in range(len(actions)):
-        while actions[row] >= (parent + 1) * size:
-            parent += 1
-        actions[row] -= parent * size
-        parents[row], after[row] = parent, states[parent]
-        play(after[row], actions[row])
+    """Write the state after each legal action of each state, in ascending order of both."""
+    listed, bits, row = scratch(MOST_MOVES, np.int16), scratch(_ACTION_WORDS, np.int64), 0
+    bits[:] = 0
+    for parent in range(len(states)):
+        end = row + list_actions(states[parent], gaps(states[parent]), listed)
+        for action in listed[: end - row]:  # A set of bits sorts them in linear time.
+            bits[action // _WORD] |= 1 << action % _WORD
+        word = 0
+        while row < end:
+            while not bits[word]:
+                word += 1
+            parents[row], actions[row] = parent, word * _WORD + lowest(bits[word])
+            bits[word] &= bits[word] - 1
+            after[row] = states[parent]
+            play(after[row], actions[row])
+            row += 1
 
 
 @kernel
