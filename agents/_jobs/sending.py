@@ -70,8 +70,8 @@ class _Pickler(cloudpickle.Pickler):
             # Pickle would call the class with `args`, which need not be what its __init__ takes.
             base: Any = next(kind for kind in type(value).__mro__ if kind.__module__ == "builtins")
             if type(value).__reduce__ is base.__reduce__:
-                _, arguments, *state = base.__reduce__(value)
-                return _new_exception, (type(value), base, arguments), *state
+                reduced = value.__reduce__()
+                return _new_exception, (type(value), base, reduced[1]), *reduced[2:]
         return super().reducer_override(value)
 
 
