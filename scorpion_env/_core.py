@@ -34,6 +34,7 @@ from ._game.deals import (
     face_down_places,
 )
 from ._game.determinization import (
+    game_from_table,
     read_observation,
     redraw_hidden,
     swap_hidden,

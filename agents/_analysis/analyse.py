@@ -6,6 +6,7 @@ from typing import Any
 
 from scorpion_env import Rules
 
+from .._agents.move_values import DRAWS
 from .._evaluation.deals import Deals, DealsLike
 from .._evaluation.games import BATCH, play_games
 from .._evaluation.lineup import player_and_deals
@@ -13,7 +14,7 @@ from .._evaluation.players import AgentLike, Player
 from .._jobs import Job, Result
 from .judge import Judge
 from .report import Analysis
-from .review import DRAWS, MAX_NODES, review
+from .review import MAX_NODES, review
 
 
 def analyse(
@@ -30,7 +31,7 @@ def analyse(
     workers: int | None = None,
     progress: bool = True,
 ) -> Analysis:
-    """Play games with an agent, and find where and why each lost one was lost.
+    """Play games with an agent, and find its regret, and where and why it lost.
 
     The games are those that `evaluate` plays with the same settings.
 
@@ -40,9 +41,9 @@ def analyse(
         split: As for `evaluate`. Analysis guides tuning, so by default it is "validation".
         rules: As for `evaluate`.
         face_down: As for `evaluate`.
-        seed: Fixes the agent's play and the draws.
-        draws: The draws of the hidden cards on which moves are compared.
-        max_nodes: The solver's budget for a position of a game; a draw gets a hundredth.
+        seed: Fixes the agent's play and the samples.
+        draws: The winnable layouts of the hidden cards on which moves are valued.
+        max_nodes: The solver's budget for a position of a game; a layout gets a hundredth.
         network: As for `evaluate`.
         workers: How many processes work; by default one for each core. With 1, this one does.
         progress: Show a progress bar on standard error.

@@ -17,7 +17,7 @@ from .. import _jobs
 from .._agents.move_values import check_listable
 from .._agents.search import checked_effort
 from .._evaluation.deals import Deals, DealsLike, choose_deals
-from .._support.statistics import Interval, mean_interval, percent_range
+from .._support.statistics import Interval, percent_range, share_interval
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -50,11 +50,7 @@ class Ceiling:
     @property
     def interval(self) -> Interval:
         """Its 95% interval, over the deals and the samples."""
-        if self.values.min() == self.values.max():  # They tell nothing of the spread.
-            unseen = 1 - 0.025 ** (1 / len(self.values))
-            return self.bound * (1 - unseen), self.bound + (1 - self.bound) * unseen
-        low, high = mean_interval(self.values)
-        return max(float(low), 0.0), min(float(high), 1.0)
+        return share_interval(self.values)
 
     def to_dict(self) -> dict[str, Any]:
         """The settings and the result, fit for JSON."""

@@ -1,18 +1,18 @@
-"""The chart of where and why games were lost."""
+"""The charts of where and why games were lost, and of one game's move values."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._support.figures import BLUE, GREY, INK, FilePath, finish, new_figure
+from .._support.figures import BLUE, GREY, INK, ORANGE, FilePath, finish, new_figure
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_CAUSE_COLOURS = ("#c05621", BLUE, "#805ad5", INK, GREY)
+_CAUSE_COLOURS = (ORANGE, BLUE, "#805ad5", INK, GREY)
 
 
 def plot_losses(
@@ -22,7 +22,7 @@ def plot_losses(
     title: str,
     path: FilePath | None,
 ) -> "Figure":
-    """The share of games still winnable, beside the losses by cause and by kind of fatal move."""
+    """Draw the share of games still winnable, beside the losses by cause and kind of move."""
     figure = new_figure(10, 3.8, title)
     left, right = figure.subplots(1, 2, width_ratios=(3, 2))
     moves = np.arange(len(proved))
@@ -35,6 +35,26 @@ def plot_losses(
     left.margins(x=0)
     left.yaxis.set_major_formatter("{x:.0%}")
     _draw_causes(right, causes)
+    return finish(figure, path)
+
+
+def plot_values(
+    values: Sequence[tuple[float, float]], fatal: int | None, title: str, path: FilePath | None
+) -> "Figure":
+    """Draw the value of the best move and of the move made, with the regret between them."""
+    figure = new_figure(8, 3.8, title)
+    axes = figure.subplots()
+    best, made = np.reshape(values, (-1, 2)).T
+    moves = np.arange(1, len(values) + 1)
+    axes.vlines(moves, made, best, color=ORANGE, linewidth=3, label="regret")
+    axes.plot(moves, best, color=GREY, marker="o", zorder=3, label="best move")
+    axes.plot(moves, made, ".", color=BLUE, zorder=4, label="move made")
+    if fatal is not None:
+        axes.axvline(fatal, color=INK, linestyle=":", zorder=1, label="fatal move")
+    axes.set(ylim=(-0.03, 1.03), xlabel="Move", ylabel="Value (share of winnable layouts)")
+    axes.locator_params("x", integer=True, min_n_ticks=1)
+    axes.yaxis.set_major_formatter("{x:.0%}")
+    figure.legend(frameon=False, ncols=4, loc="outside lower center")
     return finish(figure, path)
 
 

@@ -48,12 +48,16 @@ class Judge:
         """The solver's budget for one sample."""
         return -(-self.max_nodes // _SAMPLE_SHARE)
 
+    def values(self, position: Positions) -> tuple[NDArray[np.float64], bool]:
+        """Return the value of each action in one position, and whether they are exact."""
+        valuation = value_moves(position, self.draws, self.seed, self.budget)
+        return valuation.values, valuation.exact
+
     def judge(self, position: Positions, action: int) -> Judgement:
         """Compare `action` with the other moves of one position, using only what is seen."""
         if not position.rules.any_card_fills_gap:
-            valuation = value_moves(position, self.draws, self.seed, self.budget)
-            if valuation.exact:
-                values = valuation.values
+            values, exact = self.values(position)
+            if exact:
                 own, values[action] = float(values[action]), np.nan
                 rival = int(np.nanargmax(values))
                 cause = ERROR if values[rival] > own else BAD_LUCK

@@ -3,22 +3,28 @@
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from scorpion_env import Game, Positions
-from scorpion_env._core import LOST, WON, InputError, whole_number
-from scorpion_env._core import UNDECIDED as UNSOLVED
+from scorpion_env._core import InputError, whole_number
 
+from .._agents.move_values import DRAWS
 from .._support.text_table import counted
+from .chart import plot_values
 from .judge import BAD_LUCK, ERROR, UNDECIDED, Judge, Judgement
 from .pictures import Frame, save_gif, step_through
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 UNFINISHED, UNWINNABLE = "unfinished", "unwinnable"
 CAUSES = (ERROR, BAD_LUCK, UNFINISHED, UNWINNABLE, UNDECIDED)
-DRAWS = 200
 MAX_NODES = 1_000_000
 
+_WON, _LOST, _UNSOLVED = 1, 0, -1  # the verdicts of `Positions.solve`
 _MOVES_NAMED = 3
 _DEALT = (7,) * 7  # the cards in each column before the first move
 
@@ -32,10 +38,10 @@ class FatalMove:
         action: The action played.
         saving_actions: The actions that are proved to have kept the game winnable.
         undecided_actions: The actions that the solver could not settle.
-        kept: The share of the winnable draws of the hidden cards that this move's best line to
-            the next turned card keeps winnable. This and the next two are None if not judged.
+        kept: The move's value, as a share of the winnable layouts of the hidden cards: see
+            `move_values`. This and the next two are None if the move was not judged.
         best_other_action: The best of the other actions, by what could be seen.
-        best_other_kept: The share that its best line keeps.
+        best_other_kept: The value of that action.
     """
 
     number: int
@@ -61,6 +67,9 @@ class GameReview:
         cause: None for a win. Else "error" or "bad luck" for the fatal move; "unfinished" if play
             stopped while it could be won; "unwinnable" if it was lost at its start; or "undecided".
         fatal_move: The move that lost the game, where one is proved to have.
+        values: The value of the best move and of the move made, for each move that was made while
+            the game was proved winnable. None under `any_card_fills_gap`, and for an agent that
+            sees the hidden cards.
     """
 
     game: Game
@@ -69,11 +78,34 @@ class GameReview:
     lost_from: int | None
     cause: str | None = None
     fatal_move: FatalMove | None = None
+    values: tuple[tuple[float, float], ...] | None = None
 
     @property
     def actions(self) -> tuple[int, ...]:
         """The actions played, as far as the game holds them."""
         return self.game.actions
+
+    @property
+    def regrets(self) -> NDArray[np.float64] | None:
+        """For each move, the best value less that of the move made; 0 once the game is lost.
+
+        None where there are no `values`.
+        """
+        if self.values is None:
+            return None
+        regrets = np.zeros(len(self.actions))
+        regrets[: len(self.values)] = [best - made for best, made in self.values]
+        return regrets
+
+    def plot(self, path: str | os.PathLike[str] | None = None) -> "Figure":
+        """Draw the values move by move, and save the picture if given a `path`."""
+        if self.values is None:
+            raise InputError(
+                "this review has no move values to draw: there are none when any card fills a gap "
+                "(Wasp), or for an agent that sees the hidden cards"
+            )
+        fatal = self.fatal_move.number if self.fatal_move else None
+        return plot_values(self.values, fatal, repr(self).partition("\n")[0], path)
 
     def position(self, moves: int) -> Game:
         """The game as it stood after that many moves."""
@@ -94,9 +126,14 @@ class GameReview:
             if fatal.best_other_action is not None:
                 other = before.describe(fatal.best_other_action)
                 lines.append(
-                    f"Winnable draws of the hidden cards kept: {fatal.kept:.1%} by the fatal "
+                    f"Winnable layouts of the hidden cards kept: {fatal.kept:.1%} by the fatal "
                     f"move, {fatal.best_other_kept:.1%} by {other}."
                 )
+        if (regrets := self.regrets) is not None and regrets.any():
+            lines.append(
+                f"Regret: {100 * regrets.sum():.1f} points in all, and most at move "
+                f"{regrets.argmax() + 1} ({100 * regrets.max():.1f})."
+            )
         return "\n".join(lines)
 
     def _ending(self) -> str:
@@ -143,15 +180,15 @@ class GameReview:
 def review_game(
     game: Game, *, draws: int = DRAWS, max_nodes: int = MAX_NODES, seed: int = 0
 ) -> GameReview:
-    """Find where a game that has been played was lost, and whether by bad luck or by an error.
+    """Find each move's regret, the move that lost the game, and whether that was an error.
 
     Args:
         game: A game with its moves to undo, such as `env.unwrapped.game`. It is not changed. A row
             of a batch has none, so if it is lost the cause is "undecided".
-        draws: The draws of the hidden cards on which moves are compared. More can tell apart
-            moves that differ less.
-        max_nodes: The solver's budget for a position of the game; a draw gets a hundredth.
-        seed: Fixes the draws.
+        draws: The winnable layouts of the hidden cards on which moves are valued. More can tell
+            apart moves that differ less.
+        max_nodes: The solver's budget for a position of the game; a layout gets a hundredth.
+        seed: Fixes the samples.
     """
     if not isinstance(game, Game):
         raise InputError(f"game must be a scorpion_env.Game, not {type(game).__name__}")
@@ -159,7 +196,19 @@ def review_game(
 
 
 def review(game: Game, deal: int | None, judge: Judge, sees_hidden: bool = False) -> GameReview:
-    """Review `game`. A player that `sees_hidden` cards has no bad luck."""
+    """Review `game`. A player that `sees_hidden` cards has no bad luck, and no regret is given."""
+    result = _find_cause(game, deal, judge, sees_hidden)
+    if sees_hidden or game.rules.any_card_fills_gap:
+        return result
+    position, values = Positions.from_games([result.position(0)]), []
+    for action in game.actions[: 0 if result.winnable_until is None else result.winnable_until + 1]:
+        row, _ = judge.values(position)
+        values.append((float(np.nanmax(row)), float(row[action])))
+        position.play([action])
+    return replace(result, values=tuple(values))
+
+
+def _find_cause(game: Game, deal: int | None, judge: Judge, sees_hidden: bool) -> GameReview:
     if game.won:
         return GameReview(game, deal, len(game.actions), None)
     last_winnable, first_lost = _bracket(game, judge)
@@ -203,9 +252,9 @@ def _bracket(game: Game, judge: Judge) -> tuple[int | None, int | None]:
         moves = unknown.pop(middle := len(unknown) // 2)
         position = Positions.from_games([_after(game, moves)])
         verdict = position.solve(judge.max_nodes, threads=judge.threads)[0]
-        if verdict == WON:
+        if verdict == _WON:
             last_winnable, unknown = moves, unknown[middle:]
-        elif verdict == LOST:
+        elif verdict == _LOST:
             first_lost, unknown = moves, unknown[:middle]
     return last_winnable, first_lost
 
@@ -214,7 +263,7 @@ def _other_moves(game: Game, judge: Judge) -> tuple[tuple[int, ...], tuple[int, 
     """The actions that keep `game` winnable, and those that may."""
     position = Positions.from_games([game])
     verdicts = position.solve_actions(judge.max_nodes, threads=judge.threads)[0]
-    saving, undecided = np.flatnonzero(verdicts == WON), np.flatnonzero(verdicts == UNSOLVED)
+    saving, undecided = np.flatnonzero(verdicts == _WON), np.flatnonzero(verdicts == _UNSOLVED)
     return tuple(saving.tolist()), tuple(undecided.tolist())
 
 

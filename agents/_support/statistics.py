@@ -56,6 +56,16 @@ def mean_interval(values: ArrayLike, axis: int = 0) -> tuple[Any, Any]:
     return mean - reach, mean + reach
 
 
+def share_interval(values: NDArray[np.float64]) -> Interval:
+    """Return the 95% interval for the mean of independent estimates of a share from 0 to 1."""
+    mean = float(values.mean())
+    if values.min() == values.max():  # They tell nothing of the spread, so allow for unseen others.
+        unseen = 1 - 0.025 ** (1 / len(values))
+        return mean * (1 - unseen), mean + max(1 - mean, 0) * unseen
+    low, high = mean_interval(values)
+    return max(float(low), 0.0), min(float(high), max(mean, 1.0))
+
+
 def seeds_interval(won: NDArray[np.bool_]) -> Interval:
     """The interval for the mean win rate of new seeds on new deals. `won` is `(seeds, deals)`.
 

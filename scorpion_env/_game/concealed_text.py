@@ -1,12 +1,14 @@
-"""Positions whose hidden cards are written `??`, under a title that names the deal.
+"""Positions whose hidden cards are written `??`.
 
-A hidden card never leaves the place where it was dealt, so the deal says what each one is. A player
-can thus hand a position to the solver without seeing them.
+A hidden card never leaves the place where it was dealt, so a title that names the deal says what
+each one is. A player can thus hand a position to the solver without seeing them. With no deal, the
+table still says which cards are hidden, though not where.
 """
 
 import re
 
 from .._support.checks import InputError
+from .cards import CARDS, COLUMNS, RANKS, SUITS, card_name
 from .deals import STANDARD_PLACES, check_deal, deal_wide
 from .piles import Layout, read_layout
 from .rules import Rules, new_states
@@ -53,6 +55,39 @@ def unmask(piles: list[list[Card]], text: str) -> int | None:
             if card.number == UNSEEN:
                 pile[depth] = card._replace(number=cards[depth])
     return deal
+
+
+def fill_in(piles: list[list[Card]]) -> None:
+    """Give the cards that are not on the table to those written `??`, in no particular order.
+
+    A suit of which no card is named has been lifted, unless the count shows that it is all hidden.
+    """
+    for number, column in enumerate(piles[:COLUMNS], start=1):
+        if column and column[-1].number == UNSEEN:
+            cause = f"column {number} ends in '{MASK}', but its last card is always face up"
+            raise InputError(f"line {column[-1].line}: {cause}")
+    cards = sorted((card for pile in piles for card in pile), key=lambda card: card.line)
+    line_of: dict[int, int] = {}
+    for card in cards:
+        if card.number in line_of:
+            cause = f"{card_name(card.number)} is already on line {line_of[card.number]}"
+            raise InputError(f"line {card.line}: {cause}")
+        if card.number != UNSEEN:
+            line_of[card.number] = card.line
+    places, suits = len(cards) - len(line_of), {card % len(SUITS) for card in line_of}
+    unnamed = [card for card in range(CARDS) if card not in line_of]
+    unnamed.sort(key=lambda card: (card % len(SUITS) not in suits, card % len(SUITS)))
+    needed = len(RANKS) * len(suits) - len(line_of)
+    if places and (not needed <= places <= len(unnamed) or (places - needed) % len(RANKS)):
+        names = ", ".join(map(card_name, unnamed[:needed])) or "none"
+        cause = "a card is missing" if places < needed else f"there is a '{MASK}' too many"
+        stock = "" if piles[COLUMNS] else f"; an undealt stock is 'Stock: {MASK} {MASK} {MASK}'"
+        raise InputError(
+            f"{cause}: the table has {places} written '{MASK}', and {needed} that it does not "
+            f"name ({names}){stock * (places < needed)}"
+        )
+    for pile in piles:
+        pile[:] = [c._replace(number=unnamed.pop(0)) if c.number == UNSEEN else c for c in pile]
 
 
 def _dealt(number: int) -> Layout:

@@ -12,6 +12,8 @@ from .compact import count_face_down
 from .decode_observations import read_observation as read_observation
 from .game import Game
 from .moves import FLOOR, IN_STOCK, NOWHERE, State, States
+from .piles import build_state
+from .position_text import read_position
 from .rules import Rules, check_rules
 
 Seed = int | np.random.Generator | None
@@ -29,6 +31,12 @@ def sample_game(observation: ArrayLike, rules: Rules | None = None, seed: Seed =
     states, revealed = read_observation(observation, rules)
     redraw_rows(states, np.array([revealed]), new_generator(seed))
     return Game._from_states(states, rules)
+
+
+def game_from_table(text: str, rules: Rules | None) -> Game:
+    """Return a game that looks like the table in `text`, whose hidden cards may be `??`."""
+    layout, rules = read_position(text, rules, any_order=True)
+    return Game._from_states(build_state(layout, rules), rules)
 
 
 def new_generator(seed: object) -> NDArray[np.uint64]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from .._support.checks import InputError
 from .cards import COLUMNS, STOCK_SIZE, SUITS, card_name
-from .concealed_text import unmask
+from .concealed_text import fill_in, unmask
 from .piles import Layout, missing_cards
 from .rules import Rules, check_rules
 from .typed_lines import (
@@ -55,8 +55,11 @@ def write_text(layout: Layout) -> str:
     return "".join(" ".join(line) + "\n" for line in lines)
 
 
-def read_position(text: str, rules: Rules | None) -> tuple[Layout, Rules]:
-    """Parse a position, and settle its rules. Whether play could leave it is for `build_state`."""
+def read_position(text: str, rules: Rules | None, any_order: bool = False) -> tuple[Layout, Rules]:
+    """Parse a position, and settle its rules. Whether play could leave it is for `build_state`.
+
+    Cards written `??` are looked up by the deal in the title, or filled in if `any_order` will do.
+    """
     checked = check_rules(rules)
     if not isinstance(text, str):
         raise InputError(f"a position must be text, not {type(text).__name__}")
@@ -69,6 +72,8 @@ def read_position(text: str, rules: Rules | None) -> tuple[Layout, Rules]:
     stock = page.stock.cards if page.stock else []
     columns = find_columns(page.table, _with_gaps(page), page.heading, bool(page.foundations))
     face_down = tuple(map(_count_face_down, columns))
+    if any_order:
+        fill_in([*columns, stock])
     deal = unmask([*columns, stock], "\n".join(lines))
     _check_cards(page, [card for pile in (*columns, stock) for card in pile], deal)
     *piles, dealt_last = (tuple(card.number for card in pile) for pile in (*columns, stock))

@@ -7,15 +7,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from guessing import brute_force_wins, every_draw
+from guessing import BruteForce
 
 from scorpion_agents import ceiling
-from scorpion_agents._analysis.bound import Plan, deal_bound, tree
 from scorpion_agents._cli import main
-from scorpion_env import Game, Rules, solve, winnable_deals
+from scorpion_env import Game, Positions, Rules, winnable_deals
+from scorpion_env._search.ceiling import BoundSettings, deal_bound, tree
 
 STUCK = Rules(deal_only_when_stuck=True)
-# In each, the best honest player loses some draws that can be won.
+# In each, the best honest player loses some layouts that can be won.
 ENDINGS = [
     ("KD TH 7S/8S 6S 5S 4S 3S/KS QS JS TS 9S/6H 5H 4H 3H 2H AH JH 9H/2S AS/QD JD TD 9D 8D"
      "/<5D> KH QH/8H 7H 7D 6D 4D 3D 2D AD", Rules()),
@@ -29,49 +29,49 @@ ENDINGS = [
 ]  # fmt: skip
 each_ending = pytest.mark.parametrize("number", range(len(ENDINGS)))
 
-USUAL = Plan.of(1)
-EXACT = replace(USUAL, exact_draws=120, peek_draws=0, work=10**9)
+USUAL = BoundSettings.of(1)
+EXACT = replace(USUAL, most_enumerated=120, peek_samples=0, work=10**9)
 SAMPLED = replace(
     USUAL,
-    early=USUAL.early._replace(draws=40),
-    stock_futures=3,
-    peek_draws=4,
-    exact_draws=0,
+    early=USUAL.early._replace(samples=40),
+    stock_scenarios=3,
+    peek_samples=4,
+    most_enumerated=0,
 )
 QUICK = {"split": "validation", "effort": 0.002, "progress": False}
 
 
 @functools.cache
 def ending(number):
-    """The draws that can be won, and the share of them that the best honest player wins."""
+    """The layouts that can be won, and the share of them that the best honest player wins."""
     text, rules = ENDINGS[number]
     piles = zip(["Stock", *range(1, 8)], text.split("/"), strict=True)
-    draws = every_draw(Game.from_text("\n".join(f"{name}: {pile}" for name, pile in piles), rules))
-    winnable = [draw for draw in draws if solve(draw).winnable]
-    best = brute_force_wins(draws) / len(winnable)
+    truth = BruteForce(Game.from_text("\n".join(f"{name}: {pile}" for name, pile in piles), rules))
+    winnable = [Positions.from_games([game]) for game in truth.winnable]
+    best = truth.wins / len(winnable)
     assert 0 < best < 1
     return winnable, best
 
 
-def shortfall(number, plan):
-    """How far the mean over all draws is below the best honest play, in standard errors."""
-    draws, best = ending(number)
-    draws = draws * (240 // len(draws))
-    values = [deal_bound(draw._states, plan, seed) for seed, draw in enumerate(draws)]
+def shortfall(number, settings):
+    """How far the mean over all layouts is below the best honest play, in standard errors."""
+    layouts, best = ending(number)
+    layouts = layouts * (240 // len(layouts))
+    values = [deal_bound(layout, settings, seed) for seed, layout in enumerate(layouts)]
     return (best - np.mean(values)) / (np.std(values) / len(values) ** 0.5 + 1e-9)
 
 
 @each_ending
-def test_with_all_draws_it_is_the_best_honest_play(number):
-    draws, best = ending(number)
-    values = [deal_bound(draw._states, EXACT, seed=0) for draw in draws[::5]]
+def test_with_all_layouts_it_is_the_best_honest_play(number):
+    layouts, best = ending(number)
+    values = [deal_bound(layout, EXACT, seed=0) for layout in layouts[::5]]
     assert values == pytest.approx([best] * len(values))
 
 
 @each_ending
-@pytest.mark.parametrize("peek_draws", [0, 4])
-def test_with_few_draws_its_mean_is_no_lower(number, peek_draws):
-    assert shortfall(number, replace(SAMPLED, peek_draws=peek_draws)) < 3
+@pytest.mark.parametrize("peek_samples", [0, 4])
+def test_with_few_layouts_its_mean_is_no_lower(number, peek_samples):
+    assert shortfall(number, replace(SAMPLED, peek_samples=peek_samples)) < 3
 
 
 @pytest.mark.parametrize("number", [0, 2, 5])
@@ -83,43 +83,45 @@ def test_without_all_lines_it_would_be_no_bound(number, monkeypatch):
         return lines[:1], complete
 
     monkeypatch.setattr(tree, "list_lines", first_line)
-    assert shortfall(number, replace(SAMPLED, peek_draws=0)) > 3
+    assert shortfall(number, replace(SAMPLED, peek_samples=0)) > 3
 
 
-def test_futures_and_their_twins_are_a_fair_sample_of_the_draws_that_a_line_keeps():
-    draws, _ = ending(4)
-    line = tree.list_lines(draws[0]._states, 100)[0][0]
-    shown, twins = {}, 0
+def test_scenarios_and_their_antithetic_ones_are_a_fair_sample_of_the_layouts_that_a_line_keeps():
+    layouts, _ = ending(4)
+    line = tree.list_lines(layouts[0]._states, 100)[0][0]
+    shown, pairs = {}, 0
     for seed in range(40):
-        for draw in draws:
-            hidden = tree.unknown_cards(draw._states)
-            choice = tree._Tree(SAMPLED, seed, hidden).choice(draw._states, 0, 0, False)
-            outcomes = choice._option(tree.Entry(line, draw._states, 0), 1).outcomes
-            twins += len(outcomes) == 2
+        for layout in layouts:
+            hidden = tree.unknown_cards(layout._states)
+            choice = tree._Tree(SAMPLED, seed, layout._states).choice(layout._states, 0, 0, False)
+            outcomes = choice._sampled_outcomes(line)[0]
+            pairs += len(outcomes) == 2
             for _, following in outcomes:
-                card = hidden ^ tree.unknown_cards(following._future)
-                shown[card] = shown.get(card, 0) + 1 / len(outcomes) / 40 / len(draws)
-    played = np.concatenate([tree.after(draw._states, line) for draw in draws])
+                card = hidden ^ tree.unknown_cards(following._scenario)
+                shown[card] = shown.get(card, 0) + 1 / len(outcomes) / 40 / len(layouts)
+    played = np.concatenate([tree.after(layout._states, line) for layout in layouts])
     kept = [hidden ^ tree.unknown_cards(s) for s in played[:, None] if choice._tree.verdict(s) == 1]
-    assert twins > 500
+    assert pairs > 500
     assert shown == pytest.approx({card: kept.count(card) / len(kept) for card in kept}, abs=0.04)
 
 
 @pytest.mark.parametrize(
     "limit",
     [
-        lambda plan: replace(plan, work=25),
-        lambda plan: replace(plan, budget=700),
-        lambda plan: replace(plan, patience=30),
-        lambda plan: replace(plan, early=plan.early._replace(positions=8)),
-        lambda plan: replace(plan, late=plan.late._replace(positions=2)),
+        lambda settings: replace(settings, work=25),
+        lambda settings: replace(settings, budget=700),
+        lambda settings: replace(settings, patience=30),
+        lambda settings: replace(settings, early=settings.early._replace(positions=8)),
+        lambda settings: replace(settings, late=settings.late._replace(positions=2)),
     ],
     ids=["work", "budget", "patience", "early positions", "late positions"],
 )
 def test_a_limit_can_only_raise_it(limit):
-    plan = replace(Plan.of(0.004), late=USUAL.late, peek_draws=0, work=10**9)
-    starts = [Game.from_deal(deal)._states for deal in winnable_deals("validation")[:8]]
-    rises = [deal_bound(start, limit(plan), 0) - deal_bound(start, plan, 0) for start in starts]
+    settings = replace(BoundSettings.of(0.004), late=USUAL.late, peek_samples=0, work=10**9)
+    starts = [Positions.from_deals([deal]) for deal in winnable_deals("validation")[:8]]
+    rises = [
+        deal_bound(start, limit(settings), 0) - deal_bound(start, settings, 0) for start in starts
+    ]
     assert min(rises) >= 0
     assert max(rises) > 0
 

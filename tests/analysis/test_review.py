@@ -5,10 +5,11 @@ import re
 
 import numpy as np
 import pytest
+from guessing import BruteForce
 from PIL import Image
 
-from scorpion_agents import analyse, evaluate, review_game
-from scorpion_env import Game, Rules, solve
+from scorpion_agents import analyse, evaluate, move_values, review_game
+from scorpion_env import Game, Positions, Rules, solve
 from scorpion_env._render.table import draw_table
 
 # Each is a position that can be won, and the action that loses it.
@@ -96,8 +97,8 @@ def analysis():
     ("position", "cause"), [(WRONG_KING, "error"), (BEST_GUESS, "bad luck"), (TOSS_UP, "bad luck")]
 )
 def test_with_few_cards_hidden_the_judgement_equals_brute_force(position, cause):
-    games = layouts(position[0])
-    shares = {action: kept(games, action) / len(games) for action in games[0].legal_actions()}
+    truth = BruteForce(Game.from_text(position[0]))
+    shares = {action: wins / len(truth.winnable) for action, wins in truth.wins_after.items()}
 
     review = review_game(lost_game(position))
 
@@ -105,6 +106,15 @@ def test_with_few_cards_hidden_the_judgement_equals_brute_force(position, cause)
     assert review.fatal_move.kept == shares.pop(position[1])
     assert review.fatal_move.best_other_kept == max(shares.values())
     assert shares[review.fatal_move.best_other_action] == max(shares.values())
+
+
+def test_with_more_cards_hidden_a_value_is_what_the_best_line_keeps(monkeypatch):
+    monkeypatch.setattr("scorpion_env._search.values._EXACT_CARDS", 0)
+    for text, _ in WRONG_KING, BEST_GUESS, TOSS_UP:
+        games = layouts(text)
+        actions = games[0].legal_actions()
+        shares = [kept(games, action) / len(games) for action in actions]
+        assert move_values(games[0])[0, actions].tolist() == shares
 
 
 def test_a_move_that_only_puts_a_guess_off_is_no_better():
@@ -116,14 +126,16 @@ def test_a_move_that_only_puts_a_guess_off_is_no_better():
     ("position", "cause"),
     [(WRONG_KING, "error"), (BEST_GUESS, "bad luck"), (EQUAL_CHANCES, "bad luck")],
 )
-def test_sampling_noise_does_not_change_the_judgement(position, cause):
+def test_sampling_noise_does_not_change_the_judgement(position, cause, monkeypatch):
+    monkeypatch.setattr("scorpion_env._search.values._EXACT_CARDS", 0)
     reviews = [review_game(lost_game(position), draws=50, seed=seed) for seed in range(20)]
     assert len({review.fatal_move.kept for review in reviews}) > 1  # These were samples.
     assert sum(review.cause == cause for review in reviews) >= 19
 
 
 def test_a_search_cut_short_convicts_nobody(monkeypatch):
-    monkeypatch.setattr("scorpion_agents._analysis.judge._POSITIONS", 2)
+    monkeypatch.setattr("scorpion_env._search.comparison._POSITIONS", 2)
+    monkeypatch.setattr("scorpion_env._search.values._EXACT_CARDS", 0)
     assert review_game(lost_game(TOSS_UP)).cause == "undecided"
 
 
@@ -150,6 +162,27 @@ def test_the_curve_falls_from_all_games_to_the_win_rate(analysis):
     assert causes["error"] + causes["bad luck"] == sum(causes.values()) == len(fatal)
     assert analysis.plot().axes[0].lines[0].get_ydata().tolist() == curve.tolist()
     assert re.search(rf"error +{causes['error']} ", str(analysis))
+
+
+def test_regrets_are_the_best_value_less_that_of_the_move_made(analysis):
+    review = analysis.losses("error")[0]
+    fatal = review.fatal_move.number
+    values = move_values(Positions.from_games(map(review.position, range(fatal))), draws=30)
+    expected = np.nanmax(values, axis=1) - values[range(fatal), review.actions[:fatal]]
+    assert review.regrets.tolist() == [*expected, *[0] * (len(review.actions) - fatal)]
+    assert review.plot().axes[0].lines[1].get_ydata().tolist() == [v for _, v in review.values]
+
+
+def test_an_analysis_sums_the_regrets_of_all_games(analysis):
+    sums = [review.regrets.sum() for review in analysis.games]
+    assert any(review.game.won and review.regrets.any() for review in analysis.games)
+    low, high = analysis.regret_interval
+    assert 0 < low < analysis.regret == np.mean(sums) < high
+    table = np.array(
+        re.findall(r"(?:hidden|\nall) +(\S+) +(\S+) +(\S+) +([\d.]+)\n", str(analysis)), float
+    )
+    assert table[-1, -1] == round(100 * analysis.regret, 1)
+    assert table[:-1].sum(axis=0) == pytest.approx(table[-1], abs=0.2)
 
 
 def test_the_games_are_those_that_evaluate_plays_on_any_number_of_workers():
@@ -186,6 +219,7 @@ def test_a_player_that_sees_the_hidden_cards_has_no_bad_luck():
     peeking.reveal_hidden = True
     analysis = analyse(peeking, 10, progress=False)
     assert analysis.losses() and analysis.losses() == analysis.losses("error")
+    assert analysis.regret is None
 
 
 def test_an_agent_that_cycles_until_the_limit_has_left_the_game_unfinished():
@@ -196,6 +230,10 @@ def test_an_agent_that_cycles_until_the_limit_has_left_the_game_unfinished():
     rules = Rules(any_card_fills_gap=True)
     analysis = analyse(dither, 10, rules=rules, draws=20, max_nodes=20_000, progress=False)
     assert analysis.losses("unfinished")
+    assert analysis.regret is analysis.games[0].regrets is None
+    assert "regret" not in str(analysis)
+    with pytest.raises(ValueError, match="no move values"):
+        analysis.games[0].plot()
     assert all(review.game.moves == 300 for review in analysis.losses("unfinished"))
 
 

@@ -1,21 +1,15 @@
-import itertools
-import json
 import pickle
-import random
-from pathlib import Path
 
 import numpy as np
 import pytest
-from guessing import brute_force_wins, every_draw
-from positions import ALL_RULES, random_ending
+from positions import ALL_RULES
 
-from scorpion_agents import load_agent
-from scorpion_agents._agents.search.draws import all_draws, sample_draws
-from scorpion_agents._agents.search.expectimax import Expectimax
-from scorpion_agents._agents.search.lines import END, list_lines
-from scorpion_agents._agents.search.race import Race
-from scorpion_env import Game, Rules, observe, solve
-from scorpion_env._solver.tables import winnable_deals
+from scorpion_agents import load_agent, move_values
+from scorpion_env import Game, Positions, Rules, observe, winnable_deals
+from scorpion_env._positions import positions_of
+from scorpion_env._search.lines import actions_of, list_lines
+from scorpion_env._search.race import Race
+from scorpion_env._search.sampling import sample_winnable, seeded_generator
 
 BUDGET = 10_000
 
@@ -34,54 +28,22 @@ def play_out(agent, game):
     return game.won, actions
 
 
-def small_endings(rules, count):
-    rng = random.Random(7)
-    games = (random_ending(rng, rules, pieces=8, hidden=4) for _ in range(count))
-    return [game for game in games if sum(game.face_down) + len(game.stock) >= 2]
-
-
-@pytest.mark.parametrize("rules", ALL_RULES[:2], ids=str)
-def test_expectimax_equals_brute_force(rules):
-    compared = below_the_solver = 0
-    for game in small_endings(rules, 250):
-        draws = all_draws(game._states, BUDGET)[0]
-        assert len(draws) == sum(solve(draw).winnable for draw in every_draw(game))
-        if len(draws):
-            wins = Expectimax(10**9, 50_000, BUDGET).best_line(draws)[1]
-            if wins < len(draws) or compared < 10:
-                assert wins == brute_force_wins(every_draw(game)), game.to_text()
-                compared += 1
-                below_the_solver += wins < len(draws)
-    assert below_the_solver >= 1
-
-
-def test_the_agent_plays_small_endings_as_well_as_can_be():
-    agent, hard = load_agent("search"), 0
-    for game in small_endings(Rules(), 250):
-        draws = all_draws(game._states, BUDGET)[0]
-        best = Expectimax(10**9, 50_000, BUDGET).best_line(draws)[1] if len(draws) else 0
-        if best < len(draws):
-            assert sum(play_out(agent, draw)[0] for draw in every_draw(game)) == best
-            hard += 1
-    assert hard >= 3
-
-
-def test_a_race_ranks_lines_as_solving_every_draw_would():
+def test_a_race_ranks_lines_as_solving_every_sample_would():
     states = Game.from_deal(100_009)._states
-    draws = sample_draws(states, 1, 12, 10**6, BUDGET)[0]
+    samples = sample_winnable(states, seeded_generator(1), 12, 10**6, BUDGET)[0]
     lines = list_lines(states, 40)[0]
 
     def kept(line):
-        games = [Game._from_states(draws[i : i + 1].copy(), Rules()) for i in range(len(draws))]
-        for game, action in itertools.product(games, line[line != END]):
-            game.play(action)
-        return sum(solve(game).winnable for game in games)
+        positions = positions_of(samples, Rules())
+        for action in actions_of(line):
+            positions.play([action] * len(samples))
+        return (positions.solve() == 1).tolist()
 
-    race = Race(draws, lines, BUDGET)
-    ranked = [(len(entry.kept), entry.line.tolist()) for entry in iter(race.next, None)]
-    expected = sorted(((kept(line), line.tolist()) for line in lines), key=lambda pair: -pair[0])
-    assert ranked == [pair for pair in expected if pair[0]]
-    assert ranked[0][0] > ranked[-1][0]
+    race = Race(samples, lines, BUDGET)
+    ranked = [(entry.kept.tolist(), entry.line.tolist()) for entry in iter(race.next, None)]
+    expected = sorted(((kept(line), line.tolist()) for line in lines), key=lambda p: -sum(p[0]))
+    assert ranked == [pair for pair in expected if any(pair[0])]
+    assert sum(ranked[0][0]) > sum(ranked[-1][0])
 
 
 @pytest.mark.parametrize("rules", ALL_RULES, ids=str)
@@ -94,11 +56,12 @@ def test_a_seed_fixes_its_play_whatever_it_played_before(rules):
     assert sum(won for won, _ in results) >= 2
 
 
-def test_it_plays_the_games_that_the_first_release_played():
-    for stored in json.loads((Path(__file__).parents[1] / "data/search-games-v0.json").read_text()):
-        rules = Rules(deal_only_when_stuck=stored["deal_only_when_stuck"])
-        agent = load_agent("search", stored["seed"], rules, effort=stored["effort"])
-        assert play_out(agent, Game.from_deal(stored["deal"], rules))[1] == stored["actions"]
+def test_its_scores_are_the_move_values():
+    game = Game.from_deal(100_009)
+    scores = load_agent("search", seed=4).scores(*view(game))[0][game.legal_actions()]
+    values = move_values(Positions.from_games([game]), 100, seed=4)[0][game.legal_actions()]
+    assert scores == pytest.approx(values, abs=0.05)
+    assert np.ptp(values) > 0.1
 
 
 @pytest.mark.parametrize("deal", [1, 37])
