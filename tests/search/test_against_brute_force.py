@@ -1,6 +1,7 @@
 """Move values, `search`, the ceiling and reviews, held to a brute force on generated endings."""
 
 import collections
+import itertools
 from dataclasses import replace
 
 import numpy as np
@@ -75,6 +76,13 @@ def check(truth, search, reviewed):
     return np.mean(bounds) - best
 
 
+def has_a_risk(game):
+    """Whether some move loses a layout. Few endings have one, so these are sought out."""
+    positions = Positions.from_games([game]).repeat(3).redraw(0)
+    lost = (positions.solve_actions() == 0) & positions.masks()
+    return (lost.any(axis=1) & (positions.solve() == 1)).any()
+
+
 def lift_turns_a_card(game):
     """Whether some King's run lies on a hidden card of another suit."""
     piles = zip(game.columns, game.face_down, strict=True)
@@ -85,7 +93,8 @@ def lift_turns_a_card(game):
 @pytest.mark.parametrize("count", [30, pytest.param(1_000, marks=pytest.mark.slow)])
 def test_generated_endings(rules, count):
     search, kinds = load_agent("search", rules=rules), collections.Counter()
-    for number, truth in enumerate(endings(count, rules, count)):
+    plain, risky = endings(3, rules, count * 2 // 3 + 1), endings(4, rules, count // 3, has_a_risk)
+    for number, truth in enumerate(itertools.chain(plain, risky)):
         check(truth, search, reviewed=number % 10 == 0)
         kinds["stock"] += bool(truth.game.stock)
         kinds["lift"] += lift_turns_a_card(truth.game)
@@ -98,7 +107,7 @@ def test_generated_endings(rules, count):
 @pytest.mark.parametrize("count", [3, pytest.param(25, marks=pytest.mark.slow)])
 def test_generated_endings_that_need_a_guess(rules, count):
     def needs_a_guess(game):
-        return 0 < np.nanmax(move_values(game, threads=1, progress=False), initial=0) < 1
+        return has_a_risk(game) and np.nanmax(move_values(game, threads=1, progress=False)) < 1
 
     search = load_agent("search", rules=rules)
     excess = [check(truth, search, True) for truth in endings(1, rules, count, needs_a_guess)]

@@ -4,14 +4,15 @@ import numpy as np
 import pytest
 
 from scorpion_agents import evaluate, load_agent
-from scorpion_agents._agents.search.lines import END
-from scorpion_agents._agents.search.wasp import chains, value
-from scorpion_agents._agents.search.wasp.explore import best_lines, play_lines
-from scorpion_agents._agents.search.wasp.luck import play_with_luck, rotations
-from scorpion_agents._agents.search.wasp.shortlist import shortlist
+from scorpion_agents._agents.search import shipped_value
 from scorpion_agents._training import wasp_value
 from scorpion_env import Positions, Rules, winnable_deals
 from scorpion_env._positions import positions_of, states_of
+from scorpion_env._search.lines import END
+from scorpion_env._search.wasp import chains, value
+from scorpion_env._search.wasp.explore import best_lines, play_lines
+from scorpion_env._search.wasp.luck import play_with_luck, rotations
+from scorpion_env._search.wasp.shortlist import shortlist
 
 WASP_RULES = [Rules(True, False), Rules(True, True)]
 LAYOUTS = [None, (1, 1, 1, 1), (6, 0, 5, 4, 6, 1, 2)]
@@ -27,7 +28,7 @@ def met_in_play(rules, face_down=None, games=30):
     states, met = states_of(Positions.from_deals(deals, rules, face_down)).copy(), []
     while len(states):
         met.append(states.copy())
-        lines = best_lines(value.shipped_weights(), states)[0]
+        lines = best_lines(shipped_value(), states)[0]
         play_lines(states, lines)
         states = states[(lines[:, 0] != END) & (states["hidden"] != 0)]
     return np.concatenate(met)
@@ -39,7 +40,7 @@ def test_play_in_a_draw_does_not_depend_on_its_hidden_cards(rules, face_down):
     states = met_in_play(rules, face_down)
     redrawn = states_of(positions_of(states, rules).redraw(1))
     assert (redrawn["below"] != states["below"]).any(axis=1).mean() > 0.6
-    ours, theirs = (best_lines(value.shipped_weights(), s) for s in (states, redrawn))
+    ours, theirs = (best_lines(shipped_value(), s) for s in (states, redrawn))
     assert np.array_equal(ours[0], theirs[0])
     assert np.array_equal(ours[1], theirs[1])
 
@@ -75,7 +76,7 @@ def test_in_a_round_of_draws_each_hidden_card_lies_once_in_each_place():
 
 
 def test_the_luck_of_turning_a_card_averages_to_zero():
-    weights, states, checked = value.shipped_weights(), met_in_play(WASP_RULES[0], games=5), 0
+    weights, states, checked = shipped_value(), met_in_play(WASP_RULES[0], games=5), 0
     for row, line in enumerate(best_lines(weights, states)[0]):
         if line[0] != END and 48 not in line:
             draws = rotations(states[row : row + 1], 1, generator())
@@ -90,7 +91,7 @@ def test_the_luck_of_turning_a_card_averages_to_zero():
 def test_shortlisted_lines_differ_and_show_a_card_with_their_last_move_only(rules):
     states, listed = met_in_play(rules, games=6), 0
     for row in range(len(states)):
-        lines = shortlist(value.shipped_weights(), states[row : row + 1], 500, 6)[0]
+        lines = shortlist(shipped_value(), states[row : row + 1], 500, 6)[0]
         positions = positions_of(states[row : row + 1], rules).redraw(2).repeat(len(lines))
         for actions, following in zip(lines.T, lines.T[1:], strict=False):
             positions.play(actions)
@@ -126,7 +127,7 @@ def test_it_plays_the_action_that_it_scores_highest(rules, face_down):
 
 
 def test_the_gradient_is_that_of_the_value_played_by():
-    weights, states = value.shipped_weights(), met_in_play(WASP_RULES[0], games=3)
+    weights, states = shipped_value(), met_in_play(WASP_RULES[0], games=3)
     targets, rng = np.linspace(0, 1, len(states)), np.random.default_rng(0)
 
     def loss(weights):
@@ -146,5 +147,5 @@ def test_the_gradient_is_that_of_the_value_played_by():
 def test_two_rounds_of_learning_tell_good_positions_from_bad():
     *_, weights = wasp_value.learn(rounds=2)
     states = met_in_play(WASP_RULES[0])
-    ours, shipped = (best_lines(w, states)[1] for w in (weights, value.shipped_weights()))
-    assert np.corrcoef(value.chance(ours), value.chance(shipped))[0, 1] > 0.6
+    ours, shipped = (best_lines(w, states)[1] for w in (weights, shipped_value()))
+    assert np.corrcoef(value.probability(ours), value.probability(shipped))[0, 1] > 0.6
