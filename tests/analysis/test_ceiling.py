@@ -4,14 +4,16 @@ import functools
 import json
 from dataclasses import replace
 
+import guessing
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from guessing import BruteForce
+from guessing import BruteForce, as_game
+from naive import NaiveGame
 
-from scorpion_agents import ceiling
+from scorpion_agents import ceiling, move_values
 from scorpion_agents._cli import main
-from scorpion_env import Game, Positions, Rules, winnable_deals
+from scorpion_env import Game, Positions, Rules, solve, winnable_deals
 from scorpion_env._search.ceiling import BoundSettings, deal_bound, tree
 
 STUCK = Rules(deal_only_when_stuck=True)
@@ -46,9 +48,10 @@ def ending(number):
     """The layouts that can be won, and the share of them that the best honest player wins."""
     text, rules = ENDINGS[number]
     piles = zip(["Stock", *range(1, 8)], text.split("/"), strict=True)
-    truth = BruteForce(Game.from_text("\n".join(f"{name}: {pile}" for name, pile in piles), rules))
-    winnable = [Positions.from_games([game]) for game in truth.winnable]
-    best = truth.wins / len(winnable)
+    game = Game.from_text("\n".join(f"{name}: {pile}" for name, pile in piles), rules)
+    every = map(as_game, guessing.layouts(NaiveGame.like(game)))
+    winnable = [Positions.from_games([each]) for each in every if solve(each).winnable]
+    best = np.nanmax(move_values(game))  # The slow test below holds this to the brute force.
     assert 0 < best < 1
     return winnable, best
 
@@ -59,6 +62,14 @@ def shortfall(number, settings):
     layouts = layouts * (240 // len(layouts))
     values = [deal_bound(layout, settings, seed) for seed, layout in enumerate(layouts)]
     return (best - np.mean(values)) / (np.std(values) / len(values) ** 0.5 + 1e-9)
+
+
+@pytest.mark.slow
+@each_ending
+def test_the_best_honest_play_is_that_of_the_brute_force(number):
+    layouts, best = ending(number)
+    truth = BruteForce(layouts[0].game(0))
+    assert (len(layouts), best) == (len(truth.winnable), truth.wins / len(truth.winnable))
 
 
 @each_ending
@@ -136,6 +147,7 @@ def test_a_seed_fixes_it_on_any_workers_and_shards(tmp_path):
         ceiling(6, seed=1, shard_size=2, shards=tmp_path / "shards", **QUICK)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rules", [Rules(), STUCK], ids=str)
 def test_fewer_hidden_cards_raise_it(rules):
     easy, standard = (

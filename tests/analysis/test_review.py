@@ -178,9 +178,8 @@ def test_an_analysis_sums_the_regrets_of_all_games(analysis):
     assert any(review.game.won and review.regrets.any() for review in analysis.games)
     low, high = analysis.regret_interval
     assert 0 < low < analysis.regret == np.mean(sums) < high
-    table = np.array(
-        re.findall(r"(?:hidden|\nall) +(\S+) +(\S+) +(\S+) +([\d.]+)\n", str(analysis)), float
-    )
+    rows = str(analysis).split("\n\n")[-1].splitlines()[1:5]
+    table = np.array([row.split()[-4:] for row in rows], float)
     assert table[-1, -1] == round(100 * analysis.regret, 1)
     assert table[:-1].sum(axis=0) == pytest.approx(table[-1], abs=0.2)
 

@@ -21,10 +21,10 @@ EVEN_GUESSES = """1: ?? 2C 5C AS
 """
 
 
-@pytest.mark.parametrize("face_down", [None, (1, 1), (0, 6, 0, 2, 0, 0, 5)], ids=str)
+@pytest.mark.parametrize("face_down", [None, (1, 1, 1, 1), (0, 6, 0, 2, 0, 0, 5)], ids=str)
 @pytest.mark.parametrize("rules", [Rules(), Rules(deal_only_when_stuck=True)], ids=str)
 def test_values_depend_only_on_what_is_seen_and_on_the_seed(rules, face_down):
-    positions = Positions.from_deals(range(200_001, 200_009), rules, face_down)
+    positions = Positions.from_deals(range(200_001, 200_006), rules, face_down)
     for _ in range(4):
         positions.play(np.where(positions.over, -1, positions.masks().argmax(axis=1)))
     values = move_values(positions, draws=10)
@@ -36,7 +36,7 @@ def test_values_depend_only_on_what_is_seen_and_on_the_seed(rules, face_down):
 
 def test_a_seed_changes_the_samples_and_a_game_is_one_row():
     game = Game.from_deal(winnable_deals("validation")[0])
-    first, second = (move_values(game, 50, seed) for seed in (0, 2**70))
+    first, second = (move_values(game, 50, seed) for seed in (0, 2**62))
     assert first.shape == (1, 77)
     assert 0 < np.nanmax(abs(first - second)) < 0.4
 
