@@ -7,7 +7,7 @@ import re
 from importlib import metadata
 from pathlib import Path
 
-from . import commands, environments, memory, puzzles, solver, training
+from . import commands, environments, memory, puzzles, solver, training, values
 from .measuring import Options, Row, Skipped
 
 BENCHMARKS = {
@@ -19,6 +19,7 @@ BENCHMARKS = {
     "solver": solver.mean,
     "slowest": solver.slowest,
     "winnable": solver.winnable,
+    "values": values.speed,
     "puzzles": puzzles.puzzles,
     "census": commands.census,
     "startup": commands.startup,
@@ -29,6 +30,7 @@ BENCHMARKS = {
     "memory-steps": memory.steps,
     "memory-deals": memory.deals,
     "memory-actions": memory.actions,
+    "memory-values": values.memory,
 }
 _PACKAGES = ("numpy", "numba", "gymnasium", "open-spiel", "pgx", "jax", "torch")
 

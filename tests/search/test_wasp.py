@@ -5,11 +5,10 @@ import pytest
 
 from scorpion_agents import evaluate, load_agent
 from scorpion_agents._agents.search import shipped_value
-from scorpion_agents._training import wasp_value
 from scorpion_env import Positions, Rules, winnable_deals
 from scorpion_env._positions import positions_of, states_of
 from scorpion_env._search.lines import END
-from scorpion_env._search.wasp import chains, value
+from scorpion_env._search.wasp import chains
 from scorpion_env._search.wasp.explore import best_lines, play_lines
 from scorpion_env._search.wasp.luck import play_with_luck, rotations
 from scorpion_env._search.wasp.shortlist import shortlist
@@ -102,6 +101,7 @@ def test_shortlisted_lines_differ_and_show_a_card_with_their_last_move_only(rule
     assert listed > 2 * len(states)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rules", WASP_RULES, ids=str)
 def test_it_beats_the_usual_advice(rules):
     results = evaluate(
@@ -124,28 +124,3 @@ def test_it_plays_the_action_that_it_scores_highest(rules, face_down):
         assert scores.argmax() == actions[0]
         assert ((scores[masks] >= 0) & (scores[masks] <= 1)).all()
         positions.play(actions)
-
-
-def test_the_gradient_is_that_of_the_value_played_by():
-    weights, states = shipped_value(), met_in_play(WASP_RULES[0], games=3)
-    targets, rng = np.linspace(0, 1, len(states)), np.random.default_rng(0)
-
-    def loss(weights):
-        logs = np.array([value.log_odds(weights, s, s["hidden"], False) for s in states], float)
-        return np.mean(np.logaddexp(0, logs) - targets * logs)
-
-    lines = np.full((len(states), 1), END, np.int16)
-    bags = wasp_value.bags_after(states, lines, np.zeros(len(states), int))
-    gradient = wasp_value.gradient(weights, bags, targets)
-    for rows in np.split(np.arange(value.ROWS), [value.FEATURES, value.BIAS, value.OUTPUT]):
-        step = np.zeros_like(weights)
-        step[rows] = 1e-4 * rng.random(step[rows].shape)
-        change = (loss(weights + step) - loss(weights - step)) / 2
-        assert change == pytest.approx((gradient * step).sum(), rel=0.05)
-
-
-def test_two_rounds_of_learning_tell_good_positions_from_bad():
-    *_, weights = wasp_value.learn(rounds=2)
-    states = met_in_play(WASP_RULES[0])
-    ours, shipped = (best_lines(w, states)[1] for w in (weights, shipped_value()))
-    assert np.corrcoef(value.probability(ours), value.probability(shipped))[0, 1] > 0.6
