@@ -98,11 +98,12 @@ def _turn_a_card(game: Game, actions: Sequence[int], moves: int) -> bool:
 def line_puzzles(
     walk: Walk, levels: Sequence[int], rng: np.random.Generator, threads: int | None
 ) -> list[Puzzle]:
-    """Return positions from which thoughtless play loses. At level 1 no move can lose."""
+    """Return positions from which thoughtless play loses; at level 1, any that are so short."""
     legal, level = walk.positions.masks(), np.searchsorted(_LINE_LENGTHS, walk.moves_left) + 1
     has_trap = 2 * walk.winning.sum(axis=1) <= legal.sum(axis=1)
     # The short traps are rare, so the other levels give way to them in a mix.
-    most, chosen = 2 if len(levels) > 1 else len(legal), []
+    most = 2 if len(levels) > 1 else len(legal)
+    chosen: list[int] = []
     for each in levels:
         rows = rng.permutation(np.flatnonzero((level == each) & (has_trap | (each == 1))))
         rows = rows[~np.isin(walk.deals[rows], walk.deals[np.array(chosen, np.intp)])][: 4 * most]
