@@ -2,11 +2,11 @@
 algorithm: ppo
 steps: 1_000_000
 seed: 0
-learning_rate: 2e-3
+learning_rate: 4e-3
 checkpoint_every: 100_000
 
 env:
-  games: 128
+  games: 64
   observation: moves
 
 network:
@@ -17,10 +17,10 @@ network:
 ppo:
   rollout: 32
   batch_size: 512
-  epochs: 3
-  gae_lambda: 0.85
-  entropy: 0.03
-  value_weight: 5
+  epochs: 4
+  gae_lambda: 0.92  # Much lower, and the untrained value teaches it to deal early.
+  entropy: 0.01
+  value_weight: 1
   max_grad_norm: 2
 
 validation:
