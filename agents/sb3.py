@@ -30,7 +30,8 @@ class ScorpionVecEnv(VecEnv):
     MaskablePPO finds the masks by itself.
 
     Example:
-        >>> model = MaskablePPO("MlpPolicy", ScorpionVecEnv(64)).learn(10_000)
+        >>> envs = ScorpionVecEnv(64, observation="moves")
+        >>> model = MaskablePPO("MlpPolicy", envs, n_steps=32).learn(200_000)
 
     Args:
         num_envs: The number of games.
@@ -140,7 +141,7 @@ class ScorpionVecEnv(VecEnv):
 
 
 def _rows(info: dict[str, Any]) -> list[dict[str, Any]]:
-    """Gymnasium's dictionary of arrays, as a dictionary for each game."""
+    """Turn Gymnasium's dictionary of arrays into a dictionary for each game."""
     keys = [key for key in info if not key.startswith(("_", "final_"))]
     columns = [info[key].tolist() if info[key].ndim == 1 else info[key] for key in keys]
     return [dict(zip(keys, values, strict=True)) for values in zip(*columns, strict=True)]

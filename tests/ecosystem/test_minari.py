@@ -24,6 +24,13 @@ def first_legal(observation, mask):
     return mask.argmax()
 
 
+def last_slot(observation, mask):
+    return mask.sum() - 1
+
+
+last_slot.observation = "moves"
+
+
 @pytest.mark.filterwarnings("error::UserWarning")
 @pytest.mark.parametrize(
     ("agent", "rules", "reward"),
@@ -31,6 +38,7 @@ def first_legal(observation, mask):
         ("solver", Rules(), "win"),
         ("greedy", Rules(), "progress"),
         (first_legal, Rules(True), "win"),
+        (last_slot, Rules(), "progress"),
     ],
 )
 def test_a_loaded_dataset_replays_in_its_own_environment(minari, agent, rules, reward):
