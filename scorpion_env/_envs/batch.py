@@ -1,4 +1,4 @@
-"""Episodes by the batch. Each function takes the rows from `start` to `stop`.
+"""The kernels of the vector environment. Each function works on the rows from `start` to `stop`.
 
 The kernels take plain arrays, as Numba is slow to tell the type of a named tuple.
 """
@@ -38,7 +38,7 @@ class Batch(NamedTuple):
 
 
 def new_batch(rows: int, settings: Settings) -> Batch:
-    """A batch whose episodes are still to be seeded and started."""
+    """Return a batch whose episodes are still to be seeded and started."""
     states, episodes = new_states(rows, settings.rules), new_episodes(rows, settings)
     lows, highs = np.zeros((2, rows), np.int64)
     return Batch(states, episodes, np.zeros(rows, np.bool_), lows, highs)
@@ -57,7 +57,7 @@ class Views(NamedTuple):
 
 
 class Outcomes(NamedTuple):
-    """What else a step returns."""
+    """The rewards and endings of a step, each of shape `(rows,)`."""
 
     reward: NDArray[np.float64]
     terminated: Flags
@@ -78,7 +78,7 @@ def step_rows(
     outcomes: Outcomes,
     views: Views,
 ) -> None:
-    """Step each row, or start its next episode if it is due, and show it."""
+    """Step each row, or start its next episode if it is due, and write its `views`."""
     if np.count_nonzero(batch.restarts):
         draw_rows(start, stop, batch, settings, batch.restarts)
     advance = _advancer(settings.observation, settings.reward)
@@ -88,7 +88,7 @@ def step_rows(
 def show_rows(
     start: int, stop: int, batch: Batch, settings: Settings, chosen: Flags, views: Views
 ) -> None:
-    """Write what each chosen row shows."""
+    """Write the `views` of each chosen row, without stepping it."""
     advance = _advancer(settings.observation, settings.reward)
     advance(start, stop, *batch[:2], chosen, 0, _NO_ACTIONS, *_NO_OUTCOMES, *views)
 
@@ -164,7 +164,10 @@ def _advancer(observation: str, reward: str) -> Kernel:
         deals: Integers,
         slot_actions: SlotActions,
     ) -> None:
-        """Step the rows that have not just `started`, and show all; with no actions, show those."""
+        """Step the rows that have not just `started`, and write the views of all rows.
+
+        With no `actions` it steps nothing, and writes only the views of the `started` rows.
+        """
         stepping = len(actions) > 0
         for row in range(start, stop if stepping else start):
             state, episode = states[row], episodes[row]

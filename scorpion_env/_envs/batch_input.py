@@ -27,7 +27,7 @@ def check_reset_mask(mask: object, rows: int) -> Flags:
 
 
 def check_deals(deals: object, rows: int) -> Halves:
-    """One deal for all rows, or one a row."""
+    """Return a deal for each row, given one deal for all or one for each."""
     if not _is_several(deals):
         return deal_halves("deal", [deals]).repeat(rows, axis=0)
     halves = deal_halves("deal", deals)
@@ -37,7 +37,7 @@ def check_deals(deals: object, rows: int) -> Halves:
 
 
 def check_seeds(seed: object, rows: int) -> list[int | None]:
-    """One seed a row; a single one counts up from row to row, as in Gymnasium's own batches."""
+    """Return a seed for each row. A single one counts up from row to row, as in Gymnasium."""
     if not _is_several(seed):
         first = check_seed(seed)
         return [None if first is None else first + row for row in range(rows)]

@@ -32,7 +32,7 @@ class DealPool(NamedTuple):
 
 @kernel
 def draw_deal(pool: DealPool, generator: NDArray[np.uint64]) -> tuple[int, int]:
-    """The halves of a deal number drawn uniformly from `pool`."""
+    """Draw a deal uniformly from `pool`, and return the low and high halves of its number."""
     index = draw_below(generator, pool.size)
     if len(pool.listed):
         return pool.listed[index, 0], pool.listed[index, 1]
@@ -41,13 +41,13 @@ def draw_deal(pool: DealPool, generator: NDArray[np.uint64]) -> tuple[int, int]:
 
 
 def start_generator(np_random: np.random.Generator) -> int:
-    """The first state of our generator: a raw draw, which is the same in every NumPy version."""
+    """Return a first state for our generator: a raw draw, the same in every NumPy version."""
     return int(np_random.bit_generator.random_raw())
 
 
 @functools.cache
 def split_pool(split: str, winnable_only: bool, rules: Rules) -> DealPool:
-    """The deals of a split, or only its proved wins."""
+    """Return the deals of a split, or only those that are proved winnable."""
     return users_pool(winnable_deals(split, rules) if winnable_only else SPLITS[split])
 
 

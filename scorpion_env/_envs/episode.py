@@ -1,4 +1,4 @@
-"""An episode, compiled: the one start, step and mask that the single and the batch both run.
+"""The kernels that start, step and mask an episode, in the single and the vector environment.
 
 An episode is a `STATE` record, which holds the cards, beside an `EPISODE` record for the rest.
 """
@@ -46,7 +46,7 @@ Mask = NDArray[np.int8]
 
 
 def new_episodes(size: int, settings: Settings) -> Episodes:
-    """An array of episodes, each still to be seeded and started."""
+    """Return an array of episodes, each still to be seeded and started."""
     episodes = np.zeros(size, EPISODE)
     episodes["reveal_hidden"] = settings.reveal_hidden
     episodes["illegal_terminates"] = settings.on_illegal == "terminate"
@@ -56,7 +56,7 @@ def new_episodes(size: int, settings: Settings) -> Episodes:
 
 
 def restored_episodes(stored: Episodes, settings: Settings) -> Episodes:
-    """The episodes of a pickle, whichever settings the release that made it kept in them."""
+    """Convert the episodes of a pickle, from any release, to the present dtype."""
     episodes = new_episodes(len(stored), settings)
     for name in (str(field[0]) for field in _CHANGING):
         episodes[name] = stored[name]
@@ -65,7 +65,7 @@ def restored_episodes(stored: Episodes, settings: Settings) -> Episodes:
 
 @kernel
 def start_episode(episode: Episode, low: int, high: int) -> None:
-    """Begin anew, on the deal whose number has these halves; both are 0 for a given position."""
+    """Start on the deal whose number has these halves, or on a position if both are 0."""
     fits = (low | high) != 0 and high < 1 << (HALF_BITS - 1)
     episode.deal = high << HALF_BITS | low if fits else NO_DEAL
     episode.steps = episode.moves = 0
@@ -74,7 +74,7 @@ def start_episode(episode: Episode, low: int, high: int) -> None:
 
 @functools.cache
 def step_taker(reward: str, has_slots: bool) -> Kernel:
-    """The kernel that takes any member of the action space, legal or not.
+    """Return the kernel that steps with any member of the action space, legal or not.
 
     It returns the reward, and the ordinary action that was played, or `NO_ACTION`.
     """
@@ -116,7 +116,7 @@ def _action_in_slot(state: State, episode: Episode, slot: int) -> int:
 
 
 def mask_writer(has_slots: bool) -> Kernel:
-    """The kernel that writes an episode's mask, and its slots' actions if it has slots.
+    """Return the kernel that writes an episode's mask, and its slots' actions if it has slots.
 
     Once the episode has terminated only the deal is allowed, as an empty mask crashes samplers.
     """
@@ -144,7 +144,7 @@ def _write_slot_mask(state: State, episode: Episode, mask: Mask, actions: SlotAc
 
 
 def action_masks(states: States, episodes: Episodes, settings: Settings) -> NDArray[np.bool_]:
-    """Each row's mask, of shape `(n, actions)`."""
+    """Return each row's mask, of shape `(n, actions)`."""
     masks = np.empty((len(states), settings.actions), np.int8)
     slot_actions = np.empty(settings.slots, np.int16)
     _row_masker(settings.kind.has_slots)(states, episodes, masks, slot_actions)

@@ -120,7 +120,7 @@ class VectorPrivilegedSolverLabels(VectorWrapper):
         return observations, rewards, terminations, truncations, infos | self._labels(infos)
 
     def _labels(self, infos: dict[str, Any]) -> dict[str, Any]:
-        """A lost game stays lost, so it is not solved again until its row starts anew."""
+        """Return the labels of all rows. A lost game is not solved again until its row restarts."""
         rows, episodes = infos["_moves"], self._scorpion._batch.episodes
         self._lost &= episodes["steps"] > 0
         open_rows = rows & ~episodes["terminated"] & ~self._lost
@@ -149,5 +149,5 @@ def _like_the_mask(verdicts: Verdicts, info: dict[str, Any]) -> Verdicts:
 
 
 def _best(verdicts: Verdicts) -> Verdicts:
-    """The verdict on a position, from those after its actions, which are the last axis."""
+    """Return the verdict on a position, given those after its actions on the last axis."""
     return np.where(verdicts.max(axis=-1) == WON, WON, verdicts.min(axis=-1))

@@ -38,7 +38,7 @@ def check_options(options: object, known: tuple[str, ...]) -> Mapping[str, Any]:
 
 
 def given_states(options: Mapping[str, Any], rules: Rules, chosen: NDArray[np.bool_]) -> States:
-    """What `"layout"` or `"positions"` starts in the chosen rows: one state, or one for each."""
+    """Return the states that `"layout"` or `"positions"` gives: one, or one for each chosen row."""
     if "layout" in options:
         return _layout_states(options["layout"], rules)
     positions, rows = options["positions"], len(chosen)
@@ -61,7 +61,7 @@ def given_states(options: Mapping[str, Any], rules: Rules, chosen: NDArray[np.bo
 
 
 def _layout_states(text: str, rules: Rules) -> States:
-    """The position in `text`, as an array of one, if there is a move to make in it."""
+    """Return the position in `text` as an array of one state. A finished game is refused."""
     game = Game.from_text(text, rules)
     if game.over:
         raise InputError(

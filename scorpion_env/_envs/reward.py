@@ -9,7 +9,7 @@ from .._support.jit import kernel
 
 @kernel
 def _progress(state: State) -> int:
-    """How far the visible position has come.
+    """Return the potential of the visible position, in points.
 
     There is a point for each card on its face-up parent, 13 for a lifted run, and one less for each
     face-down card in the columns. Dealing the stock earns nothing by itself.
@@ -27,5 +27,5 @@ POINTS = {"win": is_won, "progress": _progress}
 
 
 def points_for_a_win(reward: str, face_down: FaceDown) -> int:
-    """What a won game has gained on a new deal that has no card on its parent."""
+    """Return the points of a won game less those of a new deal with no card on its parent."""
     return CARDS + sum(face_down) if reward == "progress" else 1

@@ -33,7 +33,7 @@ _CHOICES = {
 
 
 class UnknownKeywordError(InputError, TypeError):
-    """Bad input like any other, and also the `TypeError` that Python would raise."""
+    """An unknown keyword. It is both a `ValueError` and the `TypeError` that Python would raise."""
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True, eq=False)

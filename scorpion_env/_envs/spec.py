@@ -22,7 +22,7 @@ class _Spec(EnvSpec):
 
 
 class HasSpec:
-    """Gymnasium sets `spec` after the constructor has returned, so this is where to mend it."""
+    """A mixin that makes `spec` writable as JSON when Gymnasium sets it, after the constructor."""
 
     _spec: EnvSpec | None = None
 

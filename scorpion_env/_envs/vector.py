@@ -60,7 +60,7 @@ _PRESENCE_KEYS = [f"_{key}" for key in _INFO_KEYS]
 def make_vector_env(
     num_envs: int = 1, *, disable_env_checker: bool | None = None, **keywords: Any
 ) -> VectorEnv:
-    """What `gym.make_vec` calls. It hands on the keywords that `gym.make` deals with itself.
+    """The entry point of `gym.make_vec`, which gets the keywords that `gym.make` handles itself.
 
     A batch has no checker to disable, and `"human"` needs a wrapper.
     """
@@ -71,7 +71,7 @@ def make_vector_env(
 
 
 class _InWindow(gym.wrappers.vector.HumanRendering):
-    """The user asked for no wrapper, so the batch's own methods must still be there."""
+    """`HumanRendering` that forwards the batch's methods, as the user asked for no wrapper."""
 
     def __getattr__(self, name: str) -> Any:
         if name not in ("action_masks", "autoreset_mode", "game", "positions", "rules"):
@@ -299,7 +299,7 @@ class ScorpionVectorEnv(HasSpec, VectorEnv):
         return views.observation.reshape(self.num_envs, *self._settings.high.shape)
 
     def _final_infos(self, views: Views, ended: Flags) -> dict[str, Any]:
-        """Copies of what the ended rows show, before their next episodes are written over it."""
+        """Return `final_obs` and `final_info` of the ended rows, copied before those restart."""
         self._final_states = self._batch.states.take(ended.nonzero()[0])
         final = np.full(self.num_envs, None, object)
         observations = self._observations(views)
@@ -314,7 +314,7 @@ class ScorpionVectorEnv(HasSpec, VectorEnv):
 
 
 def _infos(views: Views, only: Flags | None = None) -> dict[str, Any]:
-    """Gymnasium's layout: beside each entry, `_name` says which rows have it; the rest are zero."""
+    """Return Gymnasium's `infos`: `_name` says which rows have `name`, and the rest are zero."""
     shown = views[1:] if views.slot_actions.size else views[1:-1]
     entries = shown if only is None else [_zero_but(only, values) for values in shown]
     present = np.empty((len(entries), len(views.deal)), np.bool_)

@@ -28,7 +28,7 @@ _SUITS = len(SUITS)
 
 @kernel
 def count_face_down(state: State) -> int:
-    """How many cards lie face down in each column, and then in the stock: a word, a byte each."""
+    """Count the face-down cards of each column and then of the stock, a byte of the result each."""
     counts = 0
     for card in range(CARDS):
         counts += (state.hidden >> card & 1) << 8 * (state.column[card] % 8)
@@ -82,7 +82,7 @@ def _lay_column(state: State, column: int, face_down: int, above: Bytes, unseen:
 
 @kernel
 def read_compact(seen: Bytes, state: State) -> tuple[bool, bool]:
-    """Lay out any bytes. Return whether that gives a position, and whether it shows hidden cards.
+    """Fill `state` from any bytes. Return whether that is a position, and whether it is revealed.
 
     Unseen cards fill the face-down places in ascending order. The position need not look like
     `seen`: the caller writes its observation again, and compares.

@@ -36,7 +36,7 @@ def read_observation(observation: ArrayLike, rules: Rules) -> tuple[States, bool
 
 
 def read_observations(observations: ArrayLike, rules: Rules) -> tuple[States, NDArray[np.bool_]]:
-    """`read_observation` for each row."""
+    """Apply `read_observation` to each row."""
     seen = _numbers(observations)
     if seen.shape == (0,):
         seen = seen.reshape(0, COMPACT_SIZE)
@@ -64,7 +64,7 @@ def _numbers(observations: ArrayLike) -> Observation:
 
 
 def _read(seen: Observation, rules: Rules) -> tuple[States, NDArray[np.bool_], int]:
-    """The states, which of them are revealed, and the first row that no position gives, or -1."""
+    """Return the states, which are revealed, and the first row that no position gives, or -1."""
     name, size = kinds_by_shape()[seen.shape[1:]], math.prod(seen.shape[1:])
     if OBSERVATIONS[name].to_compact is None:
         raise InputError(
