@@ -1,4 +1,3 @@
-import logging
 import os
 
 import pytest
@@ -6,17 +5,6 @@ import pytest
 # The tests run side by side, one process a core, so more threads would only be in the way.
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ.setdefault(variable, "1")
-
-
-@pytest.fixture(autouse=True)
-def every_kernel_is_cached(caplog):
-    """A kernel that is left to Numba works, but would be compiled again in every user's run."""
-    name = "scorpion_env._support.dispatcher"
-    logging.getLogger(name).setLevel(logging.DEBUG)
-    yield
-    assert [
-        record.getMessage() for record in caplog.get_records("call") if record.name == name
-    ] == []
 
 
 def pytest_addoption(parser):

@@ -101,7 +101,7 @@ STANDARD_PLACES = face_down_places(STANDARD_FACE_DOWN)
 def dealt_states(deals: Halves, rules: Rules, face_down: FaceDown) -> States:
     """Return the starting state of each deal. A row whose number is 0 is left empty."""
     states, (lows, highs) = new_states(len(deals), rules), deals.T.copy()
-    deal_each_wide(states, lows, highs, face_down_places(face_down))
+    deal_each(states, lows, highs, face_down_places(face_down))
     return states
 
 
@@ -144,8 +144,8 @@ def deal(state: State, number: int, places: int = STANDARD_PLACES) -> None:
 
 
 @kernel
-def deal_each_wide(states: States, lows: Integers, highs: Integers, places: int) -> None:
-    """`deal_wide` for each state, faster. Those whose number is 0 are left alone."""
+def deal_each(states: States, lows: Integers, highs: Integers, places: int) -> None:
+    """Lay out deal `highs[row] * 2**32 + lows[row]` in each state, but for rows where that is 0."""
     deck, words = scratch(CARDS, np.uint8), scratch(_LANE_WORDS, np.uint32)
     lane_lows, lane_highs = scratch(_LANES, np.int64), scratch(_LANES, np.int64)
     waiting, size = scratch(_LANES, np.int64), 0

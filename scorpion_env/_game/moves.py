@@ -56,7 +56,7 @@ States = NDArray[np.void]
 
 
 def copy_states(states: States) -> States:
-    """`copy` and indexing move records field by field. `repeat` and `take` are far quicker."""
+    """Return a copy. NumPy's `copy` and indexing move records field by field, far more slowly."""
     return states.repeat(1)
 
 

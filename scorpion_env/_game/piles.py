@@ -1,4 +1,4 @@
-"""A position as plain tuples: the checked way into a compiled state, and the way out."""
+"""Convert between a compiled state and a `Layout`, which is the position as plain tuples."""
 
 from typing import NamedTuple
 
@@ -29,7 +29,7 @@ def read_layout(state: State) -> Layout:
 
 
 def build_state(layout: Layout, rules: Rules) -> States:
-    """An array of one state. Raises `ValueError` unless play could leave `layout` on the table."""
+    """Return an array of one state. Raise `InputError` if no play could lead to `layout`."""
     _check(layout)
     below, column_of = [NOWHERE] * CARDS, [OFF_TABLE] * CARDS
     hidden, ends = list(layout.stock), []

@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._support.intrinsics import scratch, wide
-from .._support.jit import Constant, Kernel, kernel
-from .._support.variants import variant
+from .._support.jit import Kernel, kernel
 from .cards import CARDS, RANKS, SUITS
 
 Words = NDArray[np.uint32]
@@ -21,6 +20,7 @@ WORDS = 624
 
 _FIRST_TWISTER_DEAL = 32_000
 _SHIFT = 397
+_FIRST_PASS, _SECOND_PASS = np.uint32(1664525), np.uint32(1566083941)  # 64 bits would be slower
 _KEY_PERIOD = 6  # A key of one, two or three words repeats within so many.
 _OUTPUTS = 2 * (CARDS - 1)
 
@@ -46,7 +46,7 @@ def needs_twister(low: int, high: int) -> bool:
 
 
 @kernel
-def _stir(word: np.uint32, previous: np.uint32, factor: Constant, addend: int) -> np.uint32:
+def _stir(word: np.uint32, previous: np.uint32, factor: np.uint32, addend: int) -> np.uint32:
     return np.uint32((word ^ np.uint32((previous ^ (previous >> 30)) * factor)) + addend)
 
 
@@ -62,12 +62,15 @@ def _output(word: np.uint32, following: np.uint32, shifted: np.uint32) -> np.uin
 
 
 def twisters(lanes: int) -> Kernel:
-    """The kernel that leaves each lane's output `index` in `words[index * lanes + lane]`."""
+    """Return a kernel that seeds `lanes` generators, and writes their first outputs to `words`.
+
+    Output `index` of a lane goes to `words[index * lanes + lane]`.
+    """
     unseeded, key_words, last = _UNSEEDED.repeat(lanes), _KEY_PERIOD * lanes, (WORDS - 1) * lanes
 
-    @variant(str(lanes))
+    @kernel
     def twist(words: Words, lows: NDArray[np.int64], highs: NDArray[np.int64]) -> None:
-        """The long loops are flat, for vector instructions. So the key is first repeated."""
+        # The key is repeated first, so that the long loops are flat and can be vectorised.
         keys = scratch(key_words, np.uint32)
         for lane in range(lanes):
             high = highs[lane]
@@ -81,14 +84,16 @@ def twisters(lanes: int) -> Kernel:
         for lane in range(lanes):
             words[lane] = unseeded[0]
         for at in range(lanes, WORDS * lanes):
-            words[at] = _stir(unseeded[at], words[at - lanes], 1664525, wide(words[at]))
+            words[at] = _stir(unseeded[at], words[at - lanes], _FIRST_PASS, wide(words[at]))
         for lane in range(lanes):
             addend = wide(keys[lane])
-            words[lanes + lane] = _stir(words[lanes + lane], words[last + lane], 1664525, addend)
+            words[lanes + lane] = _stir(
+                words[lanes + lane], words[last + lane], _FIRST_PASS, addend
+            )
         for at in range(2 * lanes, WORDS * lanes):
-            words[at] = _stir(words[at], words[at - lanes], 1566083941, -(np.uint32(at) // lanes))
+            words[at] = _stir(words[at], words[at - lanes], _SECOND_PASS, -(np.uint32(at) // lanes))
         for lane in range(lanes):
-            words[lanes + lane] = _stir(words[lanes + lane], words[last + lane], 1566083941, -1)
+            words[lanes + lane] = _stir(words[lanes + lane], words[last + lane], _SECOND_PASS, -1)
             words[lane] = 0x80000000
         for at in range(_OUTPUTS * lanes):
             words[at] = _output(words[at], words[at + lanes], words[at + _SHIFT * lanes])

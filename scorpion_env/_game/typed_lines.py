@@ -1,4 +1,4 @@
-"""The lines of a typed position, each read alone: its label, its cards, and what parts them."""
+"""Parse single lines of a typed position: the label, the cards and their separators."""
 
 import re
 import unicodedata
@@ -36,7 +36,7 @@ class Card(NamedTuple):
     number: int
     face_down: bool
     line: int
-    before: str  # what parts it from the card before
+    before: str  # the separator between it and the card before
     lower_case: bool
 
 
@@ -51,7 +51,7 @@ class Line(NamedTuple):
 
 
 def plain(text: str) -> str:
-    """`text` without what cannot be seen, and with wide or fancy letters as ordinary ones."""
+    """Remove invisible characters, and turn wide or fancy letters into ordinary ones."""
     return unicodedata.normalize("NFKC", text).translate(_INVISIBLE)
 
 
@@ -121,7 +121,7 @@ def read_line(number: int, text: str) -> Line:
 
 
 def _split_label(text: str) -> tuple[int | None, str]:
-    """`Row 3` is no label: some programs call a column a row."""
+    """Return the line's label and the rest. `Row 3` gives none: some call a column a row."""
     match = _LABEL.match(text)
     if match is None:
         return None, text

@@ -31,7 +31,7 @@ def find_columns(
 
 
 def _are_rows(lines: list[Line], headed: bool, could_be_columns: bool) -> bool:
-    """Judge by a heading, by the shape of the lines, and by where their face-down cards lie."""
+    """Whether the lines are rows, judged by a heading, their shape and their face-down cards."""
     if headed and not could_be_columns:
         return True
     sizes = [len(line.cards) for line in lines]
@@ -84,7 +84,7 @@ def _transposed(rows: list[Line]) -> list[list[Card]]:
 
 
 def _in_order(lines: list[Line]) -> list[Line]:
-    """A column without a label follows the one before it."""
+    """Sort the lines by column. A line without a label follows the one before it."""
     columns: dict[int, Line] = {}
     label = 0
     for line in lines:

@@ -18,14 +18,14 @@ def render_game(game: Game, mode: str) -> Frame:
 
 
 def picture(game: Game, mark: int | None = None, caption: str | None = None) -> NDArray[np.uint8]:
-    """See `draw_table`."""
+    """Return the table as an RGB array. `draw_table` describes the arguments."""
     from .table import draw_table
 
     return draw_table(game, mark=mark, caption=caption)
 
 
 def as_png(game: Game) -> bytes:
-    """The picture as a notebook wants it."""
+    """Return the table as a PNG file, for a notebook to show."""
     from PIL import Image
 
     file = io.BytesIO()

@@ -57,31 +57,31 @@ _BANS_A_POSITION = COLUMNS + len(SUITS) + 1  # the joins, the Kings and the deal
 _MOST_BANS = BANS_KEPT + _DEEPEST * _BANS_A_POSITION
 _NO_ACTION = -1
 _OPEN = -1  # in place of a cause: the position is not known to be lost
-_DEAL_NOW = 0b111 << 56  # bits of a whim, above those of the cards
+_DEAL_NOW = 0b111 << 56  # bits of the noise, above those of the cards
 _KING_NOW = 0b1 << 55
 _FIRST_RESTART = 200
 
 
 @kernel
-def _choose(state: State, frame: Frame, held: int, whim: int) -> int:
-    """The next move to try that is not `held`, or `_NO_ACTION`.
+def _choose(state: State, frame: Frame, held: int, noise: int) -> int:
+    """Return the next action to try whose move is not in the set `held`, or `_NO_ACTION`.
 
-    The usual order is joins, then Kings, then the stock. The random bits of `whim` upset it.
+    The usual order is joins, then Kings, then the stock. The random bits of `noise` change it.
     """
     joins, kings = joinable(state) & ~held, gap_fillers(state) & ~held
     may_deal = can_deal(state) and not held & THE_DEAL
     if frame.gaps:
         king = moved_card(frame.action)
-    elif may_deal and whim & _DEAL_NOW == _DEAL_NOW:
+    elif may_deal and noise & _DEAL_NOW == _DEAL_NOW:
         return DEAL
-    elif kings and gaps(state) and (not joins or whim & _KING_NOW):
-        king = lowest(kings & whim or kings)
+    elif kings and gaps(state) and (not joins or noise & _KING_NOW):
+        king = lowest(kings & noise or kings)
         frame.gaps, frame.cause, frame.until = distinct_gaps(state), 0, 0
     elif joins:
-        return lowest(joins & whim or joins)
+        return lowest(joins & noise or joins)
     else:
         return DEAL if may_deal else _NO_ACTION
-    column = lowest(frame.gaps & whim or frame.gaps >> STOCK_SIZE << STOCK_SIZE or frame.gaps)
+    column = lowest(frame.gaps & noise or frame.gaps >> STOCK_SIZE << STOCK_SIZE or frame.gaps)
     frame.gaps ^= 1 << column
     return gap_action(king, column)
 
@@ -93,7 +93,7 @@ def _reached_goal(state: State) -> bool:
 
 @kernel
 def _prove_loss(state: State, root: State, frame: Frame, bans: Bans, depth: int) -> tuple[int, int]:
-    """The claim that shows the position to be lost, or `_OPEN` twice."""
+    """Return `cause` and `until` (see `learning`) if the position is lost, else `_OPEN` twice."""
     left, exposed = look_ahead(state, bans, frame.left, frame.left, ends(state))
     hopeless = is_hopeless(state, left, exposed)
     if hopeless and depth:
@@ -106,7 +106,7 @@ def _prove_loss(state: State, root: State, frame: Frame, bans: Bans, depth: int)
 
 @kernel
 def _descend(states: States, frames: NDArray[np.void], depth: int) -> None:
-    """Fill in `depth` by making the move that was chosen above it."""
+    """Play the action chosen at `depth - 1`, and store the new state and frame at `depth`."""
     above, frame = frames[depth - 1], frames[depth]
     states[depth] = states[depth - 1]
     play(states[depth], above.action)
@@ -154,8 +154,8 @@ def backjump_search(
         if any_loss and known.left == frame.left and known.rest == rest:
             cause, until = known.cause, known.until
         else:
-            bans, whim = all_bans[: frame.bans], wide(mix(nodes)) * (nodes >= _FIRST_RESTART)
-            frame.action = _choose(state, frame, banned(bans, frame.left), whim)
+            bans, noise = all_bans[: frame.bans], wide(mix(nodes)) * (nodes >= _FIRST_RESTART)
+            frame.action = _choose(state, frame, banned(bans, frame.left), noise)
             cause = until = _OPEN
             if suspect or frame.action == _NO_ACTION:  # Joins seldom change the outlook.
                 cause, until = _prove_loss(state, root, frame, bans, depth)

@@ -54,7 +54,7 @@ _FACTORS = np.random.default_rng(0).integers(2**62, size=CARDS)
 
 @kernel
 def _place(state: State, card: int) -> int:
-    """What `card` lies on. Floors that the stock will not land on are all alike."""
+    """Return what `card` lies on. Floors that the stock will not land on are all alike."""
     below = wide(state.below[card])
     return min(below, FLOOR + STOCK_SIZE * state.stock_left)
 
@@ -78,7 +78,7 @@ def same_position(first: State, second: State) -> bool:
 
 @kernel
 def is_new(nodes: Nodes, index: NDArray[np.int32], size: int) -> bool:
-    """Enter `nodes[size]` in the hash table `index`, unless its position is there already."""
+    """Add `nodes[size]` to the hash table `index`. Return False if its position is there."""
     node = nodes[size]
     node.digest = digest(node.state)
     slot = node.digest & (len(index) - 1)
@@ -93,7 +93,7 @@ def is_new(nodes: Nodes, index: NDArray[np.int32], size: int) -> bool:
 
 @kernel
 def _cost(state: State) -> int:
-    """How far from a win the position seems, or `_NONE` if it can have no gap again, or no deal."""
+    """Estimate the distance to a win; `_NONE` if no gap can open again, or the stock be dealt."""
     start = moves_left(state)
     left, exposed = look_ahead(state, scratch(1, BAN)[:0], start, start, ends(state))
     if is_hopeless(state, left, exposed):

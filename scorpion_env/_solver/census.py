@@ -6,7 +6,7 @@ from .._game.deals import (
     STANDARD_FACE_DOWN,
     FaceDown,
     check_deal,
-    deal_each_wide,
+    deal_each,
     deal_halves,
     face_down_places,
 )
@@ -21,7 +21,7 @@ _CHUNK = 1 << 11
 
 
 def table_nodes(rules: Rules) -> int | None:
-    """The budget for each deal of the shipped table; `None` is no limit."""
+    """Return the budget for each deal of the shipped table; `None` is no limit."""
     return 300_000 if rules.any_card_fills_gap else None
 
 
@@ -49,7 +49,7 @@ def _dealt(deals: range, rules: Rules, face_down: FaceDown, threads: int | None)
     lows, highs = deal_halves("deals", deals).T.copy()
 
     def deal_rows(rows: slice, _: StopFlag) -> None:
-        deal_each_wide(states[rows], lows[rows], highs[rows], places)
+        deal_each(states[rows], lows[rows], highs[rows], places)
 
     run_in_chunks(deal_rows, len(deals), _CHUNK, threads)
     return states

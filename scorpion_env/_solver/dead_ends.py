@@ -1,4 +1,4 @@
-"""Whether a player who must be stuck to deal ever can be, when any card fills a gap.
+"""Prove that the stock can never be dealt, under Wasp with `deal_only_when_stuck`.
 
 While the stock is left some card can always fill a gap, so all seven columns must have a *dead
 end*: an Ace, a card whose child is hidden, or one that rides on its own child.
@@ -14,9 +14,9 @@ _ACES = (1 << FIRST_TWO) - 1
 
 @kernel
 def _may_ride_on(state: State, card: int, strays: int) -> int:
-    """`card` and all that could come to ride on it. `strays` lie on a card that is no parent.
+    """Return the set of `card` and all cards that could come to ride on it.
 
-    A card is only ever put on its parent, so any other that it lies on, it lies on now.
+    `strays` lie on a card other than their parent. Play makes no new ones before the deal.
     """
     riders, new = 0, 1 << card
     while new:
@@ -32,7 +32,7 @@ def _may_ride_on(state: State, card: int, strays: int) -> int:
 
 @kernel
 def most_dead_ends(state: State) -> int:
-    """No more columns than this can have dead ends at once, before the stock is dealt.
+    """Return an upper bound on how many columns can have dead ends before the stock is dealt.
 
     A column whose end rides on its own child holds a stray between the two. From that stray, riders
     and children lead round to the card under it; and no stray serves two columns.

@@ -1,4 +1,4 @@
-"""Look ahead as if no move could spoil another. What cannot happen even then never happens.
+"""Prove losses in a relaxed game, in which no move can spoil another. A loss there is a real one.
 
 A join takes an end and exposes the card under that end's child, so from each end runs a chain of
 joins. Following all chains to where they stop finds every cycle of cards that wait for each other.
@@ -34,7 +34,7 @@ Bans = NDArray[np.void]
 
 @kernel
 def moves_left(state: State) -> int:
-    """The moves still to be made: the deal, and the cards that are not yet where they belong."""
+    """Return the set of moves still to be made: the deal, and each card that is not yet placed."""
     joined = 0
     for card in range(FIRST_KING):
         joined |= wide(state.below[card] == card + PARENT) << card
@@ -53,7 +53,7 @@ def ends(state: State) -> int:
 
 @kernel
 def banned(bans: Bans, left: int) -> int:
-    """The moves that are banned while all of `left` are still to be made."""
+    """Return the set of moves that are banned while all of `left` are still to be made."""
     moves = 0
     for index in range(len(bans)):
         if not bans[index].until & ~left:
@@ -81,7 +81,7 @@ def knot(state: State, card: int) -> int:
 
 @kernel
 def _due(state: State, left: int, exposed: int) -> int:
-    """The moves of `left` that need nothing more to be exposed, a gap apart."""
+    """Return the moves of `left` that the `exposed` cards allow, as if each King had a gap."""
     return left & ((((exposed >> PARENT) | KINGS) & (exposed | ~state.hidden)) | THE_DEAL)
 
 
@@ -134,7 +134,7 @@ def look_ahead(state: State, bans: Bans, start: int, left: int, exposed: int) ->
 
 @kernel
 def is_hopeless(state: State, left: int, exposed: int) -> bool:
-    """Whether a look ahead that ends so proves a loss. Any card in a gap would be a way out."""
+    """Whether a result of `look_ahead` proves a loss. Under Wasp none does that opens a gap."""
     return left & CHILDREN != 0 and not (state.any_card_fills_gap and exposed & FLOORS)
 
 
@@ -174,7 +174,7 @@ def _narrow(
 
 @kernel
 def _obstacle(state: State, bans: Bans, start: int, left: int, move: int) -> int:
-    """The cards whose places hold up a move that is due."""
+    """Return the set of cards whose places prevent a move that `_due` allows."""
     if move & CHILDREN:
         cards = knot(state, lowest(move))
         if cards and not cards & start & ~left:
@@ -189,7 +189,7 @@ def _obstacle(state: State, bans: Bans, start: int, left: int, move: int) -> int
 def explain(
     state: State, bans: Bans, start: int, left: int, exposed: int, dealt: int
 ) -> tuple[int, int]:
-    """Why a look ahead is hopeless: the cards that are in the way, and the moves never made.
+    """Return the cause of a loss: the cards that are in the way, and the moves never made.
 
     The fewer of both, the more positions share the loss. `dealt` are the stock cards whose landing
     places were the search's own choice.

@@ -57,7 +57,7 @@ Frame = Any
 
 @kernel
 def _same_gaps(state: State, root: State, left: int, until: int) -> tuple[int, int]:
-    """What to add to a claim, so that its positions have no gap that this one lacks."""
+    """Return what to add to `cause` and `until`, so that they cover no position with more gaps."""
     if state.lifted != root.lifted:  # The lifted King could have taken a gap first.
         return ALL_CARDS, left
     for suit in range(FIRST_TWO):

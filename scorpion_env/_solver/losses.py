@@ -1,4 +1,4 @@
-"""A table of lost positions, with the claim that proved each. New entries push old ones out."""
+"""The transposition table: lost positions with their causes. New entries replace old ones."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,8 +26,9 @@ Losses = NDArray[np.void]
 
 @kernel
 def rest_of_key(state: State, root: State, number: int) -> int:
-    """What the moves left do not tell: the Kings that the stock would land on, or what it lies on.
+    """Return the part of a position's key that `moves_left` does not give.
 
+    That is which Kings the stock would land on or, once it is dealt, what it lies on.
     The search's `number` goes in too, so that the entries of earlier searches miss.
     """
     for index in range(_KEY_PLACES):

@@ -1,4 +1,4 @@
-"""An easier game than `any_card_fills_gap`, quick to solve, whose loss proves the real one's.
+"""A relaxation of Wasp that is quick to solve. A position that is lost in it is lost in Wasp.
 
 In it a card may join a parent that rides on it, and an undealt stock lies apart. Then no join can
 harm, and taking a card off its parent cannot help: the parent takes no other card. All that is left
@@ -43,7 +43,7 @@ def _join_all(state: State, left: int, exposed: int, parked: int) -> tuple[int, 
 
 @kernel
 def may_win_by_parking(state: State) -> bool:
-    """False only if the easier game is lost."""
+    """Return False if the relaxed game is lost, and True if it is won or takes too long."""
     frames = scratch(_DEEPEST, _FRAME)
     seen_left, seen_parked = scratch(_REMEMBERED, np.int64), scratch(_REMEMBERED, np.int64)
     seen_left[:] = 0

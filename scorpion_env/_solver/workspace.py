@@ -39,7 +39,7 @@ class Workspace(NamedTuple):
 
 
 def new_workspace(max_nodes: int, any_card_fills_gap: bool = True) -> Workspace:
-    """Room for searches with this budget. The system lends each page only when it is used.
+    """Allocate the memory for searches with this budget. Pages that stay unused cost nothing.
 
     A workspace that is not for `any_card_fills_gap` leaves such games undecided. In return, the
     kernels that take it are compiled without the search for them, in half the time.
@@ -76,7 +76,7 @@ def _backjump(state: State, work: Workspace, budget: int, stop: StopFlag) -> tup
 def _best_first(
     state: State, store: Store | None, budget: int, stop: StopFlag, line: NDArray[np.int16]
 ) -> tuple[int, int, int]:
-    """Start in a small corner of the store, which is quick to clear, and widen it as needed."""
+    """Run the best-first search in a small part of the store, and in larger ones as needed."""
     size, spent = _FIRST_STORED, 0
     if store is not None:  # Numba settles this from the type, and compiles nothing for `None`.
         while spent < budget:

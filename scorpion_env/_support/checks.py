@@ -11,7 +11,7 @@ class InputError(ValueError):
 
 
 class SetupError(RuntimeError):
-    """The way that the package is installed or run keeps it from working."""
+    """The package cannot work as it is installed or run."""
 
 
 def whole_number(name: str, value: object, least: int, most: int = 2**63 - 1) -> int:

@@ -53,7 +53,7 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
 
 
 def _replace(new: Path, old: Path) -> None:
-    """Windows refuses while another program has `old` open, as a reader or a virus scanner may."""
+    """Rename `new` to `old`, with retries: Windows refuses while another program has it open."""
     for pause in _PAUSES:
         with contextlib.suppress(PermissionError):
             new.replace(old)

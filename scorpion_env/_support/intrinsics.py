@@ -3,9 +3,9 @@
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
-from numba.np.arrayobj import populate_array
 
 intrinsic: Any = extending.intrinsic  # Numba's stubs describe the builder, not the call.
 
@@ -35,12 +35,12 @@ def count(typing_context: Any, bits: Any) -> Any:
 
 @intrinsic
 def is_raised(typing_context: Any, flag: Any) -> Any:
-    """Whether `flag[0]` is non-zero, read afresh each time because another thread sets it."""
+    """Whether the byte `flag[0]` is set, read afresh each time because another thread sets it."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(flag)(context, builder, arguments[0]).data
-        value = builder.load_atomic(data, "monotonic", context.get_abi_sizeof(data.type.pointee))
-        return cgutils.is_true(builder, value)
+        data = cgutils.create_struct_proxy(flag)(context, builder, arguments[0]).data
+        byte = builder.load_atomic(data, "monotonic", align=1)
+        return builder.icmp_unsigned("!=", byte, byte.type(0))
 
     return types.boolean(flag), build
 
@@ -51,14 +51,18 @@ def scratch(typing_context: Any, size: Any, dtype: Any) -> Any:
     if not isinstance(size, types.IntegerLiteral):
         return None
     array_type = types.Array(dtype.dtype, 1, "C")
+    item_size = getattr(dtype.dtype, "size", None) or np.dtype(dtype.dtype.name).itemsize
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        item = context.get_data_type(array_type.dtype)
-        item_size = context.get_constant(types.intp, context.get_abi_sizeof(item))
-        array = context.make_array(array_type)(context, builder)
-        data = cgutils.alloca_once(builder, item, size=size.literal_value)
+        array = cgutils.create_struct_proxy(array_type)(context, builder)  # All fields start at 0.
+        data = cgutils.alloca_once(builder, ir.IntType(8), size.literal_value * item_size)
         data.align = 16
-        populate_array(array, data, [arguments[0]], [item_size], item_size, meminfo=None)
+        array.data = builder.bitcast(data, array.data.type)
+        array.nitems, array.itemsize = (
+            array.nitems.type(n) for n in (size.literal_value, item_size)
+        )
+        array.shape = array.shape.type([size.literal_value])
+        array.strides = array.strides.type([item_size])
         return array._getvalue()
 
     return array_type(size, dtype), build

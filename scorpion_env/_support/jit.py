@@ -1,40 +1,72 @@
-"""Kernels: functions that Numba compiles on their first call, and that are kept on disk."""
+"""Kernels: functions that Numba compiles on their first call, and keeps in its cache."""
 
 import functools
+import importlib
+import os
+import pickle
 from collections.abc import Callable
-from typing import Annotated, Any
+from pathlib import Path
+from typing import Any
 
 import numba
+from numba.extending import overload
 
 from .checks import SetupError
+from .files import checksum
+from .kernel_cache import announce, cached, source_hash
 
-Kernel = Callable[..., Any]
-
-Constant = Annotated[int, "constant"]
-"""Marks a parameter whose kernel is compiled anew for each constant that other kernels pass."""
-
-_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
+_SETTINGS = numba.__version__, os.getenv("NUMBA_OPT"), os.getenv("NUMBA_BOUNDSCHECK")
+_KERNELS: dict[str, "Kernel"] = {}
 
 
-def kernel(function: Callable[..., Any]) -> Kernel:
-    """Compile `function` on its first call, to run without the GIL.
+class Kernel:
+    """A function that is compiled on its first call, and runs without the GIL.
 
-    A kernel allocates nothing: its caller passes the arrays that it fills, or it takes a small one
-    from `intrinsics.scratch`. That spares every call the reference counting of its arguments.
-    It calls only kernels and intrinsics: the cache would miss a change to a `numba.extending`
-    overload.
+    Python calls it as `numba.njit(cache=True)`. Other kernels call it as an `overload`, which Numba
+    compiles sooner: with no wrapper for Python, and not anew for each constant argument.
+
+    Allocating would slow the inner loops, so a kernel's caller passes the arrays that it fills, or
+    it takes a small one from `intrinsics.scratch`.
     """
-    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
-        return functools.wraps(function)(lambda *_, **__: _refuse())
-    try:
-        from .dispatcher import Dispatcher
 
-        return Dispatcher(function, {}, {"nopython": True, **_OPTIONS})
-    except (ImportError, AttributeError, TypeError):  # This Numba's private parts differ.
-        return numba.njit(**_OPTIONS)(function)
+    def __init__(self, function: Callable[..., Any]) -> None:
+        functools.update_wrapper(self, function)
+        self._function, source = function, source_hash(Path(function.__code__.co_filename))
+        # Numba finds cached files and machine code by name, so all that shapes them goes into it.
+        closure = [cell.cell_contents for cell in function.__closure__ or ()]
+        digest = checksum(
+            pickle.dumps((_SETTINGS, self.__module__, function.__qualname__, closure))
+        )
+        function.__qualname__ = f"{function.__name__}_{source}_{digest[:10]}"
+        _KERNELS[function.__qualname__] = self
+
+        @overload(self, jit_options=_OPTIONS, strict=False)
+        def implementation(*arguments: Any, **keywords: Any) -> Callable[..., Any]:
+            announce()
+            return function
+
+    @functools.cached_property
+    def dispatcher(self) -> Any:
+        """The function as `numba.njit` returns it."""
+        if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+            raise SetupError(
+                "NUMBA_DISABLE_JIT is set, but scorpion-env's rules and solver run only compiled: "
+                "unset it"
+            )
+        return cached(self._function, _OPTIONS)
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        return self.dispatcher(*arguments, **keywords)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle by name, since Numba finds a closure in its cache by a pickle of what it holds."""
+        return _find, (self.__module__, self._function.__qualname__)
 
 
-def _refuse() -> None:
-    raise SetupError(
-        "NUMBA_DISABLE_JIT is set, but scorpion-env's rules and solver run only compiled: unset it"
-    )
+kernel = Kernel
+
+
+def _find(module: str, name: str) -> Kernel:
+    importlib.import_module(module)
+    return _KERNELS[name]

@@ -1,87 +1,110 @@
-"""Compiled kernels on disk.
-
-Numba's own cache goes stale when a kernel calls one from another file, and processes that fill
-it at once can mix up its index. Here each compiled kernel is one file, named for its code and for
-all that it uses, so there is no index and nothing goes stale.
-"""
+"""Numba's cache, guarded against stale code and against processes that fill it at once."""
 
 import contextlib
 import functools
-import multiprocessing
-import os
 import pickle
+import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from numba.core import serialize
-from numba.core.caching import FunctionCache
+import numba
+from filelock import FileLock
 
-from .files import checksum, write_atomically
+from .files import checksum
 
-
-class KernelFiles:
-    """The compiled versions of one kernel. `stamp` stands for all that they are made from."""
-
-    def __init__(self, function: Callable[..., Any], stamp: str) -> None:
-        module = Path(function.__code__.co_filename).stem
-        self._name = f"{module}.{function.__name__}.{sys.implementation.cache_tag}"
-        self._folder, self._stamp = _folder(function), stamp
-
-    def load(self, version: str) -> Any:
-        """What was saved as `version`, or `None` if that is absent or damaged."""
-        if self._folder is None:
-            return None
-        try:
-            expected, _, data = self._path(self._folder, version).read_bytes().partition(b"\n")
-        except OSError:
-            return None
-        return pickle.loads(data) if checksum(data).encode() == expected else None
-
-    def save(self, version: str, value: object) -> None:
-        """Keep `value`, and delete what earlier code left."""
-        if self._folder is None:
-            return
-        data = serialize.dumps(value)
-        with contextlib.suppress(OSError):  # A full disk costs only the next run's time.
-            self._folder.mkdir(parents=True, exist_ok=True)
-            path = self._path(self._folder, version)
-            write_atomically(path, checksum(data).encode() + b"\n" + data)
-            for path in self._folder.glob(f"{self._name}.*.nbc"):
-                if self._stamp not in path.name:
-                    path.unlink(missing_ok=True)
-
-    def announce(self) -> None:
-        """Explain the wait."""
-        if self._folder is None:
-            say_once("compiling; set NUMBA_CACHE_DIR to a writable folder to keep the result")
-        else:
-            say_once("compiling; this takes a moment, and later runs reuse the result")
-
-    def _path(self, folder: Path, version: str) -> Path:
-        return folder / f"{self._name}.{self._stamp}.{version}.nbc"
-
-
-def _folder(function: Callable[..., Any]) -> Path | None:
-    try:
-        return Path(FunctionCache(function).cache_path)
-    except Exception:  # Numba found no folder that it can write to, or now looks in another way.
-        return None
+_IMPORT = re.compile(r"^ *(?:from|import) (\.+|scorpion_env\b\.?)([\w.]*)", re.MULTILINE)
+_SUFFIXES = ".nbi", ".nbc", ".lock"
+_LONGEST_WAIT = 300
+_announced: list[str] = []
 
 
 @functools.cache
-def say_once(message: str) -> None:
-    """Print `message`, unless this process, its parent or a fellow worker has done so."""
-    parent, folder = multiprocessing.parent_process(), _folder(_folder)
-    first = parent is None
-    if folder is not None:
-        family = parent.pid if parent else os.getpid()
-        mark = folder / f"said.{checksum(message.encode())[:8]}.{family}"
+def source_hash(path: Path) -> str:
+    """A hash of a module's source, and of every module of ours that it imports, however deep.
+
+    Numba notices a change only to the file of the function that it compiles, not to its callees'.
+    """
+    paths: set[Path] = set()
+    new = {path} if path.is_file() else set()
+    while new:
+        paths |= new
+        new = set().union(*map(_imported, new)) - paths
+    return checksum(*sorted(map(_source, paths)))[:10]
+
+
+@functools.cache
+def _source(path: Path) -> bytes:
+    return path.read_bytes()
+
+
+@functools.cache
+def _imported(path: Path) -> set[Path]:
+    """The files that the module at `path` imports from. A package stands for all of its files."""
+    found: set[Path] = set()
+    for start, name in _IMPORT.findall(_source(path).decode(errors="replace")):
+        root = path.parents[len(start) - 1] if start[0] == "." else Path(__file__).parents[1]
+        found |= _files_of(root.joinpath(*name.split(".")))
+    return found
+
+
+@functools.cache
+def _files_of(module: Path) -> set[Path]:
+    return set(filter(Path.is_file, [module.with_suffix(".py"), *module.rglob("*.py")]))
+
+
+def cached(function: Callable[..., Any], options: dict[str, Any]) -> Any:
+    """`numba.njit` with its cache, for a function whose `__qualname__` holds its source hash."""
+    path, dispatcher = Path(function.__code__.co_filename), None
+    with contextlib.suppress(RuntimeError):  # Numba found no folder that it can write to.
+        dispatcher = numba.njit(cache=True, **options)(function) if path.is_file() else None
+    if dispatcher is None:
+        announce("compiling in every run; set NUMBA_CACHE_DIR to a writable folder to avoid that")
+        return numba.njit(**options)(function)
+    return _guarded(dispatcher, path)
+
+
+def _guarded(dispatcher: Any, path: Path) -> Any:
+    """Have `dispatcher` use its cache under a lock, and delete what earlier source left there."""
+    folder, load_or_compile = Path(dispatcher.stats.cache_path), dispatcher.compile
+    name = f"{path.stem}.{dispatcher.py_func.__qualname__}"
+
+    def compile_alone(signature: Any) -> Any:
+        # Processes that save one function at once could leave its index naming the wrong code.
+        with _lock(folder / f"{name}.lock"):
+            files = [file for file in folder.glob(f"{path.stem}.*") if file.suffix in _SUFFIXES]
+            _delete(file for file in files if source_hash(path) not in file.name)
+            try:
+                return load_or_compile(signature)
+            except (OSError, EOFError, pickle.UnpicklingError):
+                # A file is cut short; or the disk is full, and Numba still has what it compiled.
+                _delete(folder.glob(f"{name}-*"))
+                return load_or_compile(signature)
+
+    dispatcher.compile = compile_alone
+    return dispatcher
+
+
+@contextlib.contextmanager
+def _lock(path: Path) -> Iterator[None]:
+    """Hold a lock, unless the file system has none, or a suspended process keeps it too long."""
+    with contextlib.ExitStack() as stack:
+        with contextlib.suppress(OSError, NotImplementedError):
+            stack.enter_context(FileLock(path, timeout=_LONGEST_WAIT))
+        yield
+
+
+def _delete(files: Iterable[Path]) -> None:
+    for file in files:
         with contextlib.suppress(OSError):
-            mark.touch(exist_ok=first)
-            first = True
-            for other in set(folder.glob(f"{mark.stem}.*")) - {mark}:
-                other.unlink()
-    if first and sys.stderr is not None:
+            file.unlink()
+
+
+def announce(
+    message: str = "compiling; this takes a moment, and later runs reuse the result",
+) -> None:
+    """Explain the wait, once in each process."""
+    if not _announced and sys.stderr is not None:
+        _announced.append(message)
         print(f"scorpion-env: {message}", file=sys.stderr, flush=True)

@@ -16,14 +16,13 @@ _FOR_WRITING, _INTO_ALL_LEVELS, _AS_DATA = 1, 3, 1
 @intrinsic
 def _prefetch_byte(typing_context: Any, array: Any, offset: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(array)(context, builder, arguments[0]).data
-        address = builder.gep(builder.bitcast(data, cgutils.voidptr_t), [arguments[1]])
-        values = [address, *map(cgutils.int32_t, (_FOR_WRITING, _INTO_ALL_LEVELS, _AS_DATA))]
+        data = cgutils.create_struct_proxy(array)(context, builder, arguments[0]).data
+        address = builder.gep(builder.bitcast(data, ir.IntType(8).as_pointer()), [arguments[1]])
+        values = [address, *map(ir.IntType(32), (_FOR_WRITING, _INTO_ALL_LEVELS, _AS_DATA))]
         kind = ir.FunctionType(ir.VoidType(), [value.type for value in values])
         builder.call(
             builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind), values
         )
-        return context.get_dummy_value()
 
     return types.none(array, types.int64), build
 
