@@ -17,6 +17,9 @@ from scorpion_env._solver.useful_moves import useful_actions
 
 VERDICTS = Path(__file__).parents[3] / "shared" / "baseline" / "verdicts.txt"
 WASP_RULES = [rules for rules in ALL_RULES if rules.any_card_fills_gap]
+SLOW_RULES = [
+    pytest.param(rules, marks=pytest.mark.slow) for rules in ALL_RULES if rules != Rules()
+]
 
 
 def endings(rules, count):
@@ -28,7 +31,7 @@ def endings(rules, count):
             yield late_position(rng, rules, 22)
 
 
-@pytest.mark.parametrize("rules", ALL_RULES, ids=str)
+@pytest.mark.parametrize("rules", [Rules(), *SLOW_RULES], ids=str)
 def test_every_line_wins_and_no_loss_is_won_by_an_unpruned_search(rules):
     won = lost = lost_by_search = 0
     for game in endings(rules, 4000):
@@ -130,7 +133,7 @@ def test_a_position_is_winnable_just_if_a_move_keeps_it_so(rules):
     reason="the comparison with a second solver needs its verdicts, which are not part of the "
     "project, in ../shared/baseline/verdicts.txt",
 )
-@pytest.mark.parametrize("when_stuck", [False, True])
+@pytest.mark.parametrize("when_stuck", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_verdicts_equal_the_baseline_and_every_line_wins(when_stuck):
     rules, listed = Rules(deal_only_when_stuck=when_stuck), np.loadtxt(VERDICTS, dtype=int)
     solutions = dict(enumerate(solve_many(range(1, 100_001), rules), start=1))
