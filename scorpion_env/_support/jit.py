@@ -16,6 +16,10 @@ from .files import checksum
 from .kernel_cache import announce, cached, source_hash
 
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
+if numba.version_info.short <= (0, 68):
+    # Without reference counting, a step is up to a tenth faster. Numba documents this option only
+    # with `register_jitable`, so versions that it has not been tried on go without.
+    _OPTIONS["_nrt"] = False
 _SETTINGS = numba.__version__, os.getenv("NUMBA_OPT"), os.getenv("NUMBA_BOUNDSCHECK")
 _KERNELS: dict[str, "Kernel"] = {}
 
@@ -26,8 +30,8 @@ class Kernel:
     Python calls it as `numba.njit(cache=True)`. Other kernels call it as an `overload`, which Numba
     compiles sooner: with no wrapper for Python, and not anew for each constant argument.
 
-    Allocating would slow the inner loops, so a kernel's caller passes the arrays that it fills, or
-    it takes a small one from `intrinsics.scratch`.
+    A kernel cannot allocate: its caller passes the arrays that it fills, or it takes a small one
+    from `intrinsics.scratch`.
     """
 
     def __init__(self, function: Callable[..., Any]) -> None:
