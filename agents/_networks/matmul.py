@@ -24,7 +24,7 @@ def _tile_of(vectors: int) -> Any:
     def tile(typing_context: Any, out: Any, left: Any, right: Any, where: Any) -> Any:
         def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             out_at, left_at, right_at = (
-                context.make_array(kind)(context, builder, value).data
+                cgutils.create_struct_proxy(kind)(context, builder, value).data
                 for kind, value in zip(signature.args[:3], arguments, strict=False)
             )
             row, column, width, depth, row_step, depth_step = cgutils.unpack_tuple(
@@ -50,7 +50,6 @@ def _tile_of(vectors: int) -> Any:
                         builder.store(term, total)
             for at, total in zip(cells, sums, strict=True):
                 builder.store(builder.load(total), at, align=4)
-            return context.get_dummy_value()
 
         return types.none(out, left, right, where), build
 

@@ -9,7 +9,6 @@ import numpy as np
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
-from numba.core.datamodel import models
 from numpy.typing import NDArray
 
 from scorpion_env._core import intrinsic
@@ -27,7 +26,7 @@ class _Vector(types.Type):
 
 
 @extending.register_model(_Vector)
-class _Model(models.PrimitiveModel):
+class _Model(extending.models.PrimitiveModel):
     def __init__(self, manager: Any, kind: _Vector) -> None:
         super().__init__(manager, kind, VECTOR)
 
@@ -48,7 +47,7 @@ def build_multiply_add(builder: Any, first: Any, second: Any, addend: Any) -> An
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    data = cgutils.create_struct_proxy(signature.args[0])(context, builder, arguments[0]).data
     return builder.bitcast(builder.gep(data, [arguments[1]]), VECTOR.as_pointer())
 
 
@@ -64,7 +63,6 @@ def load(typing_context: Any, array: Any, place: Any) -> Any:
 def store(typing_context: Any, array: Any, place: Any, vector: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
-        return context.get_dummy_value()
 
     return types.none(array, types.int64, vector), build
 

@@ -9,14 +9,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._game.deals import Halves, Integers, deal_each_wide
+from .._game.deals import Halves, Integers, deal_each
 from .._game.move_list import SlotActions
 from .._game.moves import States, is_won
 from .._game.observation import OBSERVATIONS, Observation
 from .._game.rules import new_states
 from .._support.jit import Kernel, kernel
 from .._support.prefetch import prefetch
-from .._support.variants import variant
 from .deal_pool import DealPool, draw_deal
 from .episode import Episodes, Mask, mask_writer, new_episodes, start_episode, step_taker
 from .settings import Settings
@@ -104,7 +103,7 @@ def draw_rows(start: int, stop: int, batch: Batch, settings: Settings, chosen: F
 def deal_rows(start: int, stop: int, batch: Batch, settings: Settings) -> None:
     """Lay out the deals in `batch.lows` and `batch.highs`."""
     rows = slice(start, stop)
-    deal_each_wide(batch.states[rows], batch.lows[rows], batch.highs[rows], settings.places)
+    deal_each(batch.states[rows], batch.lows[rows], batch.highs[rows], settings.places)
 
 
 @kernel
@@ -135,7 +134,7 @@ def _draw(
         if chosen[row]:
             lows[row], highs[row] = draw_deal(pool, episodes[row].generator)
             start_episode(episodes[row], lows[row], highs[row])
-    deal_each_wide(states[start:stop], lows[start:stop], highs[start:stop], places)
+    deal_each(states[start:stop], lows[start:stop], highs[start:stop], places)
 
 
 @functools.cache
@@ -144,7 +143,7 @@ def _advancer(observation: str, reward: str) -> Kernel:
     take_step = step_taker(reward, kind.has_slots)
     write, write_mask = kind.write, mask_writer(kind.has_slots)
 
-    @variant(f"{observation}_{reward}")
+    @kernel
     def advance(
         start: int,
         stop: int,

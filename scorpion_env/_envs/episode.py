@@ -17,7 +17,6 @@ from .._game.moves import MOST_MOVES, State, States, is_legal, is_over, play, wr
 from .._support.checks import InputError
 from .._support.intrinsics import scratch, wide
 from .._support.jit import Kernel, kernel
-from .._support.variants import variant
 from .reward import POINTS, points_for_a_win
 from .settings import Settings
 
@@ -81,7 +80,7 @@ def step_taker(reward: str, has_slots: bool) -> Kernel:
     points = POINTS[reward]
     to_action = _action_in_slot if has_slots else _same_action
 
-    @variant(f"{reward}_{has_slots}")
+    @kernel
     def take_step(state: State, episode: Episode, choice: int) -> tuple[float, int]:
         episode.steps += 1
         episode.illegal_action = False
@@ -155,7 +154,7 @@ def action_masks(states: States, episodes: Episodes, settings: Settings) -> NDAr
 def _row_masker(has_slots: bool) -> Kernel:
     write = mask_writer(has_slots)
 
-    @variant(str(has_slots))
+    @kernel
     def write_masks(states: States, episodes: Episodes, masks: Mask, slots: SlotActions) -> None:
         for row in range(len(states)):
             write(states[row], episodes[row], masks[row], slots)

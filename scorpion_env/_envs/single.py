@@ -18,7 +18,6 @@ from .._game.rules import new_states
 from .._render import render_game
 from .._support.checks import whole_number
 from .._support.jit import Kernel, kernel
-from .._support.variants import variant
 from .deal_pool import DealPool, draw_deal, start_generator
 from .episode import (
     Episodes,
@@ -56,7 +55,7 @@ def _stepper(observation: str, reward: str) -> Kernel:
     take_step = step_taker(reward, kind.has_slots)
     write, write_mask = kind.write, mask_writer(kind.has_slots)
 
-    @variant(f"{observation}_{reward}")
+    @kernel
     def step(
         states: States,
         episodes: Episodes,
@@ -83,8 +82,8 @@ def _stepper(observation: str, reward: str) -> Kernel:
 @functools.cache
 def _without_dispatch(stepper: Any) -> Kernel:
     """The one version that has been compiled. To find it by type takes a tenth of each step."""
-    (signature,) = stepper.signatures
-    return stepper.compile(signature)
+    (signature,) = stepper.dispatcher.signatures
+    return stepper.dispatcher.compile(signature)
 
 
 class ScorpionEnv(HasSpec, gym.Env[Observation, int]):

@@ -9,8 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .._support.checks import InputError
 from .._support.intrinsics import scratch
-from .._support.jit import Kernel
-from .._support.variants import variant
+from .._support.jit import Kernel, kernel
 from .compact import COMPACT_SIZE, read_compact
 from .moves import States
 from .observation import OBSERVATIONS, Observation, kinds_by_shape
@@ -84,7 +83,7 @@ def _reader(name: str) -> Kernel:
     to_compact: Any = OBSERVATIONS[name].to_compact
     write = OBSERVATIONS[name].write
 
-    @variant(name)
+    @kernel
     def read_rows(
         seen: Observation, states: States, revealed: NDArray[np.bool_], again: Observation
     ) -> int:

@@ -11,8 +11,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from .._support.checks import InputError, flag, one_of
-from .._support.jit import Kernel
-from .._support.variants import variant
+from .._support.jit import Kernel, kernel
 from .card_rows import CARDS_HIGH, cards_to_compact, write_cards
 from .compact import COMPACT_HIGH, copy_compact, write_compact
 from .game import Game
@@ -102,7 +101,7 @@ def observe(game: Game, observation: str = "cards", reveal_hidden: bool = False)
 
 @functools.cache
 def _row_writer(write: Kernel) -> Kernel:
-    @variant(write.__name__)
+    @kernel
     def write_rows(states: States, reveal_hidden: bool, out: Observation) -> None:
         for row in range(len(states)):
             write(states[row], reveal_hidden, out[row])

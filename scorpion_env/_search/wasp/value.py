@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numpy.typing import NDArray
 
 from ..._game.moves import State
@@ -28,7 +29,9 @@ def add_row(typing_context: Any, total: Any, row: Any, factor: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = ir.VectorType(ir.FloatType(), WIDTH)
         target, source = (
-            builder.bitcast(context.make_array(kind)(context, builder, a).data, vector.as_pointer())
+            builder.bitcast(
+                cgutils.create_struct_proxy(kind)(context, builder, a).data, vector.as_pointer()
+            )
             for kind, a in zip((total, row), arguments, strict=False)
         )
         first = builder.insert_element(vector(None), arguments[2], ir.IntType(32)(0))
