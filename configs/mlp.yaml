@@ -1,4 +1,4 @@
-# MaskablePPO with a plain MLP over the same observation: what the card graph is compared with.
+# MaskablePPO with a plain MLP over `cards`, for comparison with the graph network.
 algorithm: ppo
 steps: 1_000_000
 seed: 0

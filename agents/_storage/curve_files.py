@@ -1,4 +1,4 @@
-"""Learning curves as CSV: a column for each figure, and a row for each time that it was logged."""
+"""Learning curves as CSV: a column for each metric, and a row for each time that it was logged."""
 
 import csv
 from pathlib import Path
@@ -15,7 +15,7 @@ Curves = dict[str, NDArray[np.float64]]
 
 
 def read_curve(path: Path) -> Curves:
-    """The curve by column, with NaN where a row has no figure."""
+    """Return the curve by column, with NaN where a row lacks a metric."""
     try:
         names, *rows = filter(any, csv.reader(path.read_text("utf-8-sig").splitlines()))
         columns = zip(names, *rows, strict=True)

@@ -1,4 +1,4 @@
-"""An optimiser for the card graph: Muon for its stacks of matrices, AdamW for the rest."""
+"""An optimiser for the graph network: Muon for its stacks of matrices, AdamW for the rest."""
 
 import torch
 from torch import Tensor
