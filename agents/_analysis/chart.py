@@ -50,7 +50,7 @@ def plot_values(
     axes.plot(moves, best, color=GREY, marker="o", zorder=3, label="best move")
     axes.plot(moves, made, ".", color=BLUE, zorder=4, label="move made")
     if fatal is not None:
-        axes.axvline(fatal, color=INK, linestyle=":", zorder=1, label="fatal move")
+        axes.axvspan(fatal - 0.5, fatal + 0.5, color=INK, alpha=0.12, lw=0, label="fatal move")
     axes.set(ylim=(-0.03, 1.03), xlabel="Move", ylabel="Value (share of winnable layouts)")
     axes.locator_params("x", integer=True, min_n_ticks=1)
     axes.yaxis.set_major_formatter("{x:.0%}")

@@ -8,7 +8,7 @@ table still says which cards are hidden, though not where.
 import re
 
 from .._support.checks import InputError
-from .cards import CARDS, COLUMNS, RANKS, SUITS, card_name
+from .cards import CARDS, COLUMNS, RANKS, STOCK_SIZE, SUITS, card_name
 from .deals import STANDARD_PLACES, check_deal, deal_wide
 from .piles import Layout, read_layout
 from .rules import Rules, new_states
@@ -81,10 +81,11 @@ def fill_in(piles: list[list[Card]]) -> None:
     if places and (not needed <= places <= len(unnamed) or (places - needed) % len(RANKS)):
         names = ", ".join(map(card_name, unnamed[:needed])) or "none"
         cause = "a card is missing" if places < needed else f"there is a '{MASK}' too many"
-        stock = "" if piles[COLUMNS] else f"; an undealt stock is 'Stock: {MASK} {MASK} {MASK}'"
+        no_stock = not piles[COLUMNS] and needed - places == STOCK_SIZE
+        hint = f"; an undealt stock is 'Stock: {MASK} {MASK} {MASK}'" * no_stock
         raise InputError(
             f"{cause}: the table has {places} written '{MASK}', and {needed} that it does not "
-            f"name ({names}){stock * (places < needed)}"
+            f"name ({names}){hint}"
         )
     for pile in piles:
         pile[:] = [c._replace(number=unnamed.pop(0)) if c.number == UNSEEN else c for c in pile]

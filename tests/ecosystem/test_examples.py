@@ -25,7 +25,7 @@ def need(*modules):
             pytest.skip(f"{module} is not installed: see docs/libraries.md")
 
 
-def assert_learns(example, folder, prefix=(), **variables):
+def run_example(example, folder, prefix=(), **variables):
     run = subprocess.run(
         [*prefix, sys.executable, EXAMPLES / example],
         cwd=folder,
@@ -36,9 +36,12 @@ def assert_learns(example, folder, prefix=(), **variables):
     )
     assert run.returncode == 0, run.stderr[-5000:]
     print(run.stdout)
-    rows = re.findall(
-        r"^((?:un)?trained|stock-last) .*?([\d.]+)-([\d.]+)%", run.stdout, re.MULTILINE
-    )
+    return run.stdout
+
+
+def assert_learns(example, folder, prefix=(), **variables):
+    printed = run_example(example, folder, prefix, **variables)
+    rows = re.findall(r"^((?:un)?trained|stock-last) .*?([\d.]+)-([\d.]+)%", printed, re.MULTILINE)
     (name, least_trained, _), *others = rows
     assert (name, others[-1][0]) == ("trained", "stock-last")
     assert float(least_trained) > max(float(most) for _, _, most in others)
@@ -53,6 +56,15 @@ def test_plain_pytorch(tmp_path):
 def test_transformer(tmp_path):
     need("torch")
     assert_learns("transformer.py", tmp_path)
+
+
+def test_fit_to_move_values(tmp_path):
+    need("torch")
+    printed = run_example("fit_move_values.py", tmp_path)
+    rows = re.findall(r"^(?:trained on|stock-last) .*?([\d.]+)-([\d.]+)%", printed, re.MULTILINE)
+    *trained, (_, most_for_stock_last) = rows
+    assert len(trained) == 2
+    assert min(float(least) for least, _ in trained) > float(most_for_stock_last)
 
 
 def test_torchrl(tmp_path):
