@@ -14,11 +14,7 @@ from numpy.typing import NDArray
 
 from scorpion_env import Rules
 from scorpion_env._core import (
-    LOST,
     STANDARD_FACE_DOWN,
-    UNDECIDED,
-    WON,
-    FaceDown,
     InputError,
     census_verdicts,
     check_deal,
@@ -45,7 +41,7 @@ class Census:
     last: int
     rules: Rules
     max_nodes: int | None
-    face_down: FaceDown = STANDARD_FACE_DOWN
+    face_down: tuple[int, ...] = STANDARD_FACE_DOWN
     winnable: int = 0
     unwinnable: int = 0
     undecided: int = 0
@@ -104,7 +100,7 @@ class Census:
         )
 
     def to_dict(self) -> dict[str, Any]:
-        """The figures, as `scorpion census --json` prints them."""
+        """Return the counts, as `scorpion census --json` prints them."""
         return {
             "format": "scorpion-census",
             "version": 1,
@@ -141,15 +137,20 @@ class Census:
 
 
 def _count_shard(
-    rules: Rules, face_down: FaceDown, max_nodes: int | None, threads: int, keep: bool, shard: range
+    rules: Rules,
+    face_down: tuple[int, ...],
+    max_nodes: int | None,
+    threads: int,
+    keep: bool,
+    shard: range,
 ) -> Result:
     census_verdicts(1, 1, rules, 1, threads)  # Loading compiled code is no part of the cost.
     started = time.process_time()
     verdicts = census_verdicts(shard[0], shard[-1], rules, max_nodes, threads, face_down)
-    undecided = np.flatnonzero(verdicts == UNDECIDED)
+    undecided = np.flatnonzero(verdicts < 0)
     result: Result = {
-        "winnable": int((verdicts == WON).sum()),
-        "unwinnable": int((verdicts == LOST).sum()),
+        "winnable": int((verdicts > 0).sum()),
+        "unwinnable": int((verdicts == 0).sum()),
         "undecided": len(undecided),
         "undecided_deals": [shard[place] for place in undecided[:_UNDECIDED_LISTED].tolist()],
         "seconds": time.process_time() - started,

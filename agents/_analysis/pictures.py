@@ -10,7 +10,7 @@ from typing import NamedTuple
 from PIL import Image
 
 from scorpion_env import Game
-from scorpion_env._core import atomic_path, picture
+from scorpion_env._core import picture, write_atomically
 
 _COLOURS = 64
 _STEP_MS, _PAUSE_MS = 800, 4000
@@ -44,8 +44,9 @@ def save_gif(frames: Iterable[Frame], path: str | os.PathLike[str]) -> None:
     first, *rest = map(_picture, frames)
     durations = [_STEP_MS if frame.mark is None else _PAUSE_MS for frame in frames[:-1]]
     duration = [*durations, _PAUSE_MS] if rest else _PAUSE_MS
-    with atomic_path(path) as temporary:
-        first.save(temporary, "GIF", save_all=True, append_images=rest, duration=duration, loop=0)
+    gif = io.BytesIO()
+    first.save(gif, "GIF", save_all=True, append_images=rest, duration=duration, loop=0)
+    write_atomically(path, gif.getvalue())
 
 
 def step_through(frames: Iterable[Frame], summary: str) -> str:

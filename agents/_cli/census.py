@@ -72,7 +72,7 @@ def census(
         if write_table:
             write_verdicts(write_table, count.verdicts(), rules)
             click.echo(f"Saved the table to {write_table}", err=True)
-    finally:  # A full disk must not cost the figures as well.
+    finally:  # A full disk must not cost the counts as well.
         if as_json:
             print_json(count.to_dict() | ({"table": comparison} if comparison else {}))
         else:

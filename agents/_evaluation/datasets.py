@@ -67,7 +67,7 @@ def export_minari(
     starts = _reset_options(chosen)
     games = list(zip(starts, play_games(player, chosen), strict=True))
     folder = _unused_folder(dataset_id)  # Again, as the games may have taken hours.
-    sight = "saw" if player.sees_hidden else "did not see"
+    saw = "saw" if player.sees_hidden else "did not see"
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", _UNSET_METADATA)
@@ -76,7 +76,7 @@ def export_minari(
                 (_replay(env, game) for game in games),
                 env=env,
                 algorithm_name=player.name,
-                description=f"Games on {chosen.title}, played by {player.name}, which {sight} the "
+                description=f"Games on {chosen.title}, played by {player.name}, which {saw} the "
                 "hidden cards.",
             )
     except BaseException:

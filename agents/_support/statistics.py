@@ -81,7 +81,7 @@ def seeds_interval(won: NDArray[np.bool_]) -> Interval:
 
 
 def sign_test(better: int, worse: int) -> float:
-    """The chance of at least `better` heads in `better + worse` tosses of a fair coin."""
+    """Return the probability of at least `better` heads in `better + worse` fair tosses."""
     tosses = better + worse
     return sum(math.comb(tosses, heads) for heads in range(better, tosses + 1)) / 2**tosses
 

@@ -91,3 +91,13 @@ def test_the_agents_use_one_private_module_of_the_core():
         assert IMPORTS[module].intersection(within("scorpion_env")) <= {*allowed, PRIVATE_DOOR}, (
             module
         )
+
+
+def test_that_module_passes_on_only_what_the_agents_use():
+    def names(module, source=None):
+        nodes = ast.walk(ast.parse(FILES[module].read_text(encoding="utf-8")))
+        imports = [node for node in nodes if isinstance(node, ast.ImportFrom)]
+        return {a.name for node in imports if source in (None, node.module) for a in node.names}
+
+    used = [names(module, PRIVATE_DOOR) for module in within("scorpion_agents")]
+    assert names(PRIVATE_DOOR) == set().union(*used)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scorpion_env import Positions
-from scorpion_env._core import OBSERVATIONS, SPLITS, STEP_LIMIT, core_count, states_of
+from scorpion_env._core import OBSERVATIONS, SPLITS, STEP_LIMIT, core_count
 
 from ..config import Config
 
@@ -96,7 +96,8 @@ class LabelledGames:
 
     def _winnable_determinizations(self) -> tuple[NDArray[np.int64], Positions]:
         """Sample up to `draws - 1` for each game that has hidden cards and a choice of moves."""
-        uncertain = (states_of(self.positions)["hidden"] != 0) & (self.masks.sum(axis=1) > 1)
+        has_hidden = self.positions.keys() != self.positions.keys(visible=True)
+        uncertain = has_hidden & (self.masks.sum(axis=1) > 1)
         missing = uncertain * (self._draws - 1)
         tries_left = uncertain * _TRIES_A_DRAW * self._draws
         found_rows, found = [np.zeros(0, np.int64)], [self.positions[:0]]
