@@ -25,9 +25,9 @@ def need(*modules):
             pytest.skip(f"{module} is not installed: see docs/libraries.md")
 
 
-def run_example(example, folder, prefix=(), **variables):
+def run_example(example, folder, prefix=(), arguments=(), **variables):
     run = subprocess.run(
-        [*prefix, sys.executable, EXAMPLES / example],
+        [*prefix, sys.executable, EXAMPLES / example, *arguments],
         cwd=folder,
         env=os.environ | variables,
         capture_output=True,
@@ -65,6 +65,11 @@ def test_fit_to_move_values(tmp_path):
     *trained, (_, most_for_stock_last) = rows
     assert len(trained) == 2
     assert min(float(least) for least, _ in trained) > float(most_for_stock_last)
+
+
+def test_alphazero(tmp_path):
+    need("torch", "tensorboard")
+    assert_learns("alphazero.py", tmp_path, arguments=["--seeds", "0", "--steps", "25000"])
 
 
 def test_torchrl(tmp_path):

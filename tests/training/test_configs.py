@@ -179,6 +179,7 @@ def test_a_shipped_config_reads_back_from_its_resolved_form(load, name):
 
 
 def test_the_manual_has_every_key_and_every_shipped_config():
-    manual = (Path(__file__).parents[2] / "docs" / "training.md").read_text("utf-8")
+    docs = Path(__file__).parents[2] / "docs"
+    manual = "".join((docs / page).read_text("utf-8") for page in ("training.md", "configs.md"))
     keys = [key for key, _ in flatten(Config(algorithm="ppo", steps=1).model_dump())]
     assert [name for name in [*keys, *shipped_configs()] if f"`{name}`" not in manual] == []

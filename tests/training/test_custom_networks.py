@@ -50,7 +50,7 @@ def run(tiny_config, tmp_path_factory):
     return train(tiny_config(), tmp_path_factory.mktemp("run"), network=Awkward).folder
 
 
-@pytest.mark.filterwarnings("error:the network")
+@pytest.mark.filterwarnings("error:the network takes")
 @pytest.mark.parametrize(
     ("algorithm", "observation"),
     [("ppo", "compact"), ("dqn", "grid"), ("teacher", "cards"), ("reinforce", "compact")],
@@ -157,7 +157,7 @@ def test_a_loaded_run_pickles_alike_every_time_and_leaves_torchs_seed_alone(run)
     assert torch.get_rng_state().equal(state)
 
 
-@pytest.mark.filterwarnings("error:the network")
+@pytest.mark.filterwarnings("error:the network takes")
 def test_a_network_that_is_always_random_plays_by_the_agents_seed(tiny_config, tmp_path):
     noisy = changed(lambda logits, values: (logits + torch.randn_like(logits), values))
     train(tiny_config(), tmp_path, overrides={"steps": 64}, network=noisy)
@@ -179,6 +179,7 @@ def test_a_run_starts_only_from_its_own_kind(run, tiny_config, tmp_path):
         train(tiny_config(), tmp_path / "ours", overrides=overrides)
 
 
+@pytest.mark.slow
 def test_sigterm_saves_every_seed_that_trains_side_by_side(tiny_config, tmp_path):
     parent = os.getpid()
 

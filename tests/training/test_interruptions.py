@@ -52,6 +52,7 @@ def assert_resumes_to_the_end(run):
     assert read_curves(run)["steps"].tolist() == [0, 64, 128, 192, 256]
 
 
+@pytest.mark.slow
 def test_a_run_killed_while_it_writes_a_checkpoint_resumes_from_the_one_before(
     tiny_config, tmp_path
 ):

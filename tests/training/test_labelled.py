@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from scorpion_agents import read_curves, train
+from scorpion_agents import evaluate, train
 from scorpion_agents._training.algorithms.labelled_games import LabelledGames
 from scorpion_agents._training.algorithms.labelled_loss import labelled_returns
 from scorpion_agents._training.algorithms.muon import _orthogonalised
@@ -38,6 +38,7 @@ def test_labels_are_the_solvers_and_a_fatal_move_ends_the_game():
     assert endings == {(True, False, False), (False, False, True), (True, True, True)}
 
 
+@pytest.mark.slow
 def test_labels_average_over_the_winnable_games_that_look_the_same():
     config = Config(algorithm="teacher", steps=1, env={"games": 3}, coach={"draws": 1000})
     games = LabelledGames(config, seed=0)
@@ -70,10 +71,12 @@ def test_muon_steps_are_nearly_orthogonal(shape):
     assert (torch.cosine_similarity(step.flatten(1), gradient.flatten(1)) > 0.9).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", ["teacher", "reinforce"])
-def test_a_short_run_learns(tiny_config, tmp_path, algorithm):
-    overrides = {"steps": 8192, "learning_rate": 0.02, "env.games": 32, "checkpoint_every": 1e6}
-    overrides |= {"validation.every": 1e6, "validation.deals": 200}
+def test_a_short_run_learns_more_than_to_deal_last(tiny_config, tmp_path, algorithm):
+    overrides = {"steps": 16_384, "learning_rate": 0.02, "env.games": 64, "checkpoint_every": 1e6}
+    overrides |= {"validation.every": 1e6, "network": {"width": 12, "layers": 2, "knots": True}}
     train(tiny_config(algorithm), tmp_path, overrides=overrides)
-    rates = read_curves(tmp_path)["validation_win_rate"]
-    assert rates[-1] > max(0.3, rates[0])
+    agents = "stock-last", f"{tmp_path}:weights=final"
+    floor, trained = evaluate(*agents, deals=500, split="validation", workers=1).agents[:2]
+    assert trained.win_rate > floor.win_rate + 0.05

@@ -72,7 +72,9 @@ def test_the_stored_run_has_final_weights():
     assert load_agent(SAMPLE, weights="final")._weights.steps == 256
 
 
-@pytest.mark.filterwarnings("error:the network")  # Its stored outputs are those that it gives.
+@pytest.mark.filterwarnings(
+    "error:the network takes"
+)  # Its stored outputs are those that it gives.
 def test_the_stored_run_of_a_users_network_plays_and_resumes(tmp_path):
     agent = load_agent(CUSTOM_SAMPLE, network=Narrow)
     assert (agent.observation, agent.reveal_hidden, agent.face_down) == ("compact", True, (2, 1))

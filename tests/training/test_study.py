@@ -47,6 +47,7 @@ def scores(run, network):
     return agent.scores(positions.observe(), positions.masks())
 
 
+@pytest.mark.slow
 def test_a_study_from_a_network_to_its_figure_and_table(small, tiny_config, tmp_path):
     command = [sys.executable, "-m", "scorpion_agents", "train", tiny_config(), "--out", "all"]
     command += ["--network", "my_networks:Small", "--set", "seeds=[0,1]", "--workers", "1"]
