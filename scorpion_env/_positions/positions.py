@@ -248,7 +248,7 @@ class Positions:
         masks = _masks(states, self._rules)
         return verdicts_after_actions(states, masks, max_nodes, threads, out=masks.view(np.int8))
 
-    def _take(self, indices: ArrayLike) -> Self:
+    def _take(self, indices: Integers | list[int]) -> Self:
         with self._lock:
             return self._from_states(self._array.take(indices), self._rules)
 
