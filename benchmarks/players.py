@@ -85,7 +85,10 @@ def choose_slot(masks: np.ndarray, uniform: np.ndarray) -> np.ndarray:
     """`choose_legal` for the masks of `moves`, which are filled from the front."""
     actions = np.empty(len(masks), np.int64)
     for row in range(len(masks)):
-        actions[row] = int(uniform[row] * masks[row].sum())
+        filled = 0
+        for slot in range(masks.shape[1]):
+            filled += masks[row, slot]
+        actions[row] = int(uniform[row] * filled)
     return actions
 
 
