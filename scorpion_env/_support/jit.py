@@ -15,7 +15,7 @@ from .checks import SetupError
 from .files import checksum
 from .kernel_cache import announce, cached, source_hash
 
-_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
+_OPTIONS: Any = {"nogil": True, "error_model": "numpy"}
 if numba.version_info.short <= (0, 68):
     # Without reference counting, a step is up to a tenth faster. Numba documents this option only
     # with `register_jitable`, so versions that it has not been tried on go without.
