@@ -209,10 +209,9 @@ class ScorpionEnv(HasSpec, gym.Env[Observation, int]):
             )
             if played != NO_ACTION:
                 game._history.append(played)
-        if len(self._shape) > 1:
-            observation = observation.reshape(self._shape)
+        shaped: Observation = observation.reshape(self._shape) if self._shape[1:] else observation
         info = self._info(mask, slot_actions, won, illegal, len(game._history))
-        return observation, reward, terminated, False, info
+        return shaped, reward, terminated, False, info
 
     def action_masks(self) -> NDArray[np.bool_]:
         """`info["action_mask"]` as bool, under the name that MaskablePPO looks for."""

@@ -40,7 +40,7 @@ def visible_keys(states: States) -> list[int]:
 
 def seeded_generator(*numbers: int) -> Generator:
     """Return a stream of random numbers for kernels, which `numbers` fix."""
-    return np.random.SeedSequence(numbers).generate_state(1, np.uint64)
+    return np.random.SeedSequence(numbers).generate_state(1, np.uint64).view(np.uint64)
 
 
 def forget_hidden(states: States, seed: int) -> tuple[States, Generator]:

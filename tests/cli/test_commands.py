@@ -28,10 +28,12 @@ def test_version_and_help():
     assert run("--version").stdout == f"scorpion-env {__version__}\n"
     commands = run("--help").stdout.partition("Commands:\n")[2].splitlines()
     assert [line.split()[0] for line in commands] == [
+        "advise",
         "ceiling",
         "census",
         "evaluate",
         "play",
+        "puzzles",
         "solve",
         "train",
     ]

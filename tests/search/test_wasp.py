@@ -6,6 +6,7 @@ import pytest
 from scorpion_agents import evaluate, load_agent
 from scorpion_agents._agents.search import shipped_value
 from scorpion_env import Positions, Rules, winnable_deals
+from scorpion_env._game.chains import PLACES, survey
 from scorpion_env._positions import positions_of, states_of
 from scorpion_env._search.lines import END
 from scorpion_env._search.wasp import chains
@@ -45,11 +46,11 @@ def test_play_in_a_draw_does_not_depend_on_its_hidden_cards(rules, face_down):
 
 
 def test_a_chain_can_be_played_just_as_far_as_it_is_said_to_be_clear():
-    riders, found = np.empty(chains.PLACES, np.int64), np.empty(chains.PLACES, chains.CHAIN)
+    riders, found = np.empty(PLACES, np.int64), np.empty(PLACES, chains.CHAIN)
     states, knots_made_on_the_way = met_in_play(WASP_RULES[0], games=400), 0
     for row, state in enumerate(states):
         hidden = state["hidden"]
-        loose, knots = chains.survey(state, hidden, riders)
+        loose, knots = survey(state, hidden, riders)
         size = chains.list_chains(state, hidden, False, riders, loose, found)
         assert found["cards"][:size].sum() == np.bitwise_or.reduce(found["cards"][:size]) == loose
         for column, chain in enumerate(found[:7]):
