@@ -16,7 +16,7 @@ from ._output import print_json
     "--deals", type=Count(), default=2_000, show_default=True, help="How many winnable deals."
 )
 @click.option("--split", type=click.Choice(ALL_SPLITS), default="test", show_default=True)
-@click.option("--seed", type=Count(), default=0, show_default=True, help="Fixes the draws.")
+@click.option("--seed", type=Count(), default=0, show_default=True, help="Fixes the samples.")
 @click.option(
     "--effort",
     default="1",
@@ -31,7 +31,7 @@ from ._output import print_json
 def ceiling(effort: str, as_json: bool, **settings: Any) -> None:
     """Bound the win rate of any player that does not see hidden cards.
 
-    A deal takes two or three seconds of one core. There is no bound with --any-card-fills-gap.
+    A deal takes about two seconds of one core. There is no bound with --any-card-fills-gap.
     """
     result = find_ceiling(effort=read_number(effort), **settings)
     if as_json:
