@@ -78,8 +78,10 @@ def plot_curves(
         if name in _WIN_RATES:
             axes.yaxis.set_major_formatter(_percent)
     labels = [label + _seeds_in_words(curves) for label, curves in entries]
-    for text in figure.axes[0].legend(figure.axes[0].lines, labels, frameon=False).get_texts():
-        text.set_parse_math(False)
+    # The labels go in afterwards, since Matplotlib 3.9 leaves out any that start with "_".
+    legend = figure.axes[0].legend(figure.axes[0].lines, [""] * len(labels), frameon=False)
+    for text, label in zip(legend.get_texts(), labels, strict=False):
+        text.set(text=label, parse_math=False)
     return finish(figure, path)
 
 

@@ -149,9 +149,7 @@ def test_a_change_in_a_module_that_the_agent_imports_is_noticed(source, tmp_path
         run(imported(-1))
 
 
-@pytest.mark.parametrize(
-    "file", ["scorpion_agents/_agents/search/agent.py", "scorpion_env/envs.py"]
-)
+@pytest.mark.parametrize("file", ["scorpion_agents/_agents/search.py", "scorpion_env/envs.py"])
 def test_an_edit_to_our_own_source_changes_its_hash(file, tmp_path, monkeypatch):
     for package in scorpion_agents, scorpion_env:
         copy = tmp_path / package.__name__

@@ -11,6 +11,9 @@ from torch.overrides import TorchFunctionMode
 from scorpion_agents import load_agent, read_curves, train
 from scorpion_agents._storage.run_folder import RunFolder
 
+pytestmark = pytest.mark.skipif(
+    torch.__version__ < "2.13", reason="the stand-in for a GPU is written for torch 2.13"
+)
 CUDA = torch.device("cuda", 0)
 PROPERTIES = {"device": CUDA, "is_cuda": True, "is_cpu": False}
 
@@ -75,6 +78,7 @@ class StandIn(TorchFunctionMode):
 def gpu(monkeypatch):
     answers = {"is_available": True, "device_count": 1, "get_device_name": "stand-in"}
     answers |= {"get_rng_state": None, "set_rng_state": None, "is_bf16_supported": True}
+    answers |= {"is_current_stream_capturing": False}  # A CUDA build of torch asks its driver.
     for name, answer in answers.items():
         monkeypatch.setattr(torch.cuda, name, lambda *_, answer=answer, **__: answer)
     with StandIn():

@@ -136,7 +136,9 @@ def test_a_recorded_network_plays_other_positions(network, observations, tool, w
         torch.export.save(torch.export.export(network, (example,), dynamic_shapes=shapes), path)
         recorded = torch.export.load(path).module()
     assert_close(recorded(observations[3:]), network(observations[3:]))
-    with pytest.raises((ValueError, RuntimeError), match="were they scaled"):
+    # The TorchScript of older versions names the operator that failed, and drops its message.
+    cause = "were they scaled" if torch.__version__ >= "2.13" else "were they scaled|card_graphs"
+    with pytest.raises((ValueError, RuntimeError), match=cause):
         recorded(observations / 2)
 
 
