@@ -14,29 +14,36 @@ from numpy.typing import NDArray
 
 from .._support.intrinsics import scratch, wide
 from .._support.jit import kernel
-from .cards import ALL_CARDS, CARDS, COLUMNS, KINGS, PARENT
-from .moves import FLOOR, State
+from .cards import ALL_CARDS, CARDS, COLUMNS, FIRST_KING, KINGS, PARENT
+from .moves import FLOOR, NOWHERE, State
 
-PLACES = FLOOR + COLUMNS
+PLACES = NOWHERE + 1
 Riders = NDArray[np.int64]
 """For each seen card the set of cards on it, and for each floor its column's seen cards."""
+
+_STRIDE = 10  # Most columns are walked in one stride, which saves a mispredicted branch for each.
 
 
 @kernel
 def survey(state: State, unseen: int, riders: Riders) -> tuple[int, int]:
     """Fill `riders`. Return the set of loose cards, and the set of the children in knots."""
-    seen, placed, knots = ALL_CARDS & ~(unseen | state.lifted), state.heads & KINGS, 0
+    seen, below = ALL_CARDS & ~(unseen | state.lifted), scratch(PLACES, np.uint8)
+    for place in range(PLACES):
+        below[place] = NOWHERE
+    for card in range(CARDS):
+        below[card] = state.below[card]
     for column in range(COLUMNS):
-        card, above = wide(state.end[column]), 0
-        while seen >> card & 1:
-            riders[card] = above
-            knots |= above >> PARENT & 1 << card
-            above |= 1 << card
-            below = wide(state.below[np.uint64(card)])
-            placed |= wide(below == card + PARENT) << card
-            card = below
-        riders[FLOOR + column] = above
-    return seen & ~(placed & ((seen & ~state.hidden) >> PARENT | KINGS)), knots
+        reached, above = np.uint64(state.end[column]), 0
+        while seen >> wide(reached) & 1:
+            for _ in range(_STRIDE):
+                riders[reached], above = above, above | 1 << wide(reached)
+                reached = np.uint64(below[reached])
+        riders[FLOOR + column] = above & seen
+    placed, knots = state.heads & KINGS, 0
+    for card in range(FIRST_KING):
+        placed |= wide(state.below[card] == card + PARENT) << card
+        knots |= riders[card] >> PARENT & 1 << card
+    return seen & ~(placed & ((seen & ~state.hidden) >> PARENT | KINGS)), knots & seen
 
 
 @kernel
@@ -80,8 +87,9 @@ def follow_chain(
             under = riders[FLOOR + state.column[index]] & ~pile
             for move in range(moves):
                 moved, target = piles[move], bases[move]
-                under = under & moved | target if moved & bit else under
-                pile = pile if moved & bit else pile | moved if target & bit else pile & ~moved
+                rode, took = -(moved >> card & 1), -(target >> card & 1)  # all ones, or zero
+                under = under & (moved | ~rode) | target & rode
+                pile = pile & (~moved | rode) | moved & took & ~rode
             piles[moves], bases[moves], moves = pile, base, moves + 1
             knot, base = (pile & ~cards) * (base >> card & 1), under
             clear = clear if knot else cards

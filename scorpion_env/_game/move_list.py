@@ -3,36 +3,40 @@
 The features are frozen with the environments' version. `docs/environment.md` describes each.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 from numpy.typing import NDArray
 
-from .._support.intrinsics import count, lowest, scratch, wide
+from .._support.intrinsics import count, scratch, wide
 from .._support.jit import kernel
 from .cards import (
     ALL_CARDS,
-    CLUBS,
     COLUMNS,
     DEAL,
     FIRST_GAP_ACTION,
     FIRST_TWO,
-    KINGS,
     NO_ACTION,
     PARENT,
     STOCK_SIZE,
 )
-from .chains import PLACES, Riders, between, between_after_join, follow_chain, survey, tied_by_join
+from .chains import PLACES, Riders, follow_chain
 from .compact import Floats
+from .look_ahead import (
+    Change,
+    Outlook,
+    Table,
+    change_by_card,
+    change_by_playing,
+    look_ahead,
+    read_sets,
+)
 from .moves import (
     FLOOR,
     MOST_MOVES,
-    STATE,
     State,
+    can_deal,
     distinct_gaps,
     list_actions,
     moved_card,
-    play,
     stock_cards,
 )
 from .rules import Rules
@@ -81,52 +85,9 @@ def list_moves(state: State, reveal_hidden: bool, actions: SlotActions) -> int:
 @kernel
 def write_slot_actions(state: State, reveal_hidden: bool, actions: SlotActions) -> None:
     """Write the action of every slot."""
+    filled = list_moves(state, reveal_hidden, actions)
     for slot in range(len(actions)):
-        actions[slot] = NO_ACTION
-    list_moves(state, reveal_hidden, actions)
-
-
-class _Outlook(NamedTuple):
-    """What a look-ahead finds."""
-
-    loose: int  # the set of cards that have still to move
-    moved: int  # the set of those that do
-    turns: int  # how many face-down cards they uncover
-    knots: float  # the weight of the knots that none of them cuts
-
-
-@kernel
-def _weight(cutters: int, moved: int) -> float:
-    """A knot weighs 1 over the number of its cutters, and nothing if one of them has `moved`."""
-    return (cutters & moved == 0) / max(count(cutters), 1)
-
-
-@kernel
-def _look_ahead(state: State, unseen: int, face_down: int, riders: Riders) -> _Outlook:
-    """Fill `riders`, and make every move that could be made if none spoiled another.
-
-    One gap serves all Kings, and a knot holds its child until one of its cutters has moved.
-    """
-    loose, knots = survey(state, unseen, riders)
-    seen, moved, exposed = ALL_CARDS & ~unseen, 0, 0
-    for column in range(COLUMNS):
-        exposed |= 1 << state.end[column]
-    while True:
-        wanted = (exposed & seen) >> PARENT | KINGS * (exposed >> FLOOR != 0)
-        waiting = loose & ~moved & wanted & (exposed | ~face_down)
-        due = waiting & ~knots
-        if due:
-            moved |= due & -due
-            exposed |= 1 << state.below[np.uint64(lowest(due))]
-            continue
-        weight, children = 0.0, knots
-        while children:
-            child, children = lowest(children), children & children - 1
-            cutters = between(riders, child, child + PARENT) & loose
-            weight += _weight(cutters, moved)
-            knots ^= wide(cutters & moved != 0) << child
-        if not waiting & ~knots:
-            return _Outlook(loose, moved, count(exposed & face_down), weight)
+        actions[slot] = actions[slot] if slot < filled else NO_ACTION
 
 
 @kernel
@@ -135,28 +96,20 @@ def _clipped(value: float) -> float:
 
 
 @kernel
-def _write_changes(
-    state: State, action: int, unseen: int, face_down: int, before: _Outlook, slot: Floats
-) -> None:
-    """Look ahead from the position after `action`. A card that it turns stays `unseen`."""
-    states, riders = scratch(1, STATE), scratch(PLACES, np.int64)
-    states[0] = state
-    play(states[0], action)
-    after = _look_ahead(states[0], unseen, face_down, riders)
-    slot[TURNS_CHANGE] = _clipped((after.turns - before.turns) / 2)
-    slot[KNOTS_CHANGE] = _clipped(after.knots - before.knots)
+def _write_change(change: Change, slot: Floats) -> None:
+    slot[TURNS_CHANGE], slot[KNOTS_CHANGE] = _clipped(change[0] / 2), _clipped(change[1])
 
 
 @kernel
 def _write_card_move(
-    state: State, action: int, riders: Riders, ahead: _Outlook, slot: Floats
-) -> bool:
-    """Write the features of a card's move. Return whether `_write_changes` must complete them."""
+    state: State, action: int, table: Table, riders: Riders, ahead: Outlook, slot: Floats
+) -> None:
+    """Write the features of a card's move."""
     card, is_join = moved_card(action), action < DEAL
     target = wide(state.column[card + PARENT]) if is_join else (action - FIRST_GAP_ACTION) % COLUMNS
     base, below = riders[FLOOR + target], wide(state.below[card])
     face_up = ALL_CARDS & ~state.hidden
-    last, _, clear, knot = follow_chain(state, riders, face_up, ahead.loose & face_up, card, base)
+    last, _, clear, knot = follow_chain(state, riders, face_up, table.loose & face_up, card, base)
     slot[JOINS] = wide(is_join) - wide((below == card + PARENT) & face_up >> below)
     slot[FILLS_GAP] = not is_join
     slot[FROM_STOCK_COLUMN] = state.stock_left & (state.column[card] < STOCK_SIZE)
@@ -165,17 +118,7 @@ def _write_card_move(
     slot[CHAIN_TURNS] = (knot == 0) & state.hidden >> last
     slot[CHAIN_OPENS_GAP] = (knot == 0) & (last >= FLOOR)
     slot[CHAIN_ENDS_AT_ACE] = (knot == 0) & (last < FIRST_TWO) & face_up >> last
-    # A join changes what lies ahead only by lifting a run, or by knotting a card that would move.
-    unfinished = (ahead.loose | state.hidden) & ~(KINGS | 1 << card)
-    may_lift = not (unfinished & CLUBS << card % PARENT and unfinished & CLUBS << below % PARENT)
-    parents, weight = tied_by_join(riders, card, base), 0.0
-    if not is_join or may_lift or parents >> PARENT & ahead.moved:
-        return True
-    while parents:
-        cutters = between_after_join(riders, card, base, lowest(parents)) & ahead.loose
-        weight, parents = weight + _weight(cutters, ahead.moved), parents & parents - 1
-    slot[KNOTS_CHANGE] = _clipped(weight)
-    return False
+    _write_change(change_by_card(state, action, target, table, riders, ahead), slot)
 
 
 @kernel
@@ -186,16 +129,16 @@ def write_move_list(state: State, reveal_hidden: bool, out: Floats) -> None:
     stock = stock_cards(state)
     unseen, face_down = stock if reveal_hidden else state.hidden, state.hidden & ~stock
     riders, actions = scratch(PLACES, np.int64), scratch(MOST_MOVES, np.int16)
-    ahead = _look_ahead(state, unseen, face_down, riders)
+    table = read_sets(state, unseen, face_down, riders)
+    ahead = look_ahead(state, table, riders)
 
     out[STOCK_LEFT], out[FACE_DOWN] = state.stock_left, _clipped(count(face_down) / 12)
     out[MOVES_AHEAD] = _clipped(count(ahead.moved) / 16)
     out[TURNS_AHEAD], out[KNOTS_AHEAD] = _clipped(ahead.turns / 4), _clipped(ahead.knots / 2)
-    for index in range(list_moves(state, reveal_hidden, actions)):
-        action, slot = wide(actions[index]), out[TABLE_FEATURES + SLOT_FEATURES * index :]
-        if action == DEAL:
-            slot[DEALS] = 1
-            if reveal_hidden:
-                _write_changes(state, action, 0, face_down, ahead, slot)
-        elif _write_card_move(state, action, riders, ahead, slot):
-            _write_changes(state, action, unseen, face_down, ahead, slot)
+    deals, slot = can_deal(state), out[TABLE_FEATURES:]
+    for index in range(list_moves(state, reveal_hidden, actions) - deals):  # The deal comes last.
+        _write_card_move(state, wide(actions[index]), table, riders, ahead, slot)
+        slot = slot[SLOT_FEATURES:]
+    slot[DEALS] = deals
+    if reveal_hidden and deals:
+        _write_change(change_by_playing(state, wide(DEAL), 0, face_down, ahead), slot)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._support.intrinsics import lowest, wide
+from .._support.intrinsics import count, lowest, wide
 from .._support.jit import kernel
 from .cards import (
     ALL_CARDS,
@@ -189,7 +189,7 @@ def _card_can_move(state: State) -> bool:
 
 @kernel
 def can_deal(state: State) -> bool:
-    return state.stock_left and not (state.deal_only_when_stuck and _card_can_move(state))
+    return False if state.deal_only_when_stuck and _card_can_move(state) else state.stock_left
 
 
 @kernel
@@ -216,12 +216,14 @@ def is_legal(state: State, action: int) -> bool:
 
 @kernel
 def list_actions(state: State, columns: int, actions: NDArray[np.int16]) -> int:
-    """Write the legal actions, filling only the gaps in `columns`, and return how many."""
-    size = 0
+    """Write the legal actions, filling only the gaps in `columns`, and return how many.
+
+    It may write past the last of them, which saves branches that the processor cannot predict.
+    """
     cards = joinable(state)
-    while cards:
-        actions[size] = lowest(cards)
-        size += 1
+    size = count(cards)
+    for index in range(COLUMNS):
+        actions[index] = lowest(cards | KINGS)
         cards &= cards - 1
     while columns:
         cards = gap_fillers(state)
@@ -230,10 +232,8 @@ def list_actions(state: State, columns: int, actions: NDArray[np.int16]) -> int:
             size += 1
             cards &= cards - 1
         columns &= columns - 1
-    if can_deal(state):
-        actions[size] = DEAL
-        size += 1
-    return size
+    actions[size] = DEAL
+    return size + can_deal(state)
 
 
 @kernel
