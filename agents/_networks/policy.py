@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import gymnasium as gym
 import torch
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
@@ -11,14 +12,28 @@ from .modules import masked_log_policy, sample
 
 
 class NetworkPolicy(MaskableActorCriticPolicy):
-    """The library's own heads pass the outputs of `make_network()` through.
+    """A policy whose logits and values are those of `network`. Other keywords are the library's.
 
     The two calls that training makes at every step skip its distribution, which checks and
     normalises the logits three times over.
     """
 
-    def make_network(self) -> nn.Module:
-        raise NotImplementedError
+    def __init__(
+        self,
+        observation_space: gym.Space,
+        action_space: gym.Space,
+        lr_schedule: Schedule,
+        *arguments: Any,
+        network: nn.Module,
+        **keywords: Any,
+    ) -> None:
+        with torch.random.fork_rng([]):  # The layers that it draws are replaced below.
+            super().__init__(observation_space, action_space, lr_schedule, *arguments, **keywords)
+        self.features_extractor.flatten = nn.Identity()  # The network takes its own shape.
+        self.mlp_extractor: Any = _ActorCritic(network)
+        self.action_net = self.value_net = nn.Identity()  # type: ignore[assignment]
+        settings = {"lr": lr_schedule(1), **self.optimizer_kwargs}
+        self.optimizer = self.optimizer_class(self.parameters(), **settings)
 
     def forward(
         self, obs: Tensor, deterministic: bool = False, action_masks: Any = None
@@ -38,13 +53,6 @@ class NetworkPolicy(MaskableActorCriticPolicy):
         logits, values = self.mlp_extractor(observations)
         legal = torch.as_tensor(True if masks is None else masks, device=logits.device).bool()
         return masked_log_policy(logits, legal), values
-
-    def _build(self, lr_schedule: Schedule) -> None:
-        self.features_extractor.flatten = nn.Identity()  # The network takes its own shape.
-        self.mlp_extractor: Any = _ActorCritic(self.make_network())
-        self.action_net = self.value_net = nn.Identity()  # type: ignore[assignment]
-        settings = {"lr": lr_schedule(1), **self.optimizer_kwargs}
-        self.optimizer = self.optimizer_class(self.parameters(), **settings)
 
 
 class _ActorCritic(nn.Module):

@@ -2,12 +2,14 @@
 
 from typing import Any
 
-from torch import nn
+import gymnasium as gym
 
 from scorpion_env._core import InputError, flag
 
 from .._networks.policy import NetworkPolicy
 from ._card_graph import CardGraph
+
+_SHAPE = "width", "layers", "knots"
 
 
 class CardGraphPolicy(NetworkPolicy):
@@ -19,20 +21,24 @@ class CardGraphPolicy(NetworkPolicy):
 
     __module__ = "scorpion_agents.nn"
 
-    def __init__(self, *arguments: Any, pretrained: bool = False, **keywords: Any) -> None:
-        shape = {key: keywords.pop(key) for key in ("width", "layers", "knots") if key in keywords}
+    def __init__(
+        self,
+        observation_space: gym.Space,
+        action_space: gym.Space,
+        *arguments: Any,
+        pretrained: bool = False,
+        **keywords: Any,
+    ) -> None:
+        shape: Any = {key: keywords.pop(key) for key in _SHAPE if key in keywords}
         if flag("pretrained", pretrained) and shape:
             raise InputError(f"the shipped weights have a shape of their own: drop {min(shape)}")
         if keywords.get("net_arch") is not None:
             raise InputError("a card graph has no net_arch; give its width and layers")
-        self._shape: dict[Any, Any] = shape
-        self._pretrained = pretrained
-        super().__init__(*arguments, **keywords)
-
-    def make_network(self) -> nn.Module:
-        network = CardGraph(self.observation_space, self.action_space, **self._shape)
-        return CardGraph.pretrained(network.architecture.rules) if self._pretrained else network
+        network = CardGraph(observation_space, action_space, **shape)
+        if pretrained:
+            network = CardGraph.pretrained(network.architecture.rules)
+        super().__init__(observation_space, action_space, *arguments, network=network, **keywords)
+        self._keywords = {"net_arch": None, "pretrained": pretrained, **shape}
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
-        own = {"net_arch": None, "pretrained": self._pretrained}
-        return super()._get_constructor_parameters() | own | self._shape
+        return super()._get_constructor_parameters() | self._keywords

@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 import torch
 from stable_baselines3 import DQN
-from stable_baselines3.common.type_aliases import Schedule
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 from torch import Tensor, nn
 
@@ -60,41 +59,41 @@ def _slots_of_actions(positions: Positions, env: Env) -> tuple[np.ndarray, np.nd
     return slots.clip(0), slots >= 0
 
 
-class _Policy(DQNPolicy):
-    def __init__(self, *args: Any, network: Network, env: Env, **kwargs: Any) -> None:
-        self.__dict__["_given"] = network, env  # A module takes nothing before it is initialised.
-        super().__init__(*args, **kwargs)
-
-    def _build(self, lr_schedule: Schedule) -> None:
-        network, env = self.__dict__.pop("_given")
-        self.q_net = _MaskedQNetwork(network, env, self.observation_space, self.action_space)
-        self.q_net_target = copy.deepcopy(self.q_net).eval()
-        self.optimizer = torch.optim.Adam(self.q_net.parameters(), lr_schedule(1))
-
-
 class MaskedDqn(DQN):
-    """Explores among the legal actions only."""
+    """Explores among the legal actions only.
 
-    env: Any
+    The library would play any action until `learning_starts`, so that is 0, and `train` waits.
+    """
 
-    def _on_step(self) -> None:
-        super()._on_step()
-        if self._n_calls % max(self.target_update_interval // self.n_envs, 1) == 0:
-            # The base class copies no buffers but those of batch norms.
-            self.q_net_target.load_state_dict(self.q_net.state_dict())
+    def __init__(self, network: Network, games: Env, first_update: int, **keywords: Any) -> None:
+        networks = iter([network, copy.deepcopy(network)])  # the one that learns, then the target
 
-    def _sample_action(
-        self, learning_starts: int, action_noise: Any = None, n_envs: int = 1
-    ) -> tuple[np.ndarray, np.ndarray]:
-        observations = np.asarray(self._last_obs)
-        masks, random = self.env.action_masks(), self.action_space.np_random
-        if OBSERVATIONS[(env := self.policy_kwargs["env"]).observation].has_slots:
-            masks = _slots_of_actions(Positions.from_observations(observations, env.rules), env)[1]
+        class Policy(DQNPolicy):
+            def make_q_net(self) -> QNetwork:
+                spaces = self.observation_space, self.action_space
+                return _MaskedQNetwork(next(networks), games, *spaces)
+
+        self._games, self._first_update = games, first_update
+        super().__init__(Policy, learning_starts=0, **keywords)
+
+    def predict(self, observation: Any, *_: Any, **__: Any) -> tuple[np.ndarray, None]:
+        """Choose an epsilon-greedy action for each game."""
+        positions = Positions.from_observations(observation, self._games.rules)
+        has_slots = OBSERVATIONS[self._games.observation].has_slots
+        masks = _slots_of_actions(positions, self._games)[1] if has_slots else positions.masks()
+        random = self.action_space.np_random
         actions = ((1 + random.random(masks.shape)) * masks).argmax(axis=1)
-        greedy = (random.random(n_envs) >= self.exploration_rate) & (masks.sum(axis=1) > 1)
+        greedy = (random.random(len(masks)) >= self.exploration_rate) & (masks.sum(axis=1) > 1)
         if greedy.any():
-            actions[greedy], _ = self.policy.predict(observations[greedy], deterministic=True)
-        return actions, actions
+            actions[greedy], _state = self.policy.predict(observation[greedy], deterministic=True)
+        return actions, None
+
+    def train(self, gradient_steps: int, batch_size: int = 100) -> None:
+        every = self.target_update_interval // self.n_envs * self.n_envs
+        if self.num_timesteps % every == 0:  # The library copies only the buffers of batch norms.
+            self.q_net_target.load_state_dict(self.q_net.state_dict())
+        if self.num_timesteps > self._first_update:
+            super().train(gradient_steps, batch_size)
 
 
 def dqn(run: Run) -> Rounds:
@@ -113,11 +112,12 @@ def make_model(run: Run) -> MaskedDqn:
         return 1 + (settings.final_epsilon - 1) * progress
 
     model = MaskedDqn(
-        _Policy,
-        ScorpionVecEnv(env.games, **env.keywords | {"observation": "compact"}),
+        run._network,
+        env,
+        settings.learning_starts,
+        env=ScorpionVecEnv(env.games, **env.keywords | {"observation": "compact"}),
         learning_rate=lambda _: run.learning_rate,
         buffer_size=settings.buffer_size,
-        learning_starts=settings.learning_starts,
         batch_size=settings.batch_size,
         gamma=settings.gamma,
         n_steps=settings.lookahead,
@@ -126,7 +126,6 @@ def make_model(run: Run) -> MaskedDqn:
         target_update_interval=max(settings.target_every, env.games),
         max_grad_norm=settings.max_grad_norm,
         stats_window_size=_ROUND * env.games,
-        policy_kwargs={"network": run._network, "env": env},
         seed=run._fresh_seed,
         device=run.device,
     )

@@ -16,6 +16,8 @@ from ..interface import Rounds, Run
 from .modes import warn_if_modes_differ
 from .sb3_rounds import learn, prepare
 
+_ADAM = {"eps": 1e-5, "foreach": True}
+
 
 class _Encoded(VecEnvWrapper):
     """Encodes each observation for the network once, so that no epoch repeats that work."""
@@ -46,21 +48,12 @@ class _Reader(nn.Module):
         return outputs.policy, outputs.value
 
 
-class _Policy(NetworkPolicy):
-    def __init__(self, *args: Any, network: Network, **kwargs: Any) -> None:
-        self.__dict__["_given"] = network  # A module takes no submodule before it is initialised.
-        super().__init__(*args, **kwargs)
-
-    def make_network(self) -> nn.Module:
-        return _Reader(self.__dict__.pop("_given"))
-
-
 def ppo(run: Run) -> Rounds:
     """Train by MaskablePPO. A round is one rollout and the epochs over it."""
     env, settings, network = run._config.env, run._config.ppo, run._network
     steps = settings.rollout * env.games
     model = MaskablePPO(
-        _Policy,
+        NetworkPolicy,
         _Encoded(ScorpionVecEnv(env.games, **env.keywords), network),
         learning_rate=lambda _: run.learning_rate,
         n_steps=settings.rollout,
@@ -72,7 +65,7 @@ def ppo(run: Run) -> Rounds:
         vf_coef=settings.value_weight,
         max_grad_norm=settings.max_grad_norm,
         stats_window_size=steps,
-        policy_kwargs={"network": network, "optimizer_kwargs": {"eps": 1e-5, "foreach": True}},
+        policy_kwargs={"network": _Reader(network), "optimizer_kwargs": _ADAM},
         seed=run._fresh_seed,
         device=run.device,
     )
