@@ -9,7 +9,7 @@ from ._positions import Positions
 from ._released import keep_old_names
 from ._render import as_png
 from ._solver import Solution, solve, solve_many
-from ._solver.winnable import winnable_deals
+from ._solver.tables import winnable_deals
 from ._version import __version__
 
 __all__ = [

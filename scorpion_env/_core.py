@@ -9,27 +9,26 @@ from ._envs.register import STEP_LIMIT
 from ._envs.text_view import TextOptions, game_text
 from ._game.card_graph import CARD_NODE, card_graphs
 from ._game.card_rows import CARD_ROW
-from ._game.cards import CARDS, COLUMNS, DEAL, FIRST_KING, PARENT, STOCK_SIZE, gap_move
+from ._game.cards import CARDS, COLUMNS, DEAL, PARENT, STOCK_SIZE, gap_move
 from ._game.concealed_text import mask
 from ._game.deals import STANDARD_FACE_DOWN, check_deal, check_face_down
 from ._game.determinization import game_from_table
 from ._game.observation import OBSERVATIONS
 from ._game.replies import final_answer
-from ._game.rules import action_count, check_rules
+from ._game.rules import check_rules
 from ._game.typed_rules import rules_in_words
 from ._render import picture
-from ._search.ceiling import BoundSettings, deal_bound
+from ._search.ceiling import deal_bounds
 from ._search.comparison import compare_move
 from ._search.planner import Planner
 from ._search.values import value_moves
 from ._search.wasp.planner import WaspPlanner
 from ._search.wasp.self_play import VALUE_SHAPE, position_bags, self_play
-from ._solver.census import census_verdicts, table_nodes
-from ._solver.tables import SPLITS, read_table, table_size, write_table
-from ._solver.winnable import check_decidable, first_winnable, winnable_share
+from ._solver.census import census_verdicts
+from ._solver.tables import SPLITS, check_decidable, read_table, table_size, write_table
 from ._support.checks import InputError, SetupError, flag, one_of, whole_number
-from ._support.files import checksum, shipped, write_atomically
-from ._support.intrinsics import intrinsic, scratch, wide
+from ._support.files import shipped, write_atomically
+from ._support.intrinsics import scratch
 from ._support.jit import kernel
 from ._support.recycler import Recycler
 from ._support.threads import core_count, interrupted_by, run_in_chunks

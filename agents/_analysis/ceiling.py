@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scorpion_env import Rules
-from scorpion_env._core import BoundSettings, deal_bound
+from scorpion_env._core import deal_bounds
 
 from .. import _jobs
 from .._agents.move_values import check_listable
@@ -111,7 +111,7 @@ def ceiling(
     check_listable(games.rules, "is no ceiling")
     size = _jobs.shard_size(shard_size, len(games))
     settings = {"job": "ceiling", **games.settings(), "effort": effort, "shard_size": size}
-    work = functools.partial(_bound_shard, BoundSettings.of(effort))
+    work = functools.partial(_bound_shard, effort)
     with _jobs.Job(workers, shards, ray, progress, settings) as job:
         results = job.run(work, games, size, label="ceiling", unit="deals")
     values = np.concatenate([result["values"] for result in results])
@@ -120,8 +120,5 @@ def ceiling(
     )
 
 
-def _bound_shard(settings: BoundSettings, deals: Deals) -> _jobs.Result:
-    starts = deals.positions()
-    return {
-        "values": [deal_bound(starts[[row]], settings, deals.seed) for row in range(len(starts))]
-    }
+def _bound_shard(effort: float, deals: Deals) -> _jobs.Result:
+    return {"values": deal_bounds(deals.positions(), effort, deals.seed)}

@@ -12,12 +12,12 @@ from scorpion_env._core import (
     InputError,
     check_face_down,
     read_table,
-    table_nodes,
     table_size,
 )
 from scorpion_env._core import write_table as write_verdicts
 
 from .._analysis.census import Census
+from .._evaluation.winnable import table_nodes
 from .._support.statistics import percent_range
 from .._support.text_table import rules_in_words, text_table
 from ._options import Count, Deal, face_down_option, job_options, json_option, rules_options

@@ -13,31 +13,24 @@ import numpy as np
 
 from scorpion_env import Game, Positions, Rules
 from scorpion_env._core import (
-    SPLITS,
     STANDARD_FACE_DOWN,
     InputError,
     check_deal,
-    check_decidable,
     check_face_down,
     check_rules,
-    first_winnable,
     one_of,
     whole_number,
-    winnable_share,
 )
 
 from .._support.text_table import counted, rules_in_words
+from .winnable import first_winnable, fresh_winnable, winnable_share
 
 DealsLike = int | Iterable[int] | Game | Iterable[Game] | Positions
 
 FRESH = "fresh"
 ALL_SPLITS = ("test", "validation", "train", FRESH)
 
-_FRESH_NUMBERS = range(SPLITS["train"].stop, 2**63)
-_FRESH_STREAM = 1  # Keeps the draws apart from those of an agent with the same seed.
-_WASP_BUDGET = 300_000  # That of the shipped tables, so that fresh deals are as hard as theirs.
 _MOST_DEALS = 10_000_000
-_MOST_LOST_IN_A_ROW = 2**20  # as in the environments
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -215,7 +208,7 @@ def _winnable(
     count: int, split: str, rules: Rules, face_down: tuple[int, ...], seed: int
 ) -> tuple[int, ...]:
     if split == FRESH:
-        return _fresh(whole_number("deals", count, 1, _MOST_DEALS), rules, face_down, seed)
+        return fresh_winnable(whole_number("deals", count, 1, _MOST_DEALS), rules, face_down, seed)
     numbers = first_winnable(split, count, rules, face_down)
     if len(numbers) < count:
         layout = "" if face_down == STANDARD_FACE_DOWN else f" with face_down={face_down}"
@@ -224,24 +217,3 @@ def _winnable(
             f"not {count:,}"
         )
     return tuple(numbers.tolist())
-
-
-def _fresh(count: int, rules: Rules, face_down: tuple[int, ...], seed: int) -> tuple[int, ...]:
-    """The first `count` deals that the solver wins, of those that `seed` draws."""
-    check_decidable(rules, face_down)
-    bits = np.random.PCG64([seed, _FRESH_STREAM])  # NumPy keeps raw streams fixed.
-    budget = _WASP_BUDGET if rules.any_card_fills_gap else None
-    found: list[int] = []
-    lost = 0
-    while (missing := count - len(found)) > 0:
-        if lost >= _MOST_LOST_IN_A_ROW:
-            raise InputError(
-                f"none of {lost:,} deals drawn from the fresh split can be won with "
-                f"face_down={face_down}: hide fewer cards, or list the deals"
-            )
-        drawn = bits.random_raw(min(max(missing, lost), 2**16)) >> 1
-        numbers = drawn[drawn >= _FRESH_NUMBERS.start].astype(np.int64)
-        verdicts = Positions.from_deals(numbers, rules, face_down).solve(budget)
-        found += numbers[verdicts == 1].tolist()
-        lost = 0 if (verdicts == 1).any() else lost + len(drawn)
-    return tuple(found[:count])

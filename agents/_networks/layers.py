@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from scorpion_env._core import CARDS, kernel, scratch, wide
+from scorpion_env._core import CARDS, kernel, scratch
 
 from .architecture import NORM_EPSILON, POOL_COUNT, POOL_SCALE
 from .matmul import add_product, add_transposed_product
@@ -127,9 +127,9 @@ def _pool(
     totals, size = work.totals, out.shape[1]
     _clear(totals)
     for step in range(CARDS):
-        card = wide(work.order[kind, step if ascending else CARDS - 1 - step])
+        card = np.int64(work.order[kind, step if ascending else CARDS - 1 - step])
         if kind or nodes[card, COLUMN] != NO_COLUMN:
-            group = wide(nodes[card, COLUMN + kind]) * size
+            group = np.int64(nodes[card, COLUMN + kind]) * size
             _add(out, card * size, totals, group, size, _ONE)
             _add(totals, group, source, card * source.shape[1] + start, size, _POOL_SCALE)
 
@@ -148,7 +148,7 @@ def _mean(source: Floats, start: int, size: int, out: Floats) -> None:
 @kernel
 def _aggregate(nodes: Graphs, sizes: Sizes, work: Work, received: Floats) -> None:
     """Write each card's input to the layer: its own state and the messages that it receives."""
-    sent, pools, mean, size, first = work.sent, work.pools, work.mean, sizes.message, wide(0)
+    sent, pools, mean, size, first = work.sent, work.pools, work.mean, sizes.message, np.int64(0)
     _mean(sent, first, size, mean)
     for pool in range(POOL_COUNT):
         _clear(pools[pool])
@@ -158,7 +158,8 @@ def _aggregate(nodes: Graphs, sizes: Sizes, work: Work, received: Floats) -> Non
             received, card * received.shape[1], work.own, card * work.own.shape[1], sizes.width
         )
         for link in range(LINK_COUNT):
-            to = _copy(received, to, sent, wide(nodes[card, BELOW + link]) * sent.shape[1], size)
+            row = np.int64(nodes[card, BELOW + link]) * sent.shape[1]
+            to = _copy(received, to, sent, row, size)
         for pool in range(POOL_COUNT):
             to = _copy(received, to, pools[pool], card * pools.shape[2], sizes.pooled)
         to = _copy(received, to, mean, first, size)
@@ -180,7 +181,7 @@ def _aggregate_back(nodes: Graphs, sizes: Sizes, work: Work) -> None:
         for index in range(0, size, LANES):
             message = load(mean, index)
             for link in range(LINK_COUNT):
-                row = wide(nodes[card, BELOW + link]) * received.shape[1]
+                row = np.int64(nodes[card, BELOW + link]) * received.shape[1]
                 term = load(received, row + sizes.width + (link ^ 1) * size + index)
                 message = multiply_add(splat(1), term, message)
             store(work.sent, to + index, message)
@@ -227,7 +228,7 @@ def _rectify(hidden: Floats, out: Floats) -> None:
 def _summarise(cards: Floats, summary: Floats) -> None:
     """The mean of the cards, and their maximum."""
     size = cards.shape[1]
-    _mean(cards, wide(0), size, summary)
+    _mean(cards, np.int64(0), size, summary)
     for index in range(0, size, LANES):
         most = load(cards, index)
         for card in range(CARDS):
@@ -268,7 +269,7 @@ def forward_rows(
             _rectify(hidden, hidden)
             add_product(state, hidden, weights.write[layer], 2 * sizes.width)
         _normalise(work, sizes.width, activations.scales[kept, layers])
-        _copy(cards[row], wide(0), work.own, wide(0), work.own.size)
+        _copy(cards[row], np.int64(0), work.own, np.int64(0), work.own.size)
         _summarise(cards[row], summaries[row])
 
 
@@ -280,7 +281,7 @@ def _summarise_back(cards: Floats, summary: Floats, of_summary: Floats, of_cards
             card += 1
         of_cards[card, index] += of_summary[1, index]
     for card in range(CARDS):
-        _add(of_cards, card * cards.shape[1], of_summary, wide(0), cards.shape[1], _SHARE)
+        _add(of_cards, card * cards.shape[1], of_summary, np.int64(0), cards.shape[1], _SHARE)
 
 
 @kernel
@@ -299,7 +300,7 @@ def backward_rows(
     for row in range(len(graphs)):
         nodes, cards, of_cards = graphs[row], outputs[0][row], of_outputs[0][row]
         _load_nodes(nodes, work)
-        _copy(work.own, wide(0), of_cards, wide(0), work.own.size)
+        _copy(work.own, np.int64(0), of_cards, np.int64(0), work.own.size)
         _summarise_back(cards, outputs[1][row], of_outputs[1][row], work.own)
         _clear(state)
         _normalise_back(work, sizes.width, cards, activations.scales[row, layers])

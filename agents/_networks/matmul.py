@@ -10,9 +10,9 @@ import numpy as np
 from numba import types
 from numba.core import cgutils
 
-from scorpion_env._core import intrinsic, kernel
+from scorpion_env._core import kernel
 
-from .vectors import LANES, VECTOR, Floats, build_multiply_add, build_splat
+from .vectors import LANES, VECTOR, Floats, build_multiply_add, build_splat, intrinsic
 
 _TILE_ROWS = 4
 

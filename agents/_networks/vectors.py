@@ -11,7 +11,7 @@ from numba import extending, types
 from numba.core import cgutils
 from numpy.typing import NDArray
 
-from scorpion_env._core import intrinsic
+intrinsic: Any = extending.intrinsic  # Numba's stubs describe the builder, not the call.
 
 Floats = NDArray[np.float32]
 

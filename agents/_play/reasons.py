@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from scorpion_env._core import FIRST_KING, PARENT
+from scorpion_env._core import CARDS, PARENT
 
 from .visible import VisiblePosition, name
 
@@ -11,7 +11,7 @@ _MOST_NAMED = 8
 
 def why_not(visible: VisiblePosition, card: int) -> str:
     """Say what a face-up card with no move waits for, and where that is."""
-    if card >= FIRST_KING:
+    if card + PARENT >= CARDS:
         return why_no_gap(visible, card)
     gap_helps = visible.rules.any_card_fills_gap and not visible.heads_column(card)
     return _why_no_join(visible, card) + " An empty column would take it too." * gap_helps
@@ -19,7 +19,7 @@ def why_not(visible: VisiblePosition, card: int) -> str:
 
 def why_no_gap(visible: VisiblePosition, card: int) -> str:
     """Say why a face-up card cannot move to an empty column."""
-    if card < FIRST_KING and not visible.rules.any_card_fills_gap:
+    if card + PARENT < CARDS and not visible.rules.any_card_fills_gap:
         return "Only a King can fill an empty column."
     need = "already heads a column" if visible.heads_column(card) else "needs an empty column"
     return f"The {name(card)} {need}."

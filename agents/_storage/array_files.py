@@ -1,5 +1,6 @@
 """Safetensors files that carry the name and version of their format, and a checksum."""
 
+import hashlib
 import json
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
-from scorpion_env._core import InputError, checksum, write_atomically
+from scorpion_env._core import InputError, write_atomically
 
 from .documents import parse_document
 
@@ -47,8 +48,7 @@ def read_arrays(
 
 
 def _checksum(arrays: dict[str, np.ndarray], document: dict[str, Any]) -> str:
-    parts = (
-        f"{name} {array.dtype.name} {array.shape}".encode() + array.tobytes()
-        for name, array in sorted(arrays.items())
-    )
-    return checksum(json.dumps(document), *parts)
+    digest = hashlib.sha256(json.dumps(document).encode())
+    for name, array in sorted(arrays.items()):
+        digest.update(f"{name} {array.dtype.name} {array.shape}".encode() + array.tobytes())
+    return digest.hexdigest()

@@ -10,8 +10,9 @@ from typing import Any
 from pydantic import ValidationInfo
 
 from scorpion_env import Rules
-from scorpion_env._core import SPLITS, InputError, check_deal, first_winnable
+from scorpion_env._core import SPLITS, InputError, check_deal
 
+from .._evaluation.winnable import first_winnable
 from .._support.numbers import check_not_rounded, read_deal, read_whole
 from .._support.text_files import decode_text
 

@@ -5,13 +5,14 @@ import dataclasses
 import functools
 
 from scorpion_env import Positions, Rules
-from scorpion_env._core import SPLITS, STANDARD_FACE_DOWN, InputError, first_winnable
+from scorpion_env._core import SPLITS, STANDARD_FACE_DOWN, InputError
 
 from .._agents.agent import Agent
 from .._agents.trained import WASP_VALUE, TorchAgent, WaspValueAgent
 from .._evaluation.deals import Deals, choose_deals
 from .._evaluation.games import play_games
 from .._evaluation.players import as_player
+from .._evaluation.winnable import first_winnable
 from .._networks.modules import Network
 from .._storage.weights import Weights
 from .config import Config

@@ -11,7 +11,6 @@ from scorpion_env._core import (
     CARDS,
     OBSERVATIONS,
     InputError,
-    action_count,
     check_rules,
     flag,
     whole_number,
@@ -22,6 +21,8 @@ from .._networks import modules
 from .._networks.architecture import LEAST_WIDTH, MAX_LAYERS, MAX_WIDTH, Architecture
 from .._networks.nodes import CARD_MOVES, action_slots
 from .._networks.torch_ops import stock_left
+
+_CARDS = OBSERVATIONS["cards"]
 
 
 class CardGraph(modules.CardGraph):
@@ -63,7 +64,7 @@ class CardGraph(modules.CardGraph):
         """The agent `network`. The sigmoid of its value is its probability to win, if winnable."""
         weights = shipped_weights(check_rules(rules))
         shape = weights.architecture
-        actions = gym.spaces.Discrete(action_count(shape.rules))
+        actions = gym.spaces.Discrete(_CARDS.actions(shape.rules))
         network = cls(_observation_space(), actions, shape.width, shape.layers, shape.knots)
         network.load_arrays(weights.arrays)
         return network
@@ -88,17 +89,17 @@ def action_logits(
             f"the scores must have the shapes ({rows}, {CARDS}, {CARD_MOVES}) and ({rows},), "
             f"not {tuple(card_scores.shape)} and {tuple(stock_scores.shape)}"
         )
-    slots = action_slots(action_count(_rules_of(action_space)))
+    slots = action_slots(_CARDS.actions(_rules_of(action_space)))
     slots_of_rows = torch.tensor(slots, device=card_scores.device)[left]
     return modules.logits_of(card_scores, stock_scores, slots_of_rows)
 
 
 def _observation_space() -> gym.Space:
-    return OBSERVATIONS["cards"].space(Rules())
+    return _CARDS.space(Rules())
 
 
 def _rules_of(action_space: gym.Space) -> Rules:
     for rules in Rules(), Rules(any_card_fills_gap=True):
-        if action_space == gym.spaces.Discrete(action_count(rules)):
+        if action_space == gym.spaces.Discrete(_CARDS.actions(rules)):
             return rules
     raise InputError(f"{action_space} is not the action space of a single Scorpion game")

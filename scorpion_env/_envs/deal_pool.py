@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from .._game.deals import HALF_BITS, LAST_DEAL, Halves, check_deal, deal_halves
 from .._game.rules import Rules
-from .._solver.tables import SPLITS, winnable_deals
+from .._solver.tables import SPLITS, proved_deals
 from .._support.checks import InputError, whole_number
 from .._support.jit import kernel
 from .._support.random import draw_below
@@ -48,7 +48,7 @@ def start_generator(np_random: np.random.Generator) -> int:
 @functools.cache
 def split_pool(split: str, winnable_only: bool, rules: Rules) -> DealPool:
     """Return the deals of a split, or only those that are proved winnable."""
-    return users_pool(winnable_deals(split, rules) if winnable_only else SPLITS[split])
+    return users_pool(proved_deals(split, rules) if winnable_only else SPLITS[split])
 
 
 def users_pool(deals: object) -> DealPool:

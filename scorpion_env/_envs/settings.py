@@ -15,8 +15,7 @@ from gymnasium import spaces
 from .._game.deals import STANDARD_FACE_DOWN, FaceDown, check_face_down, face_down_places
 from .._game.observation import OBSERVATIONS, Observation, ObservationKind, check_kind
 from .._game.rules import Rules
-from .._solver.tables import SPLITS
-from .._solver.winnable import check_decidable
+from .._solver.tables import SPLITS, check_decidable
 from .._support.checks import InputError, flag, one_of
 from .deal_pool import DealPool, split_pool, users_pool
 

@@ -20,11 +20,6 @@ _BLOCK = 1 << 17
 _CHUNK = 1 << 11
 
 
-def table_nodes(rules: Rules) -> int | None:
-    """Return the budget for each deal of the shipped table; `None` is no limit."""
-    return 300_000 if rules.any_card_fills_gap else None
-
-
 def census_verdicts(
     first: int,
     last: int,

@@ -12,7 +12,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from .._game.rules import Rules
+from .._game.deals import STANDARD_FACE_DOWN, FaceDown
+from .._game.rules import Rules, check_rules
 from .._support.checks import InputError, SetupError, one_of
 from .._support.files import shipped, write_atomically
 
@@ -68,13 +69,31 @@ def read_table(rules: Rules) -> NDArray[np.int8]:
     return verdicts
 
 
-def winnable_deals(split: str, rules: Rules) -> NDArray[np.int64]:
-    """The deals of `split` that the table proves winnable: ascending, and read-only."""
-    return _winnable_deals(one_of("split", split, tuple(SPLITS)), rules)
+def winnable_deals(split: str, rules: Rules | None = None) -> NDArray[np.int64]:
+    """The deals of a split that the shipped table proves winnable, ascending.
+
+    The table is of the standard `face_down`, and holds only the start of the train split.
+
+    Args:
+        split: `"train"`, `"validation"` or `"test"`.
+        rules: The standard ones by default.
+    """
+    return proved_deals(one_of("split", split, tuple(SPLITS)), check_rules(rules)).copy()
+
+
+def check_decidable(rules: Rules, face_down: FaceDown) -> None:
+    """Refuse a game whose winnable deals cannot be told exactly, and so not for good."""
+    if rules.any_card_fills_gap and face_down != STANDARD_FACE_DOWN:
+        raise InputError(
+            f"under any_card_fills_gap the winnable deals are known only for face_down="
+            f"{STANDARD_FACE_DOWN}, not {face_down}, as the solver cannot decide every deal: "
+            "list the deals, or in an environment set winnable_only=False"
+        )
 
 
 @functools.cache
-def _winnable_deals(split: str, rules: Rules) -> NDArray[np.int64]:
+def proved_deals(split: str, rules: Rules) -> NDArray[np.int64]:
+    """Return `winnable_deals` as a shared, read-only array."""
     first, last = SPLITS[split][0], SPLITS[split][-1]
     deals = first + np.flatnonzero(read_table(rules)[first - 1 : last] > 0).astype(np.int64)
     deals.flags.writeable = False

@@ -7,8 +7,7 @@ import pytest
 
 from scorpion_agents import evaluate, export_minari
 from scorpion_agents._evaluation import datasets as _minari
-from scorpion_env import Game, Rules, solve
-from scorpion_env._solver.tables import winnable_deals
+from scorpion_env import Game, Rules, solve, winnable_deals
 
 pytestmark = pytest.mark.ecosystem
 DATASET = "scorpion/games-v0"

@@ -9,8 +9,7 @@ import numpy as np
 import pytest
 from env.playing import ALL_RULES, DEAL, STUCK, assert_same, deals_drawn, make
 
-from scorpion_env import Game, Positions, Rules, solve
-from scorpion_env._solver.tables import winnable_deals
+from scorpion_env import Game, Positions, Rules, solve, winnable_deals
 
 SPLITS = {"test": (1, 100_000), "validation": (100_001, 120_000), "train": (120_001, 2**53 - 1)}
 

@@ -10,10 +10,10 @@ from click.testing import CliRunner
 from env.playing import FACE_DOWN, deals_drawn, make
 
 from scorpion_agents._cli import main
+from scorpion_agents._evaluation.winnable import first_winnable, winnable_share
 from scorpion_env import Game, Positions, Rules, solve
 from scorpion_env._envs import winnable_draws
 from scorpion_env._solver import tables
-from scorpion_env._solver.winnable import first_winnable, winnable_share
 
 LAYOUTS = [(), (1, 1, 1, 1), (0, 6, 0, 0, 0, 0, 2), (6,) * 7]
 
