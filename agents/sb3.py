@@ -84,7 +84,7 @@ class ScorpionVecEnv(VecEnv):
         return observations, rewards.astype(np.float32), ended, infos
 
     def action_masks(self) -> NDArray[np.bool_]:
-        """The legal actions of every game, `(num_envs, actions)`."""
+        """Return the legal actions of every game, `(num_envs, actions)`."""
         return self._batch.action_masks()
 
     def close(self) -> None:
@@ -92,11 +92,11 @@ class ScorpionVecEnv(VecEnv):
         self._batch.close()
 
     def get_images(self) -> list[np.ndarray | None]:
-        """A picture of each game, with `render_mode="rgb_array"`."""
+        """Return a picture of each game, with `render_mode="rgb_array"`."""
         return list(self._batch.render() or [None] * self.num_envs)
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        """For each game, a copy of its `game`, or an attribute of the batch such as `rules`."""
+        """Return a copy of each `game`, or an attribute of the batch such as `rules` for each."""
         rows = self._get_indices(indices)
         if attr_name == "game":
             return [self._batch.game(row) for row in rows]
@@ -119,7 +119,7 @@ class ScorpionVecEnv(VecEnv):
     def env_is_wrapped(
         self, wrapper_class: type[gym.Wrapper], indices: VecEnvIndices = None
     ) -> list[bool]:
-        """True only of `Monitor`, whose statistics this class supplies."""
+        """Return True only for `Monitor`, whose statistics this class supplies."""
         return [wrapper_class is Monitor for _ in self._get_indices(indices)]
 
     def _reset_each(self) -> tuple[np.ndarray, dict[str, Any]]:

@@ -43,7 +43,7 @@ def adapt(source: Any, rules: Rules | None) -> Agent:
 
 
 def takes_games(act: Callable[..., Any]) -> bool:
-    """Whether `act` has the parameter `games`, which tells the rows' games apart."""
+    """Return whether `act` has the parameter `games`, which tells the rows' games apart."""
     try:
         return "games" in inspect.signature(act).parameters
     except ValueError:  # Compiled functions may have no signature.

@@ -55,7 +55,7 @@ class Agent:
         return actions.astype(np.int64)
 
     def scores(self, observations: ArrayLike, masks: ArrayLike) -> NDArray[np.float32]:
-        """Its preference for each action, `(n, actions)`: higher is better, illegal is `-inf`."""
+        """Score each action, `(n, actions)`. Higher is better, and an illegal one gets `-inf`."""
         seen, legal = self._checked(observations, masks)
         if not len(seen):
             return np.zeros(legal.shape, np.float32)
@@ -65,11 +65,11 @@ class Agent:
         """Restart the stream of random numbers, in an agent that draws on one from call to call."""
 
     def score_actions(self, observations: Observations, masks: Masks) -> NDArray[np.floating]:
-        """For a subclass to define: scores `(n, actions)`. Those of illegal actions are ignored."""
+        """Score each action, `(n, actions)`, in a subclass. Illegal actions' scores are ignored."""
         raise NotImplementedError(f"{type(self).__name__} gives no scores")
 
     def choose_actions(self, observations: Observations, masks: Masks) -> NDArray[np.integer]:
-        """For a subclass to define: an action for each row. By default, the highest in score."""
+        """Choose an action for each row. Unless a subclass defines it, the highest score wins."""
         return self._legal_scores(observations, masks).argmax(axis=1)
 
     # A subclass may define these two in their place, so all calls go through them.
@@ -81,7 +81,7 @@ class Agent:
         return self.choose_actions(observations, masks)
 
     def _legal_scores(self, observations: Observations, masks: Masks) -> NDArray[np.floating]:
-        """The scores, with `-inf` for illegal actions. Refuses those that rank no action."""
+        """Return the scores, with `-inf` for illegal actions. Refuse any that rank no action."""
         scores, name = np.asarray(self._scores(observations, masks)), type(self).__name__
         if scores.shape not in (masks.shape, masks.shape[1:]) or scores.dtype.kind not in "biufO":
             raise InputError(

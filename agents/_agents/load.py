@@ -65,7 +65,7 @@ def load_agent(
 
 
 def is_built_in(name: object) -> bool:
-    """Whether `name` stands for a shipped agent. A folder of the same name is `./name`."""
+    """Return whether `name` stands for a shipped agent. A folder of the same name is `./name`."""
     return isinstance(name, str) and name.partition(":")[0] in BUILT_IN
 
 
@@ -102,7 +102,7 @@ def _find_baseline(name: object) -> tuple[str, int | None, str] | None:
 
 
 def _find_folder(name: object) -> tuple[Path, str] | None:
-    """The folder that `name` stands for, and the options written after it."""
+    """Return the folder that `name` stands for, and the options written after it."""
     if is_built_in(name) or not isinstance(name, str | os.PathLike):
         return None
     text = os.fspath(name)

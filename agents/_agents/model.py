@@ -65,7 +65,7 @@ class ModelAgent(Agent):
         return values
 
     def __getstate__(self) -> dict[str, Any]:
-        """A worker gets the policy on the processor, less its optimizer and its last answer."""
+        """Pickle the policy on the processor, without its optimiser and its last distribution."""
         policy = copy.copy(self.policy)
         policy.optimizer = None
         if hasattr(policy, "action_dist"):

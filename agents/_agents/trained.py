@@ -173,7 +173,7 @@ class CustomAgent(TorchAgent):
 
 
 def module_agent(module: Any, rules: Rules | None) -> TorchAgent:
-    """The agent that plays a torch module of the kind that `train` accepts, as a run of it would.
+    """Return an agent that plays a torch module which `train` accepts, as its run would.
 
     It reads the observation that its attribute `observation` names, or else the first that fits.
     """
@@ -212,7 +212,7 @@ def _custom_network(weights: Weights, factory: "NetworkFactory") -> "Network":
 
 
 def shipped_weights(rules: Rules, small: bool = False) -> Weights:
-    """The weights in the package that play by `rules`.
+    """Return the weights in the package that play by `rules`.
 
     The `small` ones have four layers and no knots. Stored configs of that shape start from them.
     """
@@ -229,7 +229,7 @@ def load_run(
     network: "NetworkFactory | None" = None,
     weights: str = "best",
 ) -> TrainedAgent:
-    """The agent with a run's best or final weights. `rules`, if given, must be the run's own."""
+    """Load the agent with a run's best or final weights. Any `rules` must be the run's own."""
     folder = RunFolder.open(path)
     final = one_of("weights", weights, ("best", "final")) == "final"
     found = folder.final_weights() if final else folder.weights()

@@ -53,7 +53,7 @@ class Ceiling:
         return share_interval(self.values)
 
     def to_dict(self) -> dict[str, Any]:
-        """The settings and the result, fit for JSON."""
+        """Return the settings and the result as plain values for JSON."""
         return {
             "rules": dataclasses.asdict(self.rules),
             "face_down": None if self.face_down is None else list(self.face_down),

@@ -93,7 +93,7 @@ class Census:
             )
 
     def verdicts(self) -> NDArray[np.int8]:
-        """Each deal's verdict. They are kept only for a range that the shipped table covers."""
+        """Return each deal's verdict. They are kept only for a range within the shipped table."""
         packed = (self._verdicts[index] for index in sorted(self._verdicts))
         return np.frombuffer(
             b"".join(zlib.decompress(base64.b64decode(p)) for p in packed), np.int8

@@ -50,7 +50,7 @@ def save_gif(frames: Iterable[Frame], path: str | os.PathLike[str]) -> None:
 
 
 def step_through(frames: Iterable[Frame], summary: str) -> str:
-    """HTML with a slider over the frames, which starts on the marked one."""
+    """Return HTML with a slider over the frames, which starts on the marked one."""
     frames = list(frames)
     start = next((index for index, frame in enumerate(frames) if frame.mark is not None), 0)
     pictures = [_encoded(_picture(frame)) for frame in frames]

@@ -50,20 +50,20 @@ class Analysis:
         return None if sums is None else share_interval(sums)
 
     def losses(self, cause: str | None = None) -> list[GameReview]:
-        """The games that were not won, or those lost by one `cause`."""
+        """Return the games that were not won, or those lost by one `cause`."""
         causes = CAUSES if cause is None else [one_of("cause", cause, CAUSES)]
         return [game for game in self.games if game.cause in causes]
 
     def losses_by_cause(self) -> dict[str, int]:
-        """How many games were lost by each cause. `GameReview` explains the causes."""
+        """Return how many games were lost by each cause. `GameReview` explains the causes."""
         return {cause: len(self.losses(cause)) for cause in CAUSES}
 
     def still_winnable(self) -> NDArray[np.float64]:
-        """The share of games that are won or proved winnable after 0, 1, 2, ... moves."""
+        """Return the share of games that are won or proved winnable after 0, 1, 2, ... moves."""
         return self._share(_winnable)
 
     def undecided(self) -> NDArray[np.float64]:
-        """The share of games that the solver could not settle after 0, 1, 2, ... moves."""
+        """Return the share of games that the solver could not settle after 0, 1, 2, ... moves."""
         return self._share(_unsettled)
 
     def plot(self, path: str | os.PathLike[str] | None = None) -> "Figure":
@@ -109,7 +109,7 @@ class Analysis:
         return {kind: kinds.count(kind) for kind in shown}
 
     def _share(self, holds: Callable[[GameReview, int], bool]) -> NDArray[np.float64]:
-        """A game that has ended counts from then on as it ended."""
+        """Return the share of games for which `holds`, by move. An ended game stays as it ended."""
         longest = max(len(review.actions) for review in self.games)
         table = [
             [holds(review, min(moves, len(review.actions))) for review in self.games]

@@ -108,7 +108,7 @@ class GameReview:
         return plot_values(self.values, fatal, repr(self).partition("\n")[0], path)
 
     def position(self, moves: int) -> Game:
-        """The game as it stood after that many moves."""
+        """Return the game as it stood after that many moves."""
         return _after(self.game, whole_number("moves", moves, 0, len(self.actions)))
 
     def save_gif(self, path: str | os.PathLike[str]) -> None:
@@ -144,7 +144,7 @@ class GameReview:
         return f"{ending} {moves}. {self._reason()}"
 
     def _reason(self) -> str:
-        """Why no fatal move is named."""
+        """Say why no fatal move is named."""
         if self.cause == UNFINISHED:
             return "It could still be won."
         if self.lost_from != 0:
@@ -163,7 +163,7 @@ class GameReview:
         return f"Fatal move {fatal.number} ({self.cause}): {before.describe(fatal.action)}."
 
     def _frames(self) -> Iterator[Frame]:
-        """The position before each move, and the last."""
+        """Yield the position before each move, and the last."""
         game, fatal = self.position(0), self.fatal_move
         for number, action in enumerate(self.actions, start=1):
             if fatal and fatal.number == number:
@@ -229,12 +229,12 @@ def _find_cause(game: Game, deal: int | None, judge: Judge, sees_hidden: bool) -
 
 
 def _unknown_moves(game: Game) -> int:
-    """How many moves were made before those that the game holds, as in a row of a batch."""
+    """Return how many moves were made before those that the game holds, as in a row of a batch."""
     return game.moves - len(game.actions)
 
 
 def _after(game: Game, moves: int) -> Game:
-    """The game as it stood after that many of its actions."""
+    """Return the game as it stood after that many of its actions."""
     game = game.copy()
     for _ in game.actions[moves:]:
         game.undo()
@@ -242,7 +242,7 @@ def _after(game: Game, moves: int) -> Game:
 
 
 def _bracket(game: Game, judge: Judge) -> tuple[int | None, int | None]:
-    """The last position proved winnable and the first proved lost, by bisection.
+    """Find the last position proved winnable and the first proved lost, by bisection.
 
     A game once lost stays lost, so each verdict settles one side. An undecided one settles nothing.
     """
@@ -260,7 +260,7 @@ def _bracket(game: Game, judge: Judge) -> tuple[int | None, int | None]:
 
 
 def _other_moves(game: Game, judge: Judge) -> tuple[tuple[int, ...], tuple[int, ...]]:
-    """The actions that keep `game` winnable, and those that may."""
+    """Return the actions that keep `game` winnable, and those that may."""
     position = Positions.from_games([game])
     verdicts = position.solve_actions(judge.max_nodes, threads=judge.threads)[0]
     saving, undecided = np.flatnonzero(verdicts == _WON), np.flatnonzero(verdicts == _UNSOLVED)

@@ -54,7 +54,7 @@ class FaceDown(click.ParamType):
 
 
 def parse_count(text: str, read: Callable[[str], int] = read_count) -> int | None:
-    """The whole number that `text` spells, if it spells one."""
+    """Return the whole number that `text` spells, if it spells one."""
     try:
         return read(text)
     except RoundedDealError:
@@ -80,7 +80,7 @@ def rules_options(command: Command) -> Command:
 
 
 def optional_rules_options(command: Command) -> Command:
-    """`rules_options` for input that may have rules of its own: with no flag, `rules` is None."""
+    """Add the flags of `rules_options`, but pass None for `rules` if no flag is given."""
 
     @rules_options
     @click.option("--standard-rules", is_flag=True, help="Insist on neither of those options.")

@@ -54,18 +54,18 @@ class ShippedCeiling:
     shipped_agent: ShippedAgent | None = None
 
     def distance(self, agent: EntryResult) -> tuple[float, Interval]:
-        """How far `agent` is below it, with an interval that takes the two as independent."""
+        """Return how far `agent` is below it. The interval takes the two as independent."""
         gap, (low, high) = self.bound - agent.win_rate, agent.interval
         down = math.hypot(self.bound - self.interval[0], high - agent.win_rate)
         up = math.hypot(self.interval[1] - self.bound, agent.win_rate - low)
         return gap, (gap - down, gap + up)
 
     def is_exceeded_by(self, agent: EntryResult) -> bool:
-        """Whether `agent` is above it by more than chance explains."""
+        """Return whether `agent` is above it by more than chance explains."""
         return self.distance(agent)[1][1] < 0
 
     def bracket(self, agents: Sequence[EntryResult]) -> Bracket | None:
-        """From the highest lower end of an honest agent's interval to the upper end of its own.
+        """Return the range of the best possible play, from the outer ends of the intervals.
 
         The shipped agent counts too. One that exceeds the ceiling may know the deals, and does not.
         """
@@ -80,12 +80,12 @@ class ShippedCeiling:
 
 
 def shipped_ceiling(rules: Rules, face_down: tuple[int, ...] | None) -> ShippedCeiling | None:
-    """The ceiling of the winnable deals of that game, if the package has it."""
+    """Return the ceiling of the winnable deals of that game, if the package has it."""
     return _ceilings(CEILINGS_FILE).get((rules, face_down))
 
 
 def best_honest(agents: Sequence[EntryResult]) -> EntryResult | None:
-    """The agent that wins most without seeing the hidden cards."""
+    """Return the agent that wins most without seeing the hidden cards."""
     honest = (agent for agent in agents if not agent.sees_hidden)
     return max(honest, key=lambda agent: agent.win_rate, default=None)
 

@@ -19,7 +19,7 @@ def plot_win_rates(
     games: str,
     path: FilePath | None,
 ) -> "Figure":
-    """A bar for each agent, with its interval and a dot for each seed; and the ceiling."""
+    """Draw a bar for each agent, with its interval and a dot for each seed, and the ceiling."""
     figure = new_figure(8, 1.3 + 0.45 * len(agents) + 0.35 * bool(ceiling), title)
     axes = figure.subplots()
     for row, agent in enumerate(agents):

@@ -81,23 +81,23 @@ class Deals:
         return title(len(self), self.split, self.seed, self.rules, self.face_down)
 
     def positions(self) -> Positions:
-        """The start of each game."""
+        """Return the start of each game."""
         if isinstance(self.starts, Positions):
             return self.starts.copy()
         return Positions.from_deals(self.starts, self.rules, self.face_down)
 
     def game(self, row: int) -> Game:
-        """The start of one game."""
+        """Return the start of one game."""
         if isinstance(self.starts, Positions):
             return self.starts.game(row)
         return Game.from_deal(self.starts[row], self.rules, self.face_down)
 
     def name(self, row: int) -> str:
-        """The name of one game in a message, such as `deal 37`."""
+        """Return the name of one game in a message, such as `deal 37`."""
         return f"deal {self.numbers[row]}" if self.numbers else f"position {self.offset + row}"
 
     def settings(self) -> dict[str, Any]:
-        """The settings that identify these games in a folder of shards."""
+        """Return the settings that identify these games in a folder of shards."""
         settings = dataclasses.asdict(self.rules)
         settings |= {"split": self.split, "deals": len(self), "seed": self.seed}
         if self.face_down not in (None, STANDARD_FACE_DOWN):
@@ -111,7 +111,7 @@ class Deals:
 def title(
     count: int, split: str | None, seed: int, rules: Rules, face_down: tuple[int, ...] | None
 ) -> str:
-    """The games in words."""
+    """Describe the games in words."""
     if split is None:
         games = counted(count, "chosen position" if face_down is None else "chosen deal")
     elif split == FRESH:
@@ -182,7 +182,7 @@ def read_deals(deals: object) -> int | tuple[int, ...] | Positions:
 
 
 def rules_for(deals: object, rules: Rules | None) -> Rules | None:
-    """The rules that the user passed, or those of their positions; None if there are neither."""
+    """Return the rules that the user passed, or else those of their positions, or else None."""
     rules = None if rules is None else check_rules(rules)
     if not isinstance(deals, Positions):
         return rules

@@ -66,7 +66,7 @@ def _fingerprint(entrant: Entrant, folder: Path, resuming: bool) -> str:
 
 
 def _in_another_release(entrant: Entrant, stored: str, version: int, folder: Path) -> str:
-    """Its fingerprint in that release, as far as it can be known. Warns if it may be another's."""
+    """Return its fingerprint in that release, and warn if that may be another agent's."""
     source = entrant.source
     if _is_unchanging(source):
         return source
@@ -89,7 +89,7 @@ def _in_another_release(entrant: Entrant, stored: str, version: int, folder: Pat
 
 
 def _contents_in_version_1(source: Any) -> Iterator[bytes]:
-    """What version 1 hashed: weights, or source code and plain settings."""
+    """Yield what version 1 hashed: weights, or source code and plain settings."""
     if isinstance(source, str | os.PathLike):
         with contextlib.suppress(FileNotFoundError):  # A name with options.
             yield Path(source, WEIGHTS_FILE).read_bytes()

@@ -91,7 +91,7 @@ def player_and_deals(
     default_split: str = "test",
     network: Any = None,
 ) -> tuple[Player, Deals]:
-    """As `line_up`, for a job that takes one agent. The rules of any `Agent` hold by default."""
+    """Do `line_up` for a job that takes one agent. An `Agent`'s own rules hold by default."""
     if rules is None and isinstance(agent, Agent):
         rules = agent.rules
     (first, *others), games = line_up(
@@ -116,7 +116,7 @@ def _groups(agents: Sequence[AgentLike]) -> Iterator[_Group]:
 
 
 def _group(label: str | None, source: AgentLike) -> _Group:
-    """One row of the results: a list of seeds, a folder of seeds, a run or any other agent."""
+    """Make one row of the results from a list or folder of seeds, a run or another agent."""
     if isinstance(source, list | tuple):
         if not source:
             raise InputError(f"the list of seeds for {label!r} is empty")
@@ -140,7 +140,7 @@ def _name(source: AgentLike) -> str:
 
 
 def _agreed(keyword: str, agents: Sequence[tuple[str, Agent]]) -> Any:
-    """The `rules` or `face_down` that all these agents were trained under; None for no agents."""
+    """Return the `rules` or `face_down` that all these agents were trained under, if any."""
     settings = [(name, getattr(agent, keyword)) for name, agent in agents]
     for name, setting in settings:
         if setting != settings[0][1]:

@@ -83,7 +83,7 @@ class SeedsResult:
 
     @property
     def illegal(self) -> int:
-        """How many games they lost by a move that could not be made."""
+        """How many of their answers could not be played."""
         return sum(seed.illegal for seed in self.seeds)
 
     @property

@@ -57,7 +57,7 @@ class Player(abc.ABC):
         return True
 
     def observe(self, positions: Positions, turns: Sequence[Turn]) -> Any:
-        """Its observation of each position. Text is what `TextGame` would show."""
+        """Return its observation of each position. Text is what `TextGame` would show."""
         if self.observation != TEXT:
             return positions.observe(self.observation, self.reveal_hidden)
         return [
@@ -66,7 +66,7 @@ class Player(abc.ABC):
         ]
 
     def choices(self, positions: Positions) -> NDArray[np.integer]:
-        """The ordinary action that each of its actions plays, or -1 if illegal; `(n, actions)`."""
+        """Return the ordinary action that each of its actions plays, or -1; `(n, actions)`."""
         if self.observation != TEXT and OBSERVATIONS[self.observation].has_slots:
             return positions.slot_actions(self.reveal_hidden)
         masks = positions.masks()
@@ -131,7 +131,7 @@ class SolverPlayer(Player):
 
 
 def as_player(source: AgentLike, rules: Rules | None = None, seed: int = 0) -> Player:
-    """The player for any kind of agent, or for "solver". Without `rules`, an agent's own hold."""
+    """Make the player for an agent or "solver". Without `rules`, an agent's own hold."""
     if isinstance(source, str) and source == SOLVER:
         return SolverPlayer(SOLVER, rules or Rules())
     if isinstance(source, str | os.PathLike):

@@ -15,17 +15,17 @@ roughly normal, and is too narrow if a seed sometimes collapses: report each see
 
 
 def pairs(agents: Sequence[EntryResult]) -> list[tuple[EntryResult, EntryResult]]:
-    """Each agent with each that was named before it."""
+    """Pair each agent with each that was named before it."""
     return [(later, earlier) for earlier, later in itertools.combinations(agents, 2)]
 
 
 def difference(first: EntryResult, second: EntryResult) -> tuple[float, Interval]:
-    """The win rate of `first` less that of `second`, and its paired interval."""
+    """Return the win rate of `first` less that of `second`, and its paired interval."""
     return first.win_rate - second.win_rate, paired_interval(first.won, second.won)
 
 
 def label(agent: EntryResult) -> str:
-    """Its name, and how many seeds it stands for."""
+    """Return its name, and how many seeds it stands for."""
     several = isinstance(agent, SeedsResult)
     return f"{agent.name} ({counted(len(agent.seeds), 'seed')})" if several else agent.name
 
@@ -33,7 +33,7 @@ def label(agent: EntryResult) -> str:
 def rates_table(
     entries: Sequence[EntryResult], share: float | None, ceiling: ShippedCeiling | None
 ) -> str:
-    """A row for each agent and each seed. `share` is that of all deals that are winnable."""
+    """Format a row for each agent and seed. `share` is the winnable share of all deals."""
     names, agents = zip(*(row for entry in entries for row in _named_rows(entry)), strict=True)
     columns = {
         "agent": list(names),
@@ -61,7 +61,7 @@ def rates_table(
 
 
 def bracket_note(agents: Sequence[EntryResult], ceiling: ShippedCeiling) -> str:
-    """The ceiling and the bracket in words, with a remark on an agent above the ceiling."""
+    """Put the ceiling and the bracket in words, and point out an agent above the ceiling."""
     lines = [
         f"Ceiling without seeing hidden cards: {ceiling.bound:.1%} "
         f"({percent_range(ceiling.interval)}), measured on "
@@ -86,7 +86,7 @@ def bracket_note(agents: Sequence[EntryResult], ceiling: ShippedCeiling) -> str:
 
 
 def differences_table(agents: Sequence[EntryResult]) -> str:
-    """A row for each pair but the solver's; empty if there is none."""
+    """Format a row for each pair but the solver's, or return no text if there is none."""
     rows = [["paired difference", "points", "95% interval"]]
     for first, second in pairs(agents):
         if not _is_solver(first):

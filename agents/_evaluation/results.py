@@ -73,11 +73,11 @@ class Evaluation:
         return shipped_ceiling(self.rules, self.face_down) if self.split else None
 
     def difference(self, first: str, second: str) -> tuple[float, Interval]:
-        """The win rate of `first` less that of `second`, and its paired 95% interval."""
+        """Return the win rate of `first` less that of `second`, and its paired 95% interval."""
         return report.difference(self[first], self[second])
 
     def rows(self) -> list[dict[str, Any]]:
-        """A dictionary for each agent and seed, as for `pandas.DataFrame`."""
+        """Return a dictionary for each agent and seed, as for `pandas.DataFrame`."""
         return [
             {
                 "agent": agent.name,
@@ -97,7 +97,7 @@ class Evaluation:
         ]
 
     def to_dict(self) -> dict[str, Any]:
-        """All settings and metrics, as `scorpion evaluate --json` prints them."""
+        """Return all settings and metrics, as `scorpion evaluate --json` prints them."""
         return {
             "format": _FORMAT,
             "version": _VERSION,

@@ -41,7 +41,7 @@ _BOOKKEEPING = {
 
 @functools.cache
 def our_source_hash() -> str:
-    """The hash of both packages of scorpion-env."""
+    """Return the hash of both packages of scorpion-env."""
     return digest([_source(package) for package in _OURS])
 
 
@@ -72,7 +72,7 @@ def digest(root: object, outer: Any = None) -> str:
 
 
 def _parts(value: Any) -> list[Any]:
-    """What `value` consists of: what pickling takes, unless that is a name or an address."""
+    """Return the parts of `value`: what pickling takes, unless that is a name or an address."""
     torch = sys.modules.get("torch")
     if type(value) in (list, tuple):
         return list(value)
@@ -124,7 +124,7 @@ def _members(owner: object) -> dict[str, Any]:
 
 
 def _is_importable(kind: type) -> bool:
-    """Whether it is found by its name. A class that a library's factory made is the user's."""
+    """Return whether a class is found by its name. One from a library's factory is not."""
     found: object = sys.modules.get(kind.__module__)
     for name in kind.__qualname__.split("."):
         found = getattr(found, name, None)
@@ -132,7 +132,7 @@ def _is_importable(kind: type) -> bool:
 
 
 def _library(module: str) -> Any:
-    """What stands for the code of a library's module; None for a user's own."""
+    """Return what identifies the code of a library's module, or None for a user's own."""
     package = module.partition(".")[0]
     own, top = (getattr(sys.modules.get(key), "__dict__", {}) for key in (module, package))
     file = own.get("__file__") or top.get("__file__")
@@ -144,7 +144,7 @@ def _library(module: str) -> Any:
 
 
 def _source(module: str | None) -> list[bytes]:
-    """The source files of a module's package, which need not be imported. A library has none."""
+    """Read the source files of a module's package without importing it; none for a library."""
     package = (module or "").partition(".")[0]
     if not (spec := package and importlib.util.find_spec(package)):
         return []

@@ -21,7 +21,7 @@ _SHARD_VERSION = 1
 
 
 def stored_job(folder: str | os.PathLike[str]) -> dict[str, Any] | None:
-    """The `version`, `release` and `settings` of the job in `folder`, if it holds one."""
+    """Return the `version`, `release` and `settings` of the job in `folder`, if it holds one."""
     file = Path(folder, "job.json")
     if not file.exists():
         return None
@@ -58,13 +58,13 @@ class ShardFolder:
             )
 
     def indices(self, name: str) -> set[int]:
-        """The finished shards of the part of the job called `name`."""
+        """Return the finished shards of the part of the job called `name`."""
         pattern = re.compile(rf"{re.escape(name)}-([0-9]+)\.json")
         matches = (pattern.fullmatch(file.name) for file in self.path.iterdir())
         return {int(match[1]) for match in matches if match}
 
     def read(self, name: str, index: int) -> dict[str, Any]:
-        """A finished shard's result."""
+        """Read a finished shard's result."""
         file = self._file(name, index)
         try:
             shard = read_document(file, _SHARD_FORMAT, _SHARD_VERSION)
@@ -111,6 +111,6 @@ class ShardFolder:
         return self.path / f"{name}-{index:06}.json"
 
     def _checksum(self, file: Path, result: object) -> str:
-        """A checksum of a result together with its job's settings and its file's name."""
+        """Return a checksum of a result together with its job's settings and its file's name."""
         text = json.dumps([self._settings, file.name, result], sort_keys=True)
         return hashlib.sha256(text.encode()).hexdigest()[:16]

@@ -65,7 +65,7 @@ class Job:
     def run(
         self, work: Callable[[Items], Result], items: Items, size: int, **options: Any
     ) -> list[Result]:
-        """The results of `work` on each `size` of the items, in order. Options are as in `each`."""
+        """Run `work` on each `size` of the items, and return the results in order. See `each`."""
         results: dict[int, Result] = {}
         self.each(work, items, size, results.__setitem__, **options)
         return [results[index] for index in sorted(results)]
@@ -106,7 +106,7 @@ class Job:
 
 
 def shard_size(wanted: int | None, total: int, multiple: int = 1) -> int:
-    """A user's shard size, checked; by default a 200th of `total`, rounded up to the multiple."""
+    """Check a user's shard size. The default is a 200th of `total`, rounded up to `multiple`."""
     if wanted is None:
         return multiple * -(-total // (multiple * _USUAL_SHARDS))
     size = whole_number("the shard size", wanted, 1)

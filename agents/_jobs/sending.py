@@ -32,7 +32,7 @@ def pack(value: object) -> bytes:
 
 
 def unpack(packed: bytes) -> Any:
-    """A copy of what was packed, whose arrays may be written to."""
+    """Return a copy of what was packed, whose arrays may be written to."""
     try:
         return cloudpickle.loads(packed)
     except MemoryError:
@@ -42,7 +42,7 @@ def unpack(packed: bytes) -> Any:
 
 
 def packed_outcome(work: Work, index: int) -> bytes:
-    """In a worker: run a shard, and pack its result or its exception for `unpacked_result`."""
+    """Run a shard in a worker, and pack its result or its exception for `unpacked_result`."""
     try:
         return pack((work(index), None))
     except Exception as error:
@@ -82,7 +82,7 @@ def _new_exception(kind: type, base: Any, arguments: tuple[Any, ...]) -> BaseExc
 
 
 def _sendable(value: object, stand_in: object) -> object:
-    """`value` if it can be copied, and else `stand_in`."""
+    """Return `value` if it can be copied, and else `stand_in`."""
     with contextlib.suppress(CopyError):
         unpack(pack(value))
         return value

@@ -60,11 +60,11 @@ class Architecture:
         return self.width // 6
 
     def shapes(self) -> dict[str, tuple[int, ...]]:
-        """The shape of each array by name. A matrix is (inputs, outputs), stacked by layer."""
+        """Return each array's shape by name. A matrix is (inputs, outputs), stacked by layer."""
         return self._graph_shapes() if self.kind == "graph" else self._mlp_shapes()
 
     def can_start_from(self, other: "Architecture") -> bool:
-        """Whether the arrays of `other` fit. A card graph can gain layers, and the knots."""
+        """Return whether the arrays of `other` fit. A card graph can gain layers and knots."""
         if self.kind == other.kind == "graph":
             return (
                 self.width == other.width

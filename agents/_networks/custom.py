@@ -50,7 +50,7 @@ class CustomNetwork(Network):
         return logits.float(), values.float().reshape(-1)
 
     def arrays(self) -> Arrays:
-        """A copy of the module's state, in its own precision."""
+        """Return a copy of the module's state, in its own precision."""
         arrays = {name: as_array(tensor) for name, tensor in self.module.state_dict().items()}
         return arrays | {_SAMPLE: self._sample_outputs()}
 
@@ -77,7 +77,7 @@ class CustomNetwork(Network):
         return bool(np.isnan(slack)) or np.allclose(outputs, stored, rtol=0, atol=slack)
 
     def _sample_outputs(self) -> np.ndarray:
-        """NaN, if they are random even in evaluation mode."""
+        """Return the outputs for the sample, or NaN if they are random even in evaluation mode."""
         with self._trial() as sample:
             first, again = (torch.cat([part.flatten() for part in self(sample)]) for _ in range(2))
         return (first if first.allclose(again, atol=1e-5) else first * torch.nan).cpu().numpy()

@@ -15,7 +15,7 @@ Arrays = dict[str, Floats]
 def forward(
     architecture: Architecture, arrays: Arrays, observations: Floats
 ) -> tuple[Floats, Floats]:
-    """The logits, `(n, actions)`, and the value output, `(n,)`, for at least one observation."""
+    """Return the logits `(n, actions)` and the values `(n,)` of one or more observations."""
     if architecture.kind == "mlp":
         return _mlp(arrays, observations)
     graphs = card_graphs(observations)

@@ -168,7 +168,7 @@ def _aggregate(nodes: Graphs, sizes: Sizes, work: Work, received: Floats) -> Non
 
 @kernel
 def _aggregate_back(nodes: Graphs, sizes: Sizes, work: Work) -> None:
-    """The gradient of `_aggregate`. Each link has an inverse, so it needs no scatter."""
+    """Compute the gradient of `_aggregate`. Each link has an inverse, so it needs no scatter."""
     received, pooled, mean, size = work.received, work.pools[0], work.mean, sizes.message
     _mean(received, sizes.received - size, size, mean)
     _clear(pooled)
@@ -226,7 +226,7 @@ def _rectify(hidden: Floats, out: Floats) -> None:
 
 @kernel
 def _summarise(cards: Floats, summary: Floats) -> None:
-    """The mean of the cards, and their maximum."""
+    """Write the mean of the cards, and their maximum."""
     size = cards.shape[1]
     _mean(cards, np.int64(0), size, summary)
     for index in range(0, size, LANES):

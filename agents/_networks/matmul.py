@@ -18,7 +18,7 @@ _TILE_ROWS = 4
 
 
 def _tile_of(vectors: int) -> Any:
-    """An intrinsic that adds up `_TILE_ROWS` rows of so many vectors, all in registers."""
+    """Make an intrinsic that adds up `_TILE_ROWS` rows of so many vectors, all in registers."""
 
     @intrinsic
     def tile(typing_context: Any, out: Any, left: Any, right: Any, where: Any) -> Any:
@@ -80,11 +80,11 @@ def _add_tiles(
 
 @kernel
 def add_product(out: Floats, left: Floats, right: Floats, depth: int) -> None:
-    """`out += left[:, :depth] @ right[:depth]`."""
+    """Compute `out += left[:, :depth] @ right[:depth]`."""
     _add_tiles(out, left, right, depth, left.shape[1], np.int64(1))
 
 
 @kernel
 def add_transposed_product(out: Floats, left: Floats, right: Floats) -> None:
-    """`out += left[:, : len(out)].T @ right`."""
+    """Compute `out += left[:, : len(out)].T @ right`."""
     _add_tiles(out, left, right, len(right), np.int64(1), left.shape[1])

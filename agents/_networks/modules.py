@@ -48,7 +48,7 @@ class Network(nn.Module):
         return Outputs(policy, None, value)
 
     def arrays(self) -> Arrays:
-        """A copy of the weights, as the NumPy networks take them."""
+        """Return a copy of the weights, as the NumPy networks take them."""
         return {name: array.detach().cpu().numpy().copy() for name, array in self.weights.items()}
 
     def load_arrays(self, arrays: Arrays) -> None:
@@ -103,7 +103,7 @@ class CardGraph(Network):
         return outputs.policy, outputs.value
 
     def features(self, observations: Tensor) -> Tensor:
-        """Each card's last state, `(n, 52, width)`."""
+        """Return each card's last state, `(n, 52, width)`."""
         return self._states(graphs_of(observations))[0].contiguous()
 
     def load_arrays(self, arrays: Arrays) -> None:
@@ -134,7 +134,7 @@ class CardGraph(Network):
 
 
 def device_of(module: nn.Module) -> torch.device:
-    """The device of a module's first parameter."""
+    """Return the device of a module's first parameter."""
     return next(module.parameters()).device
 
 

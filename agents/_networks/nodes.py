@@ -35,7 +35,7 @@ CARD_MOVES = 3
 
 @functools.cache
 def action_slots(actions: int) -> NDArray[np.int64]:
-    """Where each action's score is among the cards' moves and, last, the stock's.
+    """Return where each action's score is among the cards' moves and, last, the stock's.
 
     Row 0 holds once the stock is dealt, and row 1 before.
     """

@@ -92,7 +92,7 @@ class CompiledLayers:
 
 
 def _padded(array: Floats, axes: int) -> Floats:
-    """A copy whose last `axes` are filled up with zeros to whole vectors."""
+    """Return a copy whose last `axes` are filled up with zeros to whole vectors."""
     kept = array.shape[:-axes]
     result = np.zeros((*kept, *map(padded, array.shape[len(kept) :])), np.float32)
     result[tuple(map(slice, array.shape))] = array

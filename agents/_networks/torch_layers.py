@@ -54,7 +54,7 @@ def _in_torch(
 
 
 def _pools(graphs: Tensor, dtype: torch.dtype) -> Tensor:
-    """For each card, four rows that pick out the cards after and before it in its two groups."""
+    """Return four rows for each card, which pick the cards after and before it in its groups."""
     group = graphs[:, :, GROUPS].transpose(1, 2).contiguous().unsqueeze(1)
     place = graphs[:, :, PLACES].transpose(1, 2).contiguous().unsqueeze(1)
     together = group == graphs[:, :, GROUPS, None]

@@ -23,13 +23,13 @@ _KING_RANK = float(OBSERVATIONS["cards"].space(Rules()).high[_RANK])
 
 
 def graphs_of(observations: Tensor) -> Tensor:
-    """The graphs `(n, CARDS, NODE_SIZE)`, of bytes, of observations `(n, 832)` of any precision."""
+    """Build the graphs `(n, CARDS, NODE_SIZE)`, of bytes, from observations `(n, 832)`."""
     on_cpu = _detached(observations).cpu().float()
     return torch.ops.scorpion.card_graphs(on_cpu).to(observations.device)
 
 
 def stock_left(observations: Tensor) -> Tensor:
-    """1 for each of the observations `(n, 832)` in which the stock is left, and else 0."""
+    """Return 1 for each of the observations `(n, 832)` whose stock is left, and else 0."""
     return torch.ops.scorpion.stock_left(_detached(observations))
 
 
@@ -40,7 +40,7 @@ def _detached(observations: object) -> Tensor:
 
 
 def _checked(observations: Tensor) -> Tensor:
-    """The links are card numbers, so scaled observations would silently be another position."""
+    """Refuse scaled observations: links are card numbers, so they would be another position."""
     if observations.shape[1:] != (_SIZE,):
         raise InputError(f"{_WANTED}, not {tuple(observations.shape)}")
     if (observations[:, _SIZE - _FEATURES + _RANK] != _KING_RANK).any():

@@ -32,7 +32,7 @@ class _Model(extending.models.PrimitiveModel):
 
 
 def padded(size: int) -> int:
-    """`size`, rounded up to whole vectors."""
+    """Round `size` up to whole vectors."""
     return -(-size // LANES) * LANES
 
 
@@ -69,7 +69,7 @@ def store(typing_context: Any, array: Any, place: Any, vector: Any) -> Any:
 
 @intrinsic
 def splat(typing_context: Any, number: Any) -> Any:
-    """The same number in each lane."""
+    """Return a vector with the same number in each lane."""
     return _Vector()(types.float32), lambda _, builder, __, values: build_splat(builder, *values)
 
 
@@ -83,7 +83,7 @@ def multiply_add(typing_context: Any, first: Any, second: Any, addend: Any) -> A
 
 @intrinsic
 def where_positive(typing_context: Any, test: Any, vector: Any) -> Any:
-    """`vector`, with a zero in each lane where `test` is zero or less."""
+    """Return `vector` with a zero in each lane where `test` is zero or less."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         kept = builder.fcmp_unordered(">", arguments[0], VECTOR(None))
@@ -102,7 +102,7 @@ def larger(typing_context: Any, first: Any, second: Any) -> Any:
 
 @intrinsic
 def total(typing_context: Any, vector: Any) -> Any:
-    """The sum of the lanes."""
+    """Return the sum of the lanes."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         (sums,) = arguments

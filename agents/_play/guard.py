@@ -35,7 +35,7 @@ def guard(app: Flask) -> None:
 
 
 def _refuse_strangers() -> None:
-    """A foreign `Host` is a site that points its name here; a foreign `Origin`, its script."""
+    """Refuse a request from another site, which shows in its `Host` or its `Origin`."""
     host = request.headers.get("Host", "")
     if not _LOOPBACK_HOST.fullmatch(host):
         raise Forbidden("the Host of a request must be 127.0.0.1 or localhost")

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scorpion_env import Game, Positions
+from scorpion_env._core import DEAL
 
 from .._agents.move_values import move_values
 from .rows import Puzzle
@@ -18,7 +19,6 @@ _LINE_LENGTHS = (2, 8, 16, 28)  # the most moves to the win, at each level of "l
 _SOUND_REGRET, _CLEAR_REGRET = 0.05, 0.3
 _SCREENING_DRAWS, _SCREENING_SEED = 32, 1
 _PLAYOUTS, _MOST_RANDOM_WINS = 32, 8
-_STOCK = 48
 _NO_ACTION = -1
 
 Indices = NDArray[np.intp]
@@ -85,7 +85,7 @@ def _move_puzzle(deal: int, game: Game, values: NDArray[np.float64], is_sound: M
 
 def _turn_a_card(game: Game, actions: Sequence[int], moves: int) -> bool:
     """Return whether one of `actions` starts a line of at most `moves` that turns a card up."""
-    for action in set(actions) - {_STOCK}:
+    for action in set(actions) - {DEAL}:
         after = game.copy()
         after.play(action)
         if after.face_down != game.face_down:
@@ -125,7 +125,7 @@ def line_puzzles(
 
 def _are_few(good: Masks, legal: Masks) -> Masks:
     """Return whether a guess is good a third of the time at most, also if it avoids the stock."""
-    guesses = legal.sum(axis=1) - (legal[:, _STOCK] & ~good[:, _STOCK])
+    guesses = legal.sum(axis=1) - (legal[:, DEAL] & ~good[:, DEAL])
     return 3 * good.sum(axis=1) <= guesses
 
 
@@ -138,7 +138,7 @@ def _defeat_habits(positions: Positions, rng: np.random.Generator) -> Masks:
     player = np.arange(len(games)) % (2 + _PLAYOUTS)
     while (masks := games.masks()).any():
         lowest, highest = masks.argmax(axis=1), masks.shape[1] - 1 - masks[:, ::-1].argmax(axis=1)
-        masks[:, _STOCK] &= masks.sum(axis=1) == 1
+        masks[:, DEAL] &= masks.sum(axis=1) == 1
         actions = np.select(
             [player == 0, player == 1], [lowest, highest], _random_actions(masks, rng)
         )

@@ -27,7 +27,7 @@ def read_document(path: Path, kind: str, version: int) -> dict[str, Any]:
 
 
 def parse_document(text: str | bytes, path: Path, kind: str, version: int) -> dict[str, Any]:
-    """As `read_document`, for `text` that has been read from `path`."""
+    """Do as `read_document` does, for `text` that has been read from `path`."""
     try:
         document = json.loads(text)
     except (ValueError, RecursionError) as error:

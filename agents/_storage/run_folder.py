@@ -58,7 +58,7 @@ class RunFolder:
 
     @classmethod
     def open(cls, path: Path) -> Self:
-        """The run at `path`, or `ValueError` if there is none that this release can read."""
+        """Open the run at `path`, or raise `ValueError` if this release can read none there."""
         folder = cls(path)
         if (path / RUN_FILE).is_file():
             folder.record()
@@ -76,13 +76,13 @@ class RunFolder:
         return RunFolder(self.path / f"seed-{seed}")
 
     def seed_folders(self) -> dict[int, "RunFolder"]:
-        """The runs in it that have begun, in the order of their seeds, if it holds several."""
+        """Return the runs in it that have begun, by seed, if it holds several."""
         names = [file.parent.name for file in self.path.glob(f"seed-*/{RUN_FILE}")]
         seeds = sorted(int(name[5:]) for name in names if re.fullmatch(r"seed-(0|[1-9]\d*)", name))
         return {seed: RunFolder.open(self.for_seed(seed).path) for seed in seeds}
 
     def study(self) -> dict[int, "RunFolder"]:
-        """As `seed_folders`, to take their mean: it warns of seeds that are not like the others."""
+        """Return `seed_folders`, and warn of seeds that are not like the others."""
         runs = self.seed_folders()
         for seed, run in runs.items():
             if (trained := run.record().get("seed")) != seed:
@@ -112,14 +112,14 @@ class RunFolder:
         return (self.path / WEIGHTS_FILE).exists()
 
     def weights(self) -> Weights:
-        """The weights that did best in validation."""
+        """Return the weights that did best in validation."""
         if self.has_weights():
             return read_weights(self.path / WEIGHTS_FILE)
         self.check_single()
         raise InputError(f"{self.path} has no {WEIGHTS_FILE}; a run writes it when it validates")
 
     def final_weights(self) -> Weights:
-        """The weights at the end of training, as they played in the last validation."""
+        """Return the weights at the end of training, as they played in the last validation."""
         best, checkpoint = self.weights(), self.checkpoint()
         if checkpoint is None:
             raise InputError(f"{self.path} has no final weights: it has no {CHECKPOINT_FILE}")
@@ -137,7 +137,7 @@ class RunFolder:
         ).as_stored()
 
     def is_finished_at(self, steps: int) -> bool:
-        """Whether `steps` are all that its config asks for."""
+        """Return whether `steps` are all that its config asks for."""
         planned = self._settings().get("steps", "")
         if not planned.isdecimal():
             raise InputError(f"{self.path} has no {CONFIG_FILE} that gives its steps in digits")
@@ -154,7 +154,7 @@ class RunFolder:
         return settings
 
     def checkpoint(self) -> Checkpoint | None:
-        """The latest checkpoint, if the run has got as far as one."""
+        """Return the latest checkpoint, if the run has got as far as one."""
         path = self.path / CHECKPOINT_FILE
         if not path.exists():
             return None
@@ -177,11 +177,11 @@ class RunFolder:
         write_curve(self.path / CURVE_FILE, rows)
 
     def logged_steps(self) -> int:
-        """How far the curve goes. That may be past the checkpoint."""
+        """Return how far the curve goes. That may be past the checkpoint."""
         exists = (self.path / CURVE_FILE).is_file()
         return int(self.curve()["steps"].max(initial=0)) if exists else 0
 
 
 def arrays_under(prefix: str, state: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    """The part of a checkpoint's state whose names begin with `prefix`, without it."""
+    """Return the part of a checkpoint's state whose names begin with `prefix`, without it."""
     return {key.removeprefix(prefix): state[key] for key in state if key.startswith(prefix)}

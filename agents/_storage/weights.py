@@ -55,13 +55,13 @@ class Weights:
         return self.architecture.kind == CUSTOM
 
     def stored_arrays(self) -> dict[str, np.ndarray]:
-        """Ours play as well in half precision. A user's may not, and are kept as they are."""
+        """Return the arrays to store: ours in half precision, and a user's as they are."""
         if self.is_custom:
             return self.arrays
         return {name: array.astype(np.float16) for name, array in self.arrays.items()}
 
     def as_stored(self) -> "Weights":
-        """The weights as they would be read back from a file."""
+        """Return the weights as they would be read back from a file."""
         if self.is_custom:
             return self
         arrays = {name: array.astype(np.float32) for name, array in self.stored_arrays().items()}

@@ -26,7 +26,7 @@ def write_csv(path: str | os.PathLike[str], rows: Sequence[Mapping[str, object]]
 
 
 def unescape(cell: str) -> str:
-    """The text that `write_csv` was given for this cell."""
+    """Return the text that `write_csv` was given for this cell."""
     return cell.removeprefix("'") if _FORMULA.match(cell) else cell
 
 

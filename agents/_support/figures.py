@@ -27,7 +27,7 @@ def check_plot_path(path: FilePath) -> None:
 
 
 def new_figure(width: float, height: float, title: str) -> "Figure":
-    """An empty figure of that size in inches."""
+    """Make an empty figure of that size in inches."""
     figure = require("matplotlib.figure", "plot").Figure((width, height), 110, layout="constrained")
     figure.suptitle(title, parse_math=False)
     # A notebook shows a figure made without pyplot only if it can draw itself.

@@ -13,7 +13,7 @@ _DOTTED_NAME = re.compile(r"(?!\d)\w+(\.(?!\d)\w+)*")
 
 
 def import_named(text: str) -> Any:
-    """The object `module:name` or `path/file.py:name`. A module may be in the current folder."""
+    """Import `module:name` or `path/file.py:name`. A module may be in the current folder."""
     source, _, name = text.strip().rpartition(":")
     file = Path(source).expanduser() if source.endswith(".py") else None
     if not _DOTTED_NAME.fullmatch(name) or not (file or _DOTTED_NAME.fullmatch(source)):

@@ -26,12 +26,12 @@ class RoundedDealError(InputError):
 
 
 def read_number(value: object) -> float:
-    """A number, or text such as `0.5`, `3e-4` or `1_000_000`."""
+    """Read a number, or text such as `0.5`, `3e-4` or `1_000_000`."""
     return float(_decimal(value))
 
 
 def read_whole(value: object, most: int = 10**18) -> int:
-    """As `read_number`, for a whole number. `1.000` is refused, since it could mean a thousand."""
+    """Read a whole number. `1.000` is refused, since it could mean a thousand."""
     number = _decimal(value, most)
     if number != number.to_integral_value():
         raise InputError("should be a whole number")
@@ -41,14 +41,14 @@ def read_whole(value: object, most: int = 10**18) -> int:
 
 
 def read_count(text: str) -> int:
-    """A whole number that stands alone, so that commas or spaces can only group its thousands."""
+    """Read a whole number that stands alone, so that commas or spaces only group thousands."""
     text = text.strip()
     grouped = _GROUPED.fullmatch(text)
     return read_whole(re.sub(r"[,\s]", "", text) if grouped else text, _LARGEST_COUNT)
 
 
 def read_deal(text: str) -> int:
-    """A deal number: as a count, or as PySolFC shows it, after `#` or as 20 digits with dashes."""
+    """Read a deal number as a count, or as PySolFC shows it: after `#`, or with dashes."""
     digits = text.strip().removeprefix("#").strip()
     if _SCIENTIFIC.fullmatch(digits) and not _TYPED_SHORTHAND.fullmatch(digits):
         mantissa, _, exponent = digits.lower().partition("e")

@@ -14,7 +14,7 @@ _Z = NormalDist().inv_cdf(0.975)
 
 
 def wilson_interval(successes: float, trials: int) -> Interval:
-    """Wilson's score interval for a share. With no trials it is (0, 1)."""
+    """Return Wilson's score interval for a share. With no trials it is (0, 1)."""
     centre = successes + _Z**2 / 2
     reach = _Z * math.sqrt(successes * (trials - successes) / max(trials, 1) + _Z**2 / 4)
     low = (centre - reach) / (trials + _Z**2) if successes else 0.0
@@ -23,7 +23,7 @@ def wilson_interval(successes: float, trials: int) -> Interval:
 
 
 def paired_interval(first: NDArray[np.bool_], second: NDArray[np.bool_]) -> Interval:
-    """The interval for `first.mean() - second.mean()`, both being results on the same deals.
+    """Return the interval for `first.mean() - second.mean()`, of results on the same deals.
 
     It is Newcombe's, which combines the two Wilson intervals and narrows as the results agree.
     Either may be `(seeds, deals)`. Seeds are not paired, and Welch's interval over them is added.
@@ -44,7 +44,7 @@ def paired_interval(first: NDArray[np.bool_], second: NDArray[np.bool_]) -> Inte
 
 
 def mean_interval(values: ArrayLike, axis: int = 0) -> tuple[Any, Any]:
-    """Student's interval for the mean of independent values, such as seeds' results.
+    """Return Student's interval for the mean of independent values, such as seeds' results.
 
     One value tells nothing of the spread, so both ends are then NaN.
     """
@@ -67,7 +67,7 @@ def share_interval(values: NDArray[np.float64]) -> Interval:
 
 
 def seeds_interval(won: NDArray[np.bool_]) -> Interval:
-    """The interval for the mean win rate of new seeds on new deals. `won` is `(seeds, deals)`.
+    """Return the interval for new seeds on new deals, from `won` of shape `(seeds, deals)`.
 
     Student's interval over the seeds and Wilson's over the deals add up as variances do. For one
     seed, or seeds that all play alike, it is Wilson's.
@@ -87,12 +87,12 @@ def sign_test(better: int, worse: int) -> float:
 
 
 def percent_range(interval: Interval, decimals: int = 1) -> str:
-    """An interval as people read it: `35.9-40.1%`."""
+    """Format an interval as people read it: `35.9-40.1%`."""
     return f"{100 * interval[0]:.{decimals}f}-{interval[1]:.{decimals}%}"
 
 
 def _reach_over_deals(won: NDArray[np.bool_]) -> tuple[float, float]:
-    """How far Wilson's interval reaches down and up, for as many deals as the seeds' are worth.
+    """Return how far Wilson's interval reaches down and up, narrowed for several seeds.
 
     The mean of several seeds on a deal varies less than one win or loss does.
     """
@@ -104,7 +104,7 @@ def _reach_over_deals(won: NDArray[np.bool_]) -> tuple[float, float]:
 
 
 def _reach_over_seeds(*results: NDArray[np.bool_]) -> float:
-    """Half of Student's interval for one mean over seeds, or of Welch's for a difference of two."""
+    """Return half of Student's interval for a mean over seeds, or of Welch's for a difference."""
     several = [won.mean(axis=1) for won in results if len(won) > 1]
     variances = np.array([rates.var(ddof=1) / len(rates) for rates in several])
     if not variances.any():
@@ -116,7 +116,7 @@ def _reach_over_seeds(*results: NDArray[np.bool_]) -> float:
 
 @functools.cache
 def _student(freedom: float) -> float:
-    """The 97.5% point of Student's t, which would otherwise be all that needs SciPy.
+    """Return the 97.5% point of Student's t, which would otherwise be all that needs SciPy.
 
     With t = sqrt(freedom) * tan(angle), the angle's density is cos(angle) ** (freedom - 1).
     """
@@ -127,7 +127,7 @@ def _student(freedom: float) -> float:
 
 
 def _correlation(first: NDArray[np.float64], second: NDArray[np.float64]) -> float:
-    """Pearson's coefficient, less a continuity correction where it is positive."""
+    """Return Pearson's coefficient, less a continuity correction where it is positive."""
     spread = float(first.std() * second.std())
     if spread < 1e-12:
         return 0.0

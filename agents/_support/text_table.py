@@ -15,5 +15,5 @@ def text_table(rows: Sequence[Sequence[str]]) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    """A count with its noun, such as `1 move` or `2,000 deals`."""
+    """Format a count with its noun, such as `1 move` or `2,000 deals`."""
     return f"{count:,} {noun}{'s' * (count != 1)}"

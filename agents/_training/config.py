@@ -207,7 +207,7 @@ class Config(Section):
         )
 
     def resolved(self) -> dict[str, Any]:
-        """Every setting that applies, defaults included, as plain data."""
+        """Return every setting that applies, defaults included, as plain data."""
         unused: dict[str, Any] = dict.fromkeys(self._other_sections(), True)
         unused["env"] = _IDLE_KEYWORDS | ({"winnable_only"} if self.env.lists_deals else set())
         if self.network.kind == CUSTOM:

@@ -24,14 +24,14 @@ _MOST_INLINE_DEALS = 100
 
 
 def shipped_configs() -> dict[str, Path]:
-    """The configs that come with the package, by name."""
+    """Return the configs that come with the package, by name."""
     files = resources.files("scorpion_agents.configs").iterdir()
     paths = sorted(Path(str(file)) for file in files)
     return {path.stem: path for path in paths if path.suffix == ".yaml"}
 
 
 def find_config(source: str | os.PathLike[str]) -> Path:
-    """The file meant by a path, a shipped config's name or a run folder."""
+    """Return the file meant by a path, a shipped config's name or a run folder."""
     if not isinstance(source, str | os.PathLike):
         raise ConfigError(f"a config is a name, a path or a dictionary, not {reprlib.repr(source)}")
     path, shipped = Path(source), shipped_configs()
@@ -133,7 +133,7 @@ class _Dumper(yaml.SafeDumper):
 
 
 def parse_override(text: str) -> tuple[str, Any]:
-    """The key and the value of `KEY=VALUE`, where the value is written as in a file."""
+    """Split `KEY=VALUE`, and read the value as in a file."""
     key, equals, value = text.partition("=")
     if not equals or not key.strip():
         raise ConfigError(f"--set takes KEY=VALUE, such as steps=1e5, not {text!r}")
@@ -184,7 +184,7 @@ def _validate(data: dict[str, Any], folder: Path) -> Config:
 
 
 def _origin(path: KeyPath, name: str, document: Document, changed: Mapping[str, Any]) -> str:
-    """Where the setting at `path` was given. A fault between settings has no path."""
+    """Return where the setting at `path` was given. A fault between settings has no path."""
     if not path:
         return f"{name} with its overrides" if changed else name
     if any(f"{key}.".startswith(".".join((*path, ""))) for key in changed):
@@ -215,7 +215,7 @@ def _section(name: str) -> type[Section] | None:
 
 
 def _nearest_key(path: KeyPath) -> str:
-    """A hint at the key that was meant: of the same name elsewhere, or spelt alike."""
+    """Suggest the key that was meant: one of the same name elsewhere, or one spelt alike."""
     keys = list(Config.model_fields)
     for name in Config.model_fields:
         if section := _section(name):

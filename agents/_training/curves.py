@@ -86,7 +86,7 @@ def plot_curves(
 
 
 def _seed_curves(run: FilePath) -> list[Curves]:
-    """The curve of each seed, if `run` has several: as run folders, or as files `seed-N.csv`."""
+    """Return each seed's curve, if `run` has several as run folders or as files `seed-N.csv`."""
     path = Path(run)
     if folders := RunFolder(path).study():
         return [folder.curve() for folder in folders.values()]
@@ -141,7 +141,7 @@ def _draw(axes: "Axes", curves: Curves, name: str, colour: str) -> None:
 def _labelled(
     runs: tuple[FilePath | Mapping[str, FilePath], ...],
 ) -> Iterator[tuple[str, FilePath]]:
-    """Each run under its folder's name or, where two are named alike, under its whole path."""
+    """Yield each run under its folder's name or, where two are named alike, under its path."""
     names = [Path(run).resolve().name for run in runs if not isinstance(run, Mapping)]
     for run in runs:
         if isinstance(run, Mapping):

@@ -22,7 +22,7 @@ _FORMS = "should be a count, a list of deal numbers, or the name of a .txt file 
 
 
 def read_deals(value: Any, info: ValidationInfo) -> int | tuple[int, ...] | None:
-    """A count, or listed numbers. The context is the folder in which to look for a file."""
+    """Read a count or listed numbers. The context is the folder in which to look for a file."""
     if value is None:
         return None
     if isinstance(value, str) and value.lower().endswith(".txt"):

@@ -83,7 +83,7 @@ def lock_folder(path: Path, config: Config, resume: bool) -> Iterator[RunFolder]
 
 
 def _is_free(path: Path) -> bool:
-    """Whether nothing there is worth keeping: at most a run that stopped before its first step."""
+    """Return whether the folder holds at most a run that stopped before its first step."""
     if not path.is_dir():
         return not path.exists()
     found = {entry for entry in path.iterdir() if not entry.match(_HALF_WRITTEN)}

@@ -22,7 +22,7 @@ _PACKAGES = "scorpion-env numpy numba gymnasium torch stable-baselines3 sb3-cont
 
 
 def choose_device(name: str) -> torch.device:
-    """The device that the setting `device` stands for here."""
+    """Return the device that the setting `device` stands for here."""
     if name == "auto":
         return torch.device("cuda" if torch.cuda.is_available() else "cpu")
     device, count = torch.device(name), torch.cuda.device_count()
@@ -49,7 +49,7 @@ def new_network(config: Config, factory: NetworkFactory | None = None) -> Networ
 
 
 def first_weights(config: Config) -> Weights | None:
-    """The weights that `start_from` names, if it is set."""
+    """Return the weights that `start_from` names, if it is set."""
     source = config.start_from
     if source is None:
         return None
@@ -71,7 +71,7 @@ def first_weights(config: Config) -> Weights | None:
 
 
 def machine(config: Config) -> dict[str, object]:
-    """What a run's result may depend on, besides its config."""
+    """Return what a run's result may depend on, besides its config."""
     device = choose_device(config.device)
     versions = {"python": platform.python_version()}
     versions |= {name: _version(name) for name in _PACKAGES.split()}

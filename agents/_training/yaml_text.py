@@ -38,7 +38,7 @@ class Document:
 
 
 def decode(raw: bytes) -> str:
-    """The text of a file, whichever editor saved it."""
+    """Return the text of a file, whichever editor saved it."""
     if len(raw) > MAX_BYTES:
         raise ConfigError(f"a config may be at most {MAX_BYTES // 1024} KiB")
     return decode_text(raw).removeprefix("\N{BYTE ORDER MARK}")
@@ -89,7 +89,7 @@ class _Loader(yaml.BaseLoader):
         self._values = 0
 
     def compose_node(self, parent: Any, index: Any) -> Any:
-        """`index` is a value's key, or its place in a list; None for a key or a whole document."""
+        """Check a node's limits. `index` is its key or place; None for a key or a document."""
         event, before = self.peek_event(), self._values
         is_alias = isinstance(event, yaml.AliasEvent)
         if parent and index is None:

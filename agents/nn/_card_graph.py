@@ -61,7 +61,7 @@ class CardGraph(modules.CardGraph):
 
     @classmethod
     def pretrained(cls, rules: Rules | None = None) -> Self:
-        """The agent `network`. The sigmoid of its value is its probability to win, if winnable."""
+        """Load the agent `network`. The sigmoid of its value is its probability of a win."""
         weights = shipped_weights(check_rules(rules))
         shape = weights.architecture
         actions = gym.spaces.Discrete(_CARDS.actions(shape.rules))
@@ -73,7 +73,7 @@ class CardGraph(modules.CardGraph):
 def action_logits(
     card_scores: Tensor, stock_scores: Tensor, observations: Tensor, action_space: gym.Space
 ) -> Tensor:
-    """Logits `(n, actions)`, not masked, from a network that scores each card's moves.
+    """Return logits `(n, actions)`, not masked, from a network's scores for each card's moves.
 
     Args:
         card_scores: `(n, 52, 3)`: for joining its parent, for a gap that the stock will not land

@@ -6,7 +6,6 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 
 from .._game.deals import Halves, deal_halves
-from .._positions.checks import check_actions as check_actions
 from .._positions.checks import one_a_row
 from .._support.checks import InputError, one_of
 from .batch import Flags

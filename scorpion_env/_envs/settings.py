@@ -71,7 +71,7 @@ class Settings:
 
     @classmethod
     def from_keywords(cls, keywords: Mapping[str, Any]) -> Self:
-        """Like the constructor, with a better message for a keyword that does not exist."""
+        """Call the constructor, with a better message for a keyword that does not exist."""
         known = [name for name in cls.__annotations__ if not name.startswith("_")]
         for name in keywords:
             if name not in known:
@@ -147,7 +147,7 @@ def _warn_of_unused(keywords: Mapping[str, Any]) -> None:
 
 
 def _users_level() -> int:
-    """The `stacklevel` of the nearest caller outside this package and Gymnasium."""
+    """Return the `stacklevel` of the nearest caller outside this package and Gymnasium."""
     frames = traceback.walk_stack(inspect.currentframe())
     callers = (frame.f_globals.get("__name__", "") for frame, _ in frames)
     inside = itertools.takewhile(lambda name: name.startswith(_NOT_THE_USER), callers)

@@ -81,7 +81,7 @@ def _stepper(observation: str, reward: str) -> Kernel:
 
 @functools.cache
 def _without_dispatch(stepper: Any) -> Kernel:
-    """The one version that has been compiled. To find it by type takes a tenth of each step."""
+    """Return the one compiled version, as finding it by type takes a tenth of each step."""
     (signature,) = stepper.dispatcher.signatures
     return stepper.dispatcher.compile(signature)
 
@@ -214,13 +214,13 @@ class ScorpionEnv(HasSpec, gym.Env[Observation, int]):
         return shaped, reward, terminated, False, info
 
     def action_masks(self) -> NDArray[np.bool_]:
-        """`info["action_mask"]` as bool, under the name that MaskablePPO looks for."""
+        """Return `info["action_mask"]` as bool, under the name that MaskablePPO looks for."""
         game = self.game
         with game._lock:
             return action_masks(game._live, self._episodes, self._settings)[0]
 
     def render(self) -> Any:
-        """The table as a player sees it: text for `"ansi"`, a picture for `"rgb_array"`."""
+        """Return the table as a player sees it: text for `"ansi"`, a picture for `"rgb_array"`."""
         return None if self.render_mode is None else render_game(self.game, self.render_mode)
 
     def _refuse_illegal(self, action: int) -> None:

@@ -60,7 +60,7 @@ _PRESENCE_KEYS = [f"_{key}" for key in _INFO_KEYS]
 def make_vector_env(
     num_envs: int = 1, *, disable_env_checker: bool | None = None, **keywords: Any
 ) -> VectorEnv:
-    """The entry point of `gym.make_vec`, which gets the keywords that `gym.make` handles itself.
+    """Make a batch for `gym.make_vec`, which passes on keywords that `gym.make` handles itself.
 
     A batch has no checker to disable, and `"human"` needs a wrapper.
     """
@@ -201,19 +201,19 @@ class ScorpionVectorEnv(HasSpec, VectorEnv):
         return self._observations(views), *outcomes, infos
 
     def action_masks(self) -> Flags:
-        """Each row's mask, as bool."""
+        """Return each row's mask, as bool."""
         self._check_started()
         with self._lock:
             return action_masks(self._batch.states, self._batch.episodes, self._settings)
 
     def positions(self) -> Positions:
-        """A copy of every row's position, hidden cards included."""
+        """Return a copy of every row's position, hidden cards included."""
         self._check_started()
         with self._lock:
             return positions_of(copy_states(self._batch.states), self.rules)
 
     def game(self, row: int) -> Game:
-        """A copy of one row's game, hidden cards included.
+        """Return a copy of one row's game, hidden cards included.
 
         Its `moves` counts the earlier moves, which are not in its `actions` and cannot be undone.
         """
@@ -225,7 +225,7 @@ class ScorpionVectorEnv(HasSpec, VectorEnv):
         return game
 
     def render(self) -> tuple[Any, ...]:
-        """Each row's table as a player sees it."""
+        """Return each row's table as a player sees it."""
         mode, rows = self.render_mode, range(self.num_envs)
         return tuple(mode and render_game(self.game(row), mode) for row in rows)
 

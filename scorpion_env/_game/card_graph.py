@@ -65,7 +65,7 @@ def card_graphs(observations: NDArray[np.floating]) -> NDArray[np.uint8]:
 
 @kernel
 def _write_graphs(observations: Floats, graphs: Nodes, states: States) -> None:
-    """Any numbers at all are safe. Those that show no position give nodes with no structure."""
+    """Write each row's graph. Numbers that show no position give nodes with no structure."""
     compact = scratch(COMPACT_SIZE, np.uint8)
     for row in range(len(observations)):
         for card in range(CARDS):

@@ -62,7 +62,7 @@ CARDS_HIGH[:, GAPS] = COLUMNS * SMALL_SCALE
 
 @kernel
 def _count_riders(state: State, riders: NDArray[np.uint8], above: NDArray[np.uint8]) -> None:
-    """For each card on the table write how many cards lie on it, and the first of them.
+    """Write for each card on the table how many cards lie on it, and the first of them.
 
     A floor's riders are its column's size. The columns are walked side by side, because one after
     the other costs a mispredicted branch for each.
@@ -88,7 +88,7 @@ def _count_riders(state: State, riders: NDArray[np.uint8], above: NDArray[np.uin
 
 @kernel
 def _count_by_column(state: State, riders: NDArray[np.uint8]) -> tuple[int, int]:
-    """How many cards the columns have, and how many face down: two words, a byte a column."""
+    """Count each column's cards, and its face-down ones: two words, with a byte a column."""
     sizes = face_down = 0
     for column in range(COLUMNS):
         sizes += riders[FLOOR + column] * (1 << 8 * column)

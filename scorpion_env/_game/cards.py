@@ -26,12 +26,12 @@ ALL_ACTIONS = FIRST_GAP_ACTION + COLUMNS * CARDS
 
 
 def card_name(card: int) -> str:
-    """The card as two letters, such as `TH`."""
+    """Return the card as two letters, such as `TH`."""
     rank, suit = divmod(card, len(SUITS))
     return RANKS[rank] + SUITS[suit]
 
 
 def gap_move(action: int) -> tuple[int, int]:
-    """The card that an action from `FIRST_GAP_ACTION` on moves, and the column that it fills."""
+    """Return the card that a move to a gap takes, and the column that it fills."""
     index, column = divmod(action - FIRST_GAP_ACTION, COLUMNS)
     return CARDS - 1 - index, column

@@ -48,19 +48,19 @@ def survey(state: State, unseen: int, riders: Riders) -> tuple[int, int]:
 
 @kernel
 def between(riders: Riders, lower: int, upper: int) -> int:
-    """The set of cards from the one on `lower` up to `upper`, which rides on it."""
+    """Return the set of cards from the one on `lower` up to `upper`, which rides on it."""
     return riders[lower] & ~riders[upper]
 
 
 @kernel
 def tied_by_join(riders: Riders, card: int, base: int) -> int:
-    """The set of parents in the knots that are tied if `card` moves onto the set `base`."""
+    """Return the set of parents in the knots that are tied if `card` moves onto the set `base`."""
     return (riders[card] | 1 << card) & base << PARENT
 
 
 @kernel
 def between_after_join(riders: Riders, card: int, base: int, parent: int) -> int:
-    """`between` for the knot of `parent` after that move, less `card`, which is then in place."""
+    """Return `between` for the knot of `parent` after that move, less the placed `card`."""
     return between(riders, card, parent) | (base & riders[parent - PARENT])
 
 

@@ -23,7 +23,7 @@ _TITLES = [
 
 
 def conceal(layout: Layout) -> Layout:
-    """What a player sees of `layout`: each hidden card is `UNSEEN`."""
+    """Return what a player sees of `layout`: each hidden card is `UNSEEN`."""
     piles = zip(layout.columns, layout.face_down, strict=True)
     columns = tuple((UNSEEN,) * down + cards[down:] for cards, down in piles)
     return Layout(columns, layout.face_down, (UNSEEN,) * len(layout.stock))

@@ -9,7 +9,7 @@ from .._support.jit import kernel
 from .._support.random import draw_below
 from .cards import CARDS, COLUMNS, STOCK_SIZE
 from .compact import count_face_down
-from .decode_observations import read_observation as read_observation
+from .decode_observations import read_observation
 from .game import Game
 from .moves import FLOOR, IN_STOCK, NOWHERE, State, States
 from .piles import build_state
@@ -20,7 +20,7 @@ Seed = int | np.random.Generator | None
 
 
 def sample_game(observation: ArrayLike, rules: Rules | None = None, seed: Seed = None) -> Game:
-    """A game that looks like `observation`, with the cards that it hides drawn uniformly.
+    """Return a game that looks like `observation`, with its hidden cards drawn uniformly.
 
     Args:
         observation: One observation of any kind but `"moves"`.
@@ -40,7 +40,7 @@ def game_from_table(text: str, rules: Rules | None) -> Game:
 
 
 def new_generator(seed: object) -> NDArray[np.uint64]:
-    """The state that kernels draw from, for a user's `seed`."""
+    """Return the state that kernels draw from, for a user's `seed`."""
     if seed is None or isinstance(seed, np.random.Generator):
         seed = np.random.default_rng(seed).bit_generator.random_raw()
     return np.array([whole_number("seed", seed, 0, 2**64 - 1)], np.uint64)

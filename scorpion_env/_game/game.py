@@ -62,7 +62,7 @@ class Game:
 
     @classmethod
     def _from_states(cls, states: States, rules: Rules) -> Self:
-        """A game that starts from `states`, an array of one, and plays on it in place."""
+        """Make a game that starts from `states`, an array of one, and plays on it in place."""
         game = cls.__new__(cls)
         game._rules, game._live, game._start, game._history = rules, states, copy_states(states), []
         game._lock = threading.RLock()
@@ -144,7 +144,7 @@ class Game:
             return is_over(self._live[0])
 
     def legal_actions(self) -> list[int]:
-        """The actions that can be played, ascending; empty once the game is over."""
+        """Return the actions that can be played, ascending; empty once the game is over."""
         mask = np.empty(action_count(self._rules), np.int8)
         with self._lock:
             _write_mask(self._live, mask)
@@ -170,26 +170,26 @@ class Game:
             _replay(self._live, np.array(self._history, np.int64))
 
     def describe(self, action: int) -> str:
-        """The action in words, such as `7D with 1 rider onto 8D (column 1 to 5)`."""
+        """Return the action in words, such as `7D with 1 rider onto 8D (column 1 to 5)`."""
         action = whole_number("the action", action, 0, action_count(self._rules) - 1)
         return describe(self._layout(), action)
 
     def parse_move(self, text: str) -> int:
-        """The legal action that `text` means, such as `9H` or `nine of hearts onto the ten`.
+        """Return the legal action that `text` means, such as `9H` or `nine of hearts onto the ten`.
 
-        `ValueError` says why if it means none, or could mean two, or has over 10,000 characters.
+        `ValueError` says why if it means none, or could mean two.
         """
         return parse_move(self._layout(), self._rules, self.legal_actions(), text)
 
     def copy(self) -> Self:
-        """An independent game with the same position and the same moves to undo."""
+        """Return an independent game with the same position and the same moves to undo."""
         with self._lock:
             game = self._from_states(self._states, self._rules)
             game._start, game._history = self._start, self._history.copy()
         return game
 
     def to_text(self) -> str:
-        """The position as text, with face-down cards in angle brackets."""
+        """Return the position as text, with face-down cards in angle brackets."""
         return write_text(self._layout())
 
     def _layout(self) -> Layout:

@@ -44,7 +44,7 @@ def read_sets(state: State, unseen: int, face_down: int, riders: Riders) -> Tabl
 
 @kernel
 def _weight(cutters: int, moved: int) -> float:
-    """A knot weighs 1 over the number of its cutters, and nothing if one of them has `moved`."""
+    """Return a knot's weight: 1 over the number of its cutters, or 0 if one has `moved`."""
     return (cutters & moved == 0) / max(count(cutters), 1)
 
 

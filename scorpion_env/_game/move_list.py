@@ -55,7 +55,7 @@ _STOCK_COLUMNS = (1 << STOCK_SIZE) - 1
 
 
 def slot_count(rules: Rules, reveal_hidden: bool) -> int:
-    """The most moves that a player can tell apart in any position.
+    """Return the most moves that a player can tell apart in any position.
 
     Each card that can fill a gap has a move for each kind of gap: one that the stock will land on,
     or another. With the stock revealed, its three columns are three kinds. There is also the deal,
@@ -68,7 +68,7 @@ def slot_count(rules: Rules, reveal_hidden: bool) -> int:
 
 
 def move_list_high(rules: Rules, reveal_hidden: bool) -> Floats:
-    """The largest value of each number in the observation."""
+    """Return the largest value of each number in the observation."""
     return np.ones(TABLE_FEATURES + SLOT_FEATURES * slot_count(rules, reveal_hidden), np.float32)
 
 

@@ -121,13 +121,13 @@ def _move(state: State, card: int, target: int) -> None:
 
 @kernel
 def gap_action(card: int, column: int) -> int:
-    """The action that moves `card` to an empty `column`."""
+    """Return the action that moves `card` to an empty `column`."""
     return FIRST_GAP_ACTION + COLUMNS * (CARDS - 1 - card) + column
 
 
 @kernel
 def moved_card(action: int) -> int:
-    """The card that any action but `DEAL` moves."""
+    """Return the card that any action but `DEAL` moves."""
     return action if action < DEAL else CARDS - 1 - (action - FIRST_GAP_ACTION) // COLUMNS
 
 
@@ -147,7 +147,7 @@ def play(state: State, action: int) -> None:
 
 @kernel
 def joinable(state: State) -> int:
-    """The set of cards that can join their parents."""
+    """Return the set of cards that can join their parents."""
     cards = 0
     for column in range(COLUMNS):
         # A King stands in for the child of an Ace or a floor: that saves an unpredictable branch.
@@ -158,7 +158,7 @@ def joinable(state: State) -> int:
 
 @kernel
 def gaps(state: State) -> int:
-    """The empty columns, a bit for each."""
+    """Return the empty columns, a bit for each."""
     columns = 0
     for column in range(COLUMNS):
         if state.end[column] >= FLOOR:
@@ -168,7 +168,7 @@ def gaps(state: State) -> int:
 
 @kernel
 def stock_cards(state: State) -> int:
-    """The set of cards in the stock."""
+    """Return the set of cards in the stock."""
     cards = 0
     for place in range(STOCK_SIZE):
         cards |= 1 << state.stock[place]
@@ -177,7 +177,7 @@ def stock_cards(state: State) -> int:
 
 @kernel
 def gap_fillers(state: State) -> int:
-    """The set of cards that could move to a gap, if there is one."""
+    """Return the set of cards that could move to a gap, if there is one."""
     allowed = ALL_CARDS if state.any_card_fills_gap else KINGS
     return allowed & ~(state.hidden | state.lifted | state.heads)
 
@@ -199,13 +199,13 @@ def is_won(state: State) -> bool:
 
 @kernel
 def is_over(state: State) -> bool:
-    """Whether the game is won or stuck."""
+    """Return whether the game is won or stuck."""
     return not (state.stock_left or _card_can_move(state))
 
 
 @kernel
 def is_legal(state: State, action: int) -> bool:
-    """Whether `action`, from 0 to `ALL_ACTIONS - 1`, can be played."""
+    """Return whether `action`, from 0 to `ALL_ACTIONS - 1`, can be played."""
     if action < DEAL:
         return joinable(state) >> action & 1 != 0
     if action == DEAL:
@@ -238,7 +238,7 @@ def list_actions(state: State, columns: int, actions: NDArray[np.int16]) -> int:
 
 @kernel
 def distinct_gaps(state: State) -> int:
-    """The gaps that a search needs: those that the stock will land on, and one of the others."""
+    """Return the gaps that a search needs: those under the stock, and one of the others."""
     columns = gaps(state)
     under_stock = columns & ((1 << STOCK_SIZE) - 1) if state.stock_left else 0
     others = columns & ~under_stock

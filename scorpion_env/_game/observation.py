@@ -43,16 +43,16 @@ class ObservationKind:
     has_slots: bool = False
 
     def space(self, rules: Rules, reveal_hidden: bool = False) -> spaces.Box:
-        """A new observation space."""
+        """Return a new observation space."""
         high: Any = self.high(rules, reveal_hidden)
         return spaces.Box(self.low, high.copy(), dtype=high.dtype)
 
     def actions(self, rules: Rules, reveal_hidden: bool = False) -> int:
-        """The size of the action space."""
+        """Return the size of the action space."""
         return slot_count(rules, reveal_hidden) if self.has_slots else action_count(rules)
 
     def observe(self, states: States, rules: Rules, reveal_hidden: bool) -> Observation:
-        """The observation of each state, of shape `(n, ...)`."""
+        """Return the observation of each state, of shape `(n, ...)`."""
         high = self.high(rules, reveal_hidden)
         out = np.empty((len(states), high.size), high.dtype)
         _row_writer(self.write)(states, reveal_hidden, out)
@@ -76,7 +76,7 @@ def check_kind(observation: object) -> ObservationKind:
 
 @functools.cache
 def kinds_by_shape() -> dict[tuple[int, ...], str]:
-    """The name of the kind that has each shape, under any rules."""
+    """Return the name of the kind that has each shape, under any rules."""
     return {
         kind.high(Rules(any_card_fills_gap=wasp), reveal_hidden).shape: name
         for name, kind in OBSERVATIONS.items()

@@ -114,7 +114,7 @@ def _sort_lines(lines: list[str]) -> _Page:
 
 
 def _with_gaps(page: _Page) -> list[Line]:
-    """The table's lines, with blank ones for gaps where that is the way to make seven columns."""
+    """Return the table's lines, with blank ones as gaps where that makes seven columns."""
     table = page.table
     if not 0 < len(table) < COLUMNS or any(line.label is not None for line in table):
         return table

@@ -36,12 +36,12 @@ def check_rules(rules: object) -> Rules:
 
 
 def action_count(rules: Rules) -> int:
-    """The size of the action space."""
+    """Return the size of the action space."""
     return ALL_ACTIONS if rules.any_card_fills_gap else STANDARD_ACTIONS
 
 
 def new_states(size: int, rules: Rules) -> States:
-    """An array of states under `rules`, each still to be dealt."""
+    """Return an array of states under `rules`, each still to be dealt."""
     states = np.zeros(size, STATE)
     states["any_card_fills_gap"] = rules.any_card_fills_gap
     states["deal_only_when_stuck"] = rules.deal_only_when_stuck

@@ -65,7 +65,7 @@ def words_of(text: str) -> list[str]:
 
 
 def is_title(text: str) -> bool:
-    """Whether a line above the position is prose. A pile with a typing error in it is not."""
+    """Return whether a line above the position is prose, and not a pile with a typing error."""
     label, rest = _split_label(text)
     words = [word for word in words_of(rest) if word != MASK and not _NOTHING.fullmatch(word)]
     cards = sum(_card(word) is not None for word in words)
@@ -75,7 +75,7 @@ def is_title(text: str) -> bool:
 
 
 def read_heading(number: int, text: str) -> bool | None:
-    """True for a line that names all the columns, False if it only counts to seven, else None."""
+    """Return True if a line names all columns, False if it only counts to seven, else None."""
     words = "".join(words_of(text.replace(":", " ")))
     named = "".join(re.findall(f"(?:{_COLUMN})([0-9])", words, re.IGNORECASE))
     counted = words if len(words_of(text)) == COLUMNS else ""

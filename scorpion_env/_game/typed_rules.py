@@ -11,7 +11,7 @@ _NAMES = re.compile("anycardfillsgap|dealonlywhenstuck|standard|scorpion|wasp|ru
 
 
 def rules_in_words(rules: Rules) -> str:
-    """Such as `standard rules` or `any card fills gap`."""
+    """Name the rules, as in `standard rules` or `any card fills gap`."""
     options = [name.replace("_", " ") for name, chosen in asdict(rules).items() if chosen]
     return ", ".join(options) or "standard rules"
 
@@ -21,7 +21,7 @@ def write_rules(rules: Rules) -> str:
 
 
 def read_rules(number: int, text: str) -> Rules | None:
-    """The rules that line `number` names, if that is what it does."""
+    """Return the rules that line `number` names, if that is what it does."""
     match = _LINE.match(text)
     if match is None:
         return None

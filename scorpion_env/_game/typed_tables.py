@@ -15,7 +15,7 @@ _LABEL_THEM = "write each column on a line after its number, as in '1: <AS> <KH>
 def find_columns(
     lines: list[Line], with_gaps: list[Line], heading: bool | None, is_board: bool
 ) -> list[list[Card]]:
-    """The cards of each column, from its head.
+    """Return the cards of each column, from its head.
 
     Args:
         lines: Those that hold the table.
@@ -31,7 +31,7 @@ def find_columns(
 
 
 def _are_rows(lines: list[Line], headed: bool, could_be_columns: bool) -> bool:
-    """Whether the lines are rows, judged by a heading, their shape and their face-down cards."""
+    """Judge whether the lines are rows, by a heading, their shape and their face-down cards."""
     if headed and not could_be_columns:
         return True
     sizes = [len(line.cards) for line in lines]
@@ -128,7 +128,7 @@ def _with_bars_read(columns: list[list[Card]]) -> list[list[Card]]:
 
 
 def _breaks(cards: list[Card], signs: str) -> list[int]:
-    """The places of the cards, past the first, that come after one of `signs`."""
+    """Return the places of the cards, past the first, that come after one of `signs`."""
     return [place for place, card in enumerate(cards) if place and set(card.before) & set(signs)]
 
 

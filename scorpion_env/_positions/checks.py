@@ -25,7 +25,7 @@ def one_a_row(name: str, values: object, rows: int) -> NDArray[Any]:
 
 
 def check_actions(actions: object, rows: int, count: int, least: int = 0) -> Integers:
-    """An action a row, from `least` to `count - 1`, as a new array that kernels can trust."""
+    """Check for an action a row from `least` to `count - 1`, and return them as a new array."""
     array = _integers("actions", one_a_row("actions", actions, rows))
     checked = array.astype(np.int64)
     shift = -least if array.dtype.kind == "i" else 0  # A negative one wraps round to the top.
@@ -38,7 +38,7 @@ def check_actions(actions: object, rows: int, count: int, least: int = 0) -> Int
 
 
 def check_repeats(n: object, rows: int) -> Integers:
-    """One count for all rows, or one a row."""
+    """Check for one count for all rows, or one a row."""
     counts = _integers("n", _array("n", n))
     if counts.shape not in ((), (1,), (rows,)):
         raise InputError(f"n must be one count or {rows}, one a row, not of shape {counts.shape}")
@@ -49,7 +49,7 @@ def check_repeats(n: object, rows: int) -> Integers:
 
 
 def check_rows(rows: object, size: int) -> Integers:
-    """The indices that a slice, a list of indices or a mask chooses."""
+    """Return the indices that a slice, a list of indices or a mask chooses."""
     if isinstance(rows, slice):
         return np.arange(*rows.indices(size))
     array = _array("rows", rows)

@@ -66,13 +66,13 @@ class Positions:
         rules: Rules | None = None,
         face_down: Sequence[int] | None = None,
     ) -> Self:
-        """The start of each deal, as `Game.from_deal` lays it out."""
+        """Lay out the start of each deal, as `Game.from_deal` does."""
         rules, counts = check_rules(rules), check_face_down(face_down)
         return cls._from_states(dealt_states(deal_halves("numbers", numbers), rules, counts), rules)
 
     @classmethod
     def from_games(cls, games: Iterable[Game]) -> Self:
-        """The position that each game is in now. All must have the same rules."""
+        """Take the position that each game is in now. All must have the same rules."""
         if isinstance(games, str | bytes) or not isinstance(games, Iterable):
             raise InputError(f"games must be a list of Games, not {type(games).__name__}")
         listed = list(games)
@@ -91,7 +91,7 @@ class Positions:
     def from_observations(
         cls, observations: ArrayLike, rules: Rules | None = None, seed: Seed = 0
     ) -> Self:
-        """Positions that look like `observations`, with the cards that they hide drawn uniformly.
+        """Make positions that look like `observations`, with hidden cards drawn uniformly.
 
         Args:
             observations: A batch of any one kind but `"moves"`.
@@ -105,7 +105,7 @@ class Positions:
 
     @classmethod
     def concatenate(cls, parts: Iterable["Positions"]) -> Self:
-        """The rows of all `parts`, in order, as new positions. All must have the same rules."""
+        """Join the rows of all `parts`, in order. All must have the same rules."""
         if isinstance(parts, Positions) or not isinstance(parts, Iterable):
             raise InputError(f"parts must be a list of Positions, not {type(parts).__name__}")
         listed = list(parts)
@@ -161,20 +161,20 @@ class Positions:
     __iter__ = None  # Or Python would iterate by `__getitem__`, which takes no single row.
 
     def copy(self) -> Self:
-        """The same positions, independent of these."""
+        """Return the same positions, independent of these."""
         return self._from_states(self._states, self._rules)
 
     def repeat(self, n: int | ArrayLike) -> Self:
-        """Each row `n` times running, as `numpy.repeat` does; `n` may be a count for each row."""
+        """Repeat each row `n` times, as `numpy.repeat` does; `n` may be a count for each row."""
         return self._take(np.arange(len(self)).repeat(check_repeats(n, len(self))))
 
     def game(self, row: int) -> Game:
-        """A `Game` that starts at this row's position. A negative row counts from the end."""
+        """Return a `Game` that starts at this row. A negative row counts from the end."""
         row = whole_number("row", row, -len(self), len(self) - 1)
         return Game._from_states(self._take([row])._states, self._rules)
 
     def masks(self) -> NDArray[np.bool_]:
-        """Each row's legal actions, of shape `(n, actions)`; all False where the game is over."""
+        """Return each row's legal actions, `(n, actions)`; all False where the game is over."""
         return _masks(self._states, self._rules)
 
     def play(self, actions: ArrayLike) -> None:
@@ -190,7 +190,7 @@ class Positions:
             self._array, self._shared = after, False
 
     def children(self) -> tuple[Self, Integers, Integers]:
-        """The position after each legal action of each row, with its parent's row and the action.
+        """Return the position after each legal action, with its parent's row and the action.
 
         All three are in the order of `masks().nonzero()`. A move that turns a card turns the one
         that really lies there, so a search that must not see it calls `redraw` first.
@@ -202,25 +202,25 @@ class Positions:
         return self._from_states(after, self._rules), parents, actions
 
     def observe(self, observation: str = "cards", reveal_hidden: bool = False) -> Observation:
-        """What the environment would show of each row, as any kind of `observation`."""
+        """Return what the environment would show of each row, as any kind of `observation`."""
         kind = check_kind(observation)
         return kind.observe(self._states, self._rules, flag("reveal_hidden", reveal_hidden))
 
     def slot_actions(self, reveal_hidden: bool = False) -> NDArray[np.int16]:
-        """The action that each slot of `observe("moves")` stands for, or -1; `(n, slots)`."""
+        """Return the action that each slot of `observe("moves")` plays, or -1; `(n, slots)`."""
         states, reveal_hidden = self._states, flag("reveal_hidden", reveal_hidden)
         actions = np.empty((len(states), slot_count(self._rules, reveal_hidden)), np.int16)
         write_slots(states, reveal_hidden, actions)
         return actions
 
     def keys(self, visible: bool = False) -> NDArray[np.uint64]:
-        """A 64-bit digest of each position, or with `visible` of what a player sees of it."""
+        """Return a 64-bit hash of each position, or with `visible` of what a player sees."""
         keys = np.empty(len(self), np.uint64)
         write_keys(self._states, flag("visible", visible), keys)
         return keys
 
     def redraw(self, seed: Seed) -> Self:
-        """New positions that look the same, with each row's hidden cards drawn anew, uniformly.
+        """Return positions that look the same, with the hidden cards drawn anew, uniformly.
 
         Each is a *determinization*. Where the hidden cards really lie has no effect on it.
 
@@ -232,7 +232,7 @@ class Positions:
         return self._from_states(states, self._rules)
 
     def solve(self, max_nodes: int | None = None, *, threads: int | None = None) -> Verdicts:
-        """The solver's verdict on each row, as int8: 1 winnable, 0 lost, -1 undecided.
+        """Return the solver's verdict on each row, as int8: 1 winnable, 0 lost, -1 undecided.
 
         Args:
             max_nodes: The most positions to search for each.
@@ -243,7 +243,7 @@ class Positions:
     def solve_actions(
         self, max_nodes: int | None = None, *, threads: int | None = None
     ) -> Verdicts:
-        """What `solve` gives after each action, of shape `(n, actions)`; 0 for an illegal one."""
+        """Return the verdict after each action, of shape `(n, actions)`; 0 for an illegal one."""
         states = self._states
         masks = _masks(states, self._rules)
         return verdicts_after_actions(states, masks, max_nodes, threads, out=masks.view(np.int8))
@@ -264,12 +264,12 @@ class Positions:
 
 
 def states_of(positions: Positions) -> States:
-    """The array that kernels read. Other `Positions` may share it: never write to it."""
+    """Return the array that kernels read. Other `Positions` may share it: never write to it."""
     return positions._states
 
 
 def positions_of(states: States, rules: Rules) -> Positions:
-    """`Positions` that take over `states`, which the caller must not write to again."""
+    """Wrap `states` as `Positions`. The caller must not write to the array again."""
     return Positions._from_states(np.ascontiguousarray(states), rules)
 
 

@@ -11,7 +11,7 @@ Frame = str | NDArray[np.uint8]
 
 
 def render_game(game: Game, mode: str) -> Frame:
-    """The table as text for the mode `"ansi"`, and else as a picture."""
+    """Return the table as text for the mode `"ansi"`, and else as a picture."""
     from .table import ansi_table
 
     return ansi_table(game) if mode == "ansi" else picture(game)

@@ -45,9 +45,7 @@ class Expectimax:
     def best_line(self, winnable: States) -> tuple[Line | None, int]:
         """Return the best line, and how many of them the best play wins after it."""
         best, most, positions = None, 0, _FEW_POSITIONS
-        while (
-            True
-        ):  # The first few lines often hold one that wins all, and then no more are needed.
+        while True:  # The first few lines often hold one that wins all, and no more are needed.
             lines, complete = list_lines(winnable, min(positions, self._positions))
             self._spend(_WORK_A_CHOICE)
             race, spent = Race(winnable, lines, NO_LIMIT), 0

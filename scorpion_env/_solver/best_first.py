@@ -69,7 +69,7 @@ def digest(state: State) -> int:
 
 @kernel
 def same_position(first: State, second: State) -> bool:
-    """Whether two positions of one game differ at most in the order of columns that are alike."""
+    """Return whether two positions of a game differ at most in the order of like columns."""
     same = first.hidden == second.hidden and first.lifted == second.lifted
     for card in range(CARDS):
         same &= _place(first, card) == _place(second, card)

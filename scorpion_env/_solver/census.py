@@ -28,7 +28,7 @@ def census_verdicts(
     threads: int | None = None,
     face_down: FaceDown = STANDARD_FACE_DOWN,
 ) -> Verdicts:
-    """`WON`, `LOST` or `UNDECIDED` for each deal from `first` to `last`, both included."""
+    """Return `WON`, `LOST` or `UNDECIDED` for each deal from `first` to `last`, both included."""
     first = check_deal(first)
     last = whole_number("the last deal", check_deal(last), first, last)
     verdicts = np.empty(last - first + 1, np.int8)

@@ -44,7 +44,7 @@ def moves_left(state: State) -> int:
 
 @kernel
 def ends(state: State) -> int:
-    """The cards and floors that end a column."""
+    """Return the cards and floors that end a column."""
     places = 0
     for column in range(COLUMNS):
         places |= 1 << state.end[column]
@@ -134,13 +134,13 @@ def look_ahead(state: State, bans: Bans, start: int, left: int, exposed: int) ->
 
 @kernel
 def is_hopeless(state: State, left: int, exposed: int) -> bool:
-    """Whether a result of `look_ahead` proves a loss. Under Wasp none does that opens a gap."""
+    """Return whether a result of `look_ahead` proves a loss. Under Wasp, none with a gap does."""
     return left & CHILDREN != 0 and not (state.any_card_fills_gap and exposed & FLOORS)
 
 
 @kernel
 def _covering(state: State, dealt: int, exposed: int) -> int:
-    """Those of the `dealt` stock cards that lie on something not `exposed`."""
+    """Return those of the `dealt` stock cards that lie on something not `exposed`."""
     cards = 0
     while dealt:
         if not exposed >> state.below[lowest(dealt)] & 1:

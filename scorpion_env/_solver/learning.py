@@ -107,7 +107,7 @@ def learn(state: State, root: State, frame: Frame, bans: Bans, cause: int, until
 
 @kernel
 def keep_bans(bans: Bans, frame: Frame, learned: int, undone: int) -> None:
-    """Of the bans `learned` further down, keep those that did not need the move now undone."""
+    """Keep those of the bans `learned` further down that did not need the move now undone."""
     for index in range(frame.bans, learned):
         if not bans[index].cause & undone and frame.bans < BANS_KEPT:
             bans[frame.bans] = bans[index]

@@ -28,7 +28,7 @@ _FORMAT_VERSION = 1
 
 
 def table_size(rules: Rules) -> int:
-    """The number of deals in the shipped table."""
+    """Return the number of deals in the shipped table."""
     return 2_000_000 if rules == Rules() else 300_000
 
 
@@ -55,7 +55,7 @@ def write_table(path: str | os.PathLike[str], verdicts: NDArray[np.int8], rules:
 
 @functools.cache
 def read_table(rules: Rules) -> NDArray[np.int8]:
-    """The shipped verdicts, read-only: at `deal - 1`, 1 for won, 0 for lost, -1 for undecided."""
+    """Return the shipped verdicts, read-only, at `deal - 1`: 1 won, 0 lost, -1 undecided."""
     path = shipped(table_path(rules))
     try:
         planes = zlib.decompress(path.read_bytes().removeprefix(_header(rules)))
@@ -70,7 +70,7 @@ def read_table(rules: Rules) -> NDArray[np.int8]:
 
 
 def winnable_deals(split: str, rules: Rules | None = None) -> NDArray[np.int64]:
-    """The deals of a split that the shipped table proves winnable, ascending.
+    """Return the deals of a split that the shipped table proves winnable, ascending.
 
     The table is of the standard `face_down`, and holds only the start of the train split.
 

@@ -21,7 +21,7 @@ from .deadlock import CHILDREN, knot, moves_left
 
 @kernel
 def _pointless_splits(state: State, column: int) -> int:
-    """The cards that need not be taken off their parents for the gap in `column` yet.
+    """Return the cards that need not be taken off their parents for the gap in `column` yet.
 
     Such a split can wait until just before the first move that it makes a difference to. That is a
     join whose knot it cuts or, while the stock is left, a lift that it would put off or a deal that

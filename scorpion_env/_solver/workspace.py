@@ -57,7 +57,7 @@ _local = threading.local()
 
 
 def quick_workspace(any_card_fills_gap: bool = True) -> Workspace:
-    """This thread's own workspace for budgets up to `QUICK_NODES`."""
+    """Return this thread's own workspace for budgets up to `QUICK_NODES`."""
     name = "with_store" if any_card_fills_gap else "without_store"
     work = getattr(_local, name, None)
     if work is None or work.searches[0] > _MOST_SEARCHES:

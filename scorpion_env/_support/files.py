@@ -14,7 +14,7 @@ _PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0)
 
 
 def checksum(*parts: bytes | str) -> str:
-    """The SHA-256 of the parts joined, in hexadecimal. Text counts as UTF-8."""
+    """Return the SHA-256 of the parts joined, in hexadecimal. Text counts as UTF-8."""
     digest = hashlib.sha256()
     for part in parts:
         digest.update(part.encode() if isinstance(part, str) else part)

@@ -15,7 +15,7 @@ wide: Any = np.int64
 
 @intrinsic
 def lowest(typing_context: Any, bits: Any) -> Any:
-    """The index of the lowest set bit; `bits` must not be zero."""
+    """Return the index of the lowest set bit; `bits` must not be zero."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.cttz(arguments[0], cgutils.true_bit)
@@ -25,7 +25,7 @@ def lowest(typing_context: Any, bits: Any) -> Any:
 
 @intrinsic
 def count(typing_context: Any, bits: Any) -> Any:
-    """The number of set bits."""
+    """Return the number of set bits."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.ctpop(arguments[0])
@@ -35,7 +35,7 @@ def count(typing_context: Any, bits: Any) -> Any:
 
 @intrinsic
 def is_raised(typing_context: Any, flag: Any) -> Any:
-    """Whether the byte `flag[0]` is set, read afresh each time because another thread sets it."""
+    """Return whether the byte `flag[0]` is set. It is read afresh, as another thread sets it."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         data = cgutils.create_struct_proxy(flag)(context, builder, arguments[0]).data
@@ -47,7 +47,7 @@ def is_raised(typing_context: Any, flag: Any) -> Any:
 
 @intrinsic(prefer_literal=True)
 def scratch(typing_context: Any, size: Any, dtype: Any) -> Any:
-    """An uninitialised array of constant `size` on the stack, valid until the kernel returns."""
+    """Return an uninitialised array of constant `size`, on the stack until the kernel returns."""
     if not isinstance(size, types.IntegerLiteral):
         return None
     array_type = types.Array(dtype.dtype, 1, "C")

@@ -22,7 +22,7 @@ _announced: list[str] = []
 
 @functools.cache
 def source_hash(path: Path) -> str:
-    """A hash of a module's source, and of every module of ours that it imports, however deep.
+    """Hash a module's source, and that of every module of ours that it imports, however deep.
 
     Numba notices a change only to the file of the function that it compiles, not to its callees'.
     """
@@ -41,7 +41,7 @@ def _source(path: Path) -> bytes:
 
 @functools.cache
 def _imported(path: Path) -> set[Path]:
-    """The files that the module at `path` imports from. A package stands for all of its files."""
+    """Return the files that a module imports from. A package stands for all of its files."""
     found: set[Path] = set()
     for start, name in _IMPORT.findall(_source(path).decode(errors="replace")):
         root = path.parents[len(start) - 1] if start[0] == "." else Path(__file__).parents[1]
@@ -55,7 +55,7 @@ def _files_of(module: Path) -> set[Path]:
 
 
 def cached(function: Callable[..., Any], options: dict[str, Any]) -> Any:
-    """`numba.njit` with its cache, for a function whose `__qualname__` holds its source hash."""
+    """Apply `numba.njit` with its cache to a function whose name holds its source hash."""
     path, dispatcher = Path(function.__code__.co_filename), None
     with contextlib.suppress(RuntimeError):  # Numba found no folder that it can write to.
         dispatcher = numba.njit(cache=True, **options)(function) if path.is_file() else None

@@ -19,7 +19,7 @@ def mix(value: int) -> np.uint64:
 
 @kernel
 def draw_below(generator: NDArray[np.uint64], limit: int) -> np.int64:
-    """A uniform integer in `range(limit)`; `generator[0]` is the state, and advances."""
+    """Draw a uniform integer in `range(limit)`; `generator[0]` is the state, and advances."""
     size = np.uint64(limit)
     uneven = (np.uint64(0) - size) % size
     while True:

@@ -27,7 +27,7 @@ class Recycler:
         return Recycler, (self._size,)
 
     def take(self) -> NDArray[np.float32]:
-        """An uninitialised array that shares memory with nothing that can still be reached."""
+        """Return an uninitialised array whose memory nothing else can still reach."""
         memory = self._spare.pop() if self._spare else self._allocate()
         # As `memory` is no array, NumPy makes `array` the base of all its views: it outlives them.
         array = np.frombuffer(memory, np.float32)

@@ -21,7 +21,7 @@ _check: ContextVar[Callable[[], None]] = ContextVar("check", default=lambda: Non
 
 
 def core_count() -> int:
-    """The number of cores that this process may use, within its container's quota."""
+    """Return the number of cores that this process may use, within its container's quota."""
     import loky  # Not at the top: it is slow to import, and many programs never ask.
 
     return min(loky.cpu_count(), _MOST_THREADS)
@@ -38,7 +38,7 @@ def new_stop_flag() -> StopFlag:
 
 @functools.cache
 def pool() -> ThreadPoolExecutor:
-    """The process's thread pool. Its threads start only when needed."""
+    """Return the process's thread pool. Its threads start only when needed."""
     return ThreadPoolExecutor(_MOST_THREADS, thread_name_prefix="scorpion")
 
 

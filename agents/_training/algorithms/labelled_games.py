@@ -78,7 +78,7 @@ class LabelledGames:
             self.labels /= 1 + np.bincount(rows, minlength=len(self.labels))[:, None]
 
     def _offered_actions(self) -> NDArray[np.int16]:
-        """The ordinary action that each of the network's outputs plays, or -1 if not on offer."""
+        """Return the ordinary action that each output plays, or -1 if it is not on offer."""
         if OBSERVATIONS[self._env.observation].has_slots:
             return self.positions.slot_actions(self._env.reveal_hidden)
         listed = self.positions.slot_actions()

@@ -35,7 +35,7 @@ class Muon(torch.optim.Optimizer):
 
 
 def make_optimisers(network: Network) -> list[torch.optim.Optimizer]:
-    """Optimisers for all of `network`. The caller sets their learning rate, the same for both."""
+    """Make the optimisers for all of `network`. The caller sets their learning rate."""
     weights: list[Tensor] = [weight for weight in network.parameters() if weight.requires_grad]
     if not isinstance(network, CardGraph):
         return [_adam(weights)]

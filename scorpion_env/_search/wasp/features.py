@@ -40,7 +40,7 @@ _sizes: list[int] = []
 
 
 def _numbered(*shape: int) -> Bag:
-    """A new feature for each combination of a few small numbers."""
+    """Number a new feature for each combination of a few small numbers."""
     _sizes.append(int(np.prod(shape)))
     return np.arange(sum(_sizes[:-1]), sum(_sizes), dtype=np.int16).reshape(shape)
 

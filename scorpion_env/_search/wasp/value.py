@@ -24,7 +24,7 @@ BIAS, OUTPUT, ROWS = range(FEATURES + WIDTH, FEATURES + WIDTH + 3)
 
 @intrinsic
 def add_row(typing_context: Any, total: Any, row: Any, factor: Any) -> Any:
-    """`total += row * factor` for `WIDTH` floats as one vector, which Numba would unroll."""
+    """Compute `total += row * factor` on `WIDTH` floats as one vector, which Numba would unroll."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = ir.VectorType(ir.FloatType(), WIDTH)
