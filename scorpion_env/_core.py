@@ -17,6 +17,7 @@ from ._game.observation import OBSERVATIONS
 from ._game.replies import final_answer
 from ._game.rules import check_rules
 from ._game.typed_rules import rules_in_words
+from ._game.variants import game_of
 from ._render import picture
 from ._search.ceiling import deal_bounds
 from ._search.comparison import compare_move
@@ -28,6 +29,7 @@ from ._solver.census import census_verdicts
 from ._solver.tables import SPLITS, check_decidable, read_table, table_size, write_table
 from ._support.checks import InputError, SetupError, flag, one_of, whole_number
 from ._support.files import shipped, write_atomically
+from ._support.ids import IDS
 from ._support.intrinsics import scratch
 from ._support.jit import kernel
 from ._support.recycler import Recycler

@@ -9,6 +9,15 @@ from scorpion_env._core import OBSERVATIONS
 
 from .nodes import CARD_MOVES, FEATURE_COUNT, KNOTS, LINK_COUNT
 
+KINDS: dict[str, tuple[str, ...]] = {
+    "graph": ("cards",),
+    "slots": ("moves",),
+    "graph-slots": ("cards",),
+    "mlp": tuple(OBSERVATIONS),
+    "custom": tuple(OBSERVATIONS),
+}
+"""The observations that each kind of network can read."""
+
 LEAST_WIDTH = 6
 MAX_WIDTH = 2048
 MAX_LAYERS = 64

@@ -8,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 from scorpion_env import Rules
 from scorpion_env._core import OBSERVATIONS, STANDARD_FACE_DOWN, InputError, check_face_down
 
-from .._networks.architecture import MAX_LAYERS, MAX_WIDTH, Architecture
+from .._networks.architecture import KINDS, MAX_LAYERS, MAX_WIDTH, Architecture
 from .._storage.weights import CUSTOM
 from .._support.numbers import read_number, read_whole
 from .algorithms import ALGORITHMS
@@ -57,9 +57,9 @@ Positive = Annotated[Number, Field(gt=0)]
 
 
 if TYPE_CHECKING:
-    _ObservationName = str
+    _ObservationName = _NetworkKind = str
 else:
-    _ObservationName = Literal[*OBSERVATIONS]
+    _ObservationName, _NetworkKind = Literal[*OBSERVATIONS], Literal[*KINDS]
 
 
 class Section(BaseModel):
@@ -112,7 +112,7 @@ class Env(Section):
 class Network(Section):
     """The shape of the network."""
 
-    kind: Annotated[Literal["graph", "mlp", "custom"], _ANY_CASE] = "graph"
+    kind: Annotated[_NetworkKind, _ANY_CASE] = "graph"
     width: Annotated[Whole, Field(ge=6, le=MAX_WIDTH)] = 24
     layers: Annotated[Count, Field(le=MAX_LAYERS)] = 3
     knots: bool = False
@@ -203,7 +203,7 @@ class Config(Section):
             observation=env.observation,
             rules=env.rules,
             reveal_hidden=env.reveal_hidden,
-            knots=self.network.knots and self.network.kind == "graph",
+            knots=self.network.knots and self.network.kind.startswith("graph"),
         )
 
     def resolved(self) -> dict[str, Any]:
@@ -226,8 +226,8 @@ class Config(Section):
             )
         if self.seeds and len(set(self.seeds)) < len(self.seeds):
             raise InputError("seeds names a seed twice")
-        if self.network.kind == "graph" and self.env.observation != "cards":
-            raise InputError("network.kind graph needs env.observation cards")
+        if self.env.observation not in (reads := KINDS[self.network.kind]):
+            raise InputError(f"network.kind {self.network.kind} needs env.observation {reads[0]}")
         return self
 
     @model_validator(mode="after")
