@@ -26,6 +26,10 @@ POOL_COUNT = 4  # sums over the cards before and after a card, in its column and
 POOL_SCALE = 0.25
 NORM_EPSILON = 1e-5
 
+TABLE_FEATURES, SLOT_FEATURES = 5, 11  # of the observation `moves`
+
+Shapes = dict[str, tuple[int, ...]]
+
 
 @dataclass(frozen=True)
 class Architecture:
@@ -49,6 +53,10 @@ class Architecture:
         return OBSERVATIONS[self.observation].actions(self.rules, self.reveal_hidden)
 
     @property
+    def has_graph(self) -> bool:
+        return self.kind in ("graph", "graph-slots")
+
+    @property
     def features(self) -> int:
         """How many features of each card it reads."""
         return FEATURE_COUNT if self.knots else KNOTS
@@ -68,21 +76,32 @@ class Architecture:
         """The size of a card's message to its column and its chain."""
         return self.width // 6
 
-    def shapes(self) -> dict[str, tuple[int, ...]]:
+    def shapes(self) -> Shapes:
         """Return each array's shape by name. A matrix is (inputs, outputs), stacked by layer."""
+        if self.kind == "graph-slots":
+            return self._graph_shapes() | _slot_shapes(32, 1)
+        if self.kind == "slots":
+            return _slot_shapes(self.width, self.layers)
         return self._graph_shapes() if self.kind == "graph" else self._mlp_shapes()
 
     def can_start_from(self, other: "Architecture") -> bool:
         """Return whether the arrays of `other` fit. A card graph can gain layers and knots."""
-        if self.kind == other.kind == "graph":
-            return (
-                self.width == other.width
-                and self.layers >= other.layers
-                and self.knots >= other.knots
-            )
-        return self.shapes() == other.shapes()
+        if self.kind != other.kind or self.observation != other.observation:
+            return False
+        if self.has_graph:
+            grows = self.layers >= other.layers and self.knots >= other.knots
+            return self.width == other.width and grows
+        return self.kind == "custom" or self.shapes() == other.shapes()
 
-    def _graph_shapes(self) -> dict[str, tuple[int, ...]]:
+    def __str__(self) -> str:
+        reads = f"the observation {self.observation}" + " with reveal_hidden" * self.reveal_hidden
+        if self.kind == "custom":
+            return f"a network of your own over {reads}"
+        size = f"width {self.width} and {self.layers} layers" + " with knots" * self.knots
+        wasp = self.kind == "mlp" and self.rules.any_card_fills_gap
+        return f"a {self.kind} of {size} over {reads}" + " for any_card_fills_gap" * wasp
+
+    def _graph_shapes(self) -> Shapes:
         width, layers = self.width, self.layers
         return {
             "embed": (self.features, width),
@@ -96,7 +115,7 @@ class Architecture:
             "table_head": (width, 3),  # the same two for the stock, then the value
         }
 
-    def _mlp_shapes(self) -> dict[str, tuple[int, ...]]:
+    def _mlp_shapes(self) -> Shapes:
         inputs = self.observation_space.high.size
         return {
             "scale": (inputs,),
@@ -105,3 +124,18 @@ class Architecture:
             "mix_bias": (self.layers, self.width),
             "head": (self.width, self.actions + 1),  # the policy, then the value
         }
+
+
+def _slot_shapes(width: int, layers: int) -> Shapes:
+    summary = width + TABLE_FEATURES
+    return {
+        "slot_embed": (SLOT_FEATURES + TABLE_FEATURES, width),
+        "slot_embed_bias": (width,),
+        "slot_own": (layers, width, width),
+        "slot_others": (layers, summary, width),
+        "slot_bias": (layers, width),
+        "slot_head": (width, 1),
+        "slot_value": (summary, width),
+        "slot_value_bias": (width,),
+        "slot_value_head": (width, 1),
+    }

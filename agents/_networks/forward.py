@@ -1,37 +1,164 @@
-"""The networks in NumPy, for play. A test holds them equal to the torch modules that train."""
+"""What each kind of network computes, written once for NumPy's arrays and for torch's tensors.
+
+A network maps observations to logits `(n, actions)`, not masked, and values `(n,)`.
+"""
+
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
-from scorpion_env._core import card_graphs
+from scorpion_env import Positions
+from scorpion_env._core import CARDS, COLUMNS, DEAL, STOCK_SIZE, card_graphs
 
-from .architecture import Architecture
-from .nodes import CARD_MOVES, STOCK_LEFT, action_slots
+from .architecture import SLOT_FEATURES, TABLE_FEATURES, Architecture
+from .nodes import CARD_MOVES, COLUMN, STOCK_LEFT, action_slots
 from .passes import CompiledLayers
-from .vectors import Floats
 
-Arrays = dict[str, Floats]
+Array = Any  # of NumPy or of torch
+Arrays = dict[str, np.ndarray]
+Weights = Mapping[str, Array]
+
+LABELLED = "labelled"
+"""A flag among the arrays. It marks what `teacher` and `reinforce` stored up to version 2 of the
+weights: their value head gives log odds, and they know only the leftmost of the gaps that are alike."""
+
+_NEVER = 1e4  # taken from a logit, it leaves no probability
+_FILLED = np.array([1, 2, 1] + [0] * (SLOT_FEATURES - 3), np.float32)
+"""Positive for a slot that joins, fills a gap or deals. A move to a gap may undo a join, as -1."""
+
+
+class Operations:
+    """The few operations that NumPy and torch spell differently. These are NumPy's."""
+
+    def relu(self, x: Array) -> Array:
+        return np.maximum(x, 0)
+
+    def sigmoid(self, x: Array) -> Array:
+        return (1 + np.tanh(x / 2)) / 2
+
+    def dense(self, x: Array, matrix: Array, bias: Array) -> Array:
+        return x @ matrix + bias
+
+    def join(self, *columns: Array) -> Array:
+        return np.concatenate(columns, 1)
+
+    def gather(self, x: Array, columns: Array) -> Array:
+        return np.take_along_axis(x, columns, 1)
+
+    def select(self, x: Array, rows: Array) -> Array:
+        return x.take(rows, 0)
+
+    def nonzero(self, flags: Array) -> Array:
+        return np.flatnonzero(flags)
+
+    def sum_into(self, size: int, rows: Array, x: Array) -> Array:
+        """Add each row of `x` to that of `size` rows which `rows` names. Equal ones are adjacent."""
+        sums, starts = np.zeros((size, x.shape[1]), x.dtype), self.nonzero(np.diff(rows, prepend=-1))
+        sums[rows[starts]] = np.add.reduceat(x, starts)
+        return sums
+
+    def to_numpy(self, x: Array) -> np.ndarray:
+        return x
+
+    def from_numpy(self, x: np.ndarray, like: Array) -> Array:
+        """Return `x` on the device of `like` and, if it holds floats, in its precision."""
+        return x
+
+    def card_states(self, shape: Architecture, weights: Weights, cards: Array) -> tuple[Array, ...]:
+        """Return the graphs of observations, each card's last state, and their mean and maximum."""
+        graphs = card_graphs(cards)
+        padded = CompiledLayers(shape, weights).forward(graphs)
+        return graphs, *(array[..., : shape.width] for array in padded)
 
 
 def forward(
-    architecture: Architecture, arrays: Arrays, observations: Floats
-) -> tuple[Floats, Floats]:
-    """Return the logits `(n, actions)` and the values `(n,)` of one or more observations."""
-    if architecture.kind == "mlp":
-        return _mlp(arrays, observations)
-    graphs = card_graphs(observations)
-    padded = CompiledLayers(architecture, arrays).forward(graphs)
-    cards, summary = (array[..., : architecture.width] for array in padded)
-    summary = summary.reshape(len(graphs), -1)
-    table = np.maximum(summary @ arrays["table"] + arrays["table_bias"], 0) @ arrays["table_head"]
-    moves = (cards @ arrays["card_head"][:, :CARD_MOVES]).reshape(len(cards), -1)
-    slots = action_slots(architecture.actions)[graphs[:, 0, STOCK_LEFT]]
-    logits = np.take_along_axis(np.concatenate([moves, table[:, :1]], axis=1), slots, axis=1)
-    return logits, table[:, -1]
+    shape: Architecture, weights: Weights, observations: Array, ops: Operations | None = None
+) -> tuple[Array, ...]:
+    """Return logits and values, and then from a graph its logits of the solver's labels."""
+    network = _graph if shape.has_graph else _slots if shape.kind == "slots" else _mlp
+    ops = ops or Operations()
+    logits, values, *labels = network(ops, shape, weights, observations)
+    if shape.kind in ("graph", "mlp"):
+        values = weights[LABELLED] * ops.sigmoid(values) + (1 - weights[LABELLED]) * values
+    return logits, values, *labels
 
 
-def _mlp(arrays: Arrays, observations: Floats) -> tuple[Floats, Floats]:
-    hidden = observations.reshape(len(observations), -1) * arrays["scale"]
-    for matrix, bias in zip([arrays["embed"], *arrays["mix"]], arrays["mix_bias"], strict=True):
-        hidden = np.maximum(hidden @ matrix + bias, 0)
-    outputs = hidden @ arrays["head"]
+def _mlp(ops: Operations, shape: Architecture, w: Weights, seen: Array) -> tuple[Array, ...]:
+    """A stack of dense layers over the observation, each feature divided by its bound."""
+    hidden = seen.reshape(-1, len(w["scale"])) * w["scale"]
+    for matrix, bias in zip([w["embed"], *w["mix"]], w["mix_bias"], strict=True):
+        hidden = ops.relu(ops.dense(hidden, matrix, bias))
+    outputs = hidden @ w["head"]
     return outputs[:, :-1], outputs[:, -1]
+
+
+def _slots(ops: Operations, shape: Architecture, w: Weights, moves: Array) -> tuple[Array, ...]:
+    """One small network for every slot of `moves`. In each layer a slot sees the sum of all."""
+    count, size = len(moves), (moves.shape[1] - TABLE_FEATURES) // SLOT_FEATURES
+    table, slots = moves[:, :TABLE_FEATURES], moves[:, TABLE_FEATURES:].reshape(-1, SLOT_FEATURES)
+    # Most slots are empty, so the filled ones of all rows are gathered into one matrix.
+    is_filled = slots @ ops.from_numpy(_FILLED, slots) > 0
+    filled = ops.nonzero(is_filled)
+    rows, divisor = filled // size, is_filled.reshape(count, size).sum(1)[:, None] + 2
+    features = ops.join(ops.select(slots, filled), ops.select(table, rows))
+    each = ops.relu(ops.dense(features, w["slot_embed"], w["slot_embed_bias"]))
+    for own, others, bias in zip(w["slot_own"], w["slot_others"], w["slot_bias"], strict=True):
+        summary = ops.join(ops.sum_into(count, rows, each) / divisor, table)
+        each = ops.relu(ops.dense(each, own, ops.select(ops.dense(summary, others, bias), rows)))
+    logits = ops.sum_into(count * size, filled, each @ w["slot_head"]).reshape(count, size)
+    hidden = ops.relu(ops.dense(summary, w["slot_value"], w["slot_value_bias"]))
+    return logits, (hidden @ w["slot_value_head"])[:, 0]
+
+
+def _graph(ops: Operations, shape: Architecture, w: Weights, seen: Array) -> tuple[Array, ...]:
+    """Cards pass messages along their links, and then each scores its own moves.
+
+    No weight belongs to a suit, so renaming the suits only renames the outputs.
+    """
+    graphs, cards, summary = ops.card_states(shape, w, seen)
+    summary = summary.reshape(-1, 2 * shape.width)
+    table = ops.relu(ops.dense(summary, w["table"], w["table_bias"])) @ w["table_head"]
+    places = ops.from_numpy(action_slots(shape.actions), cards)
+    stock_left = graphs[:, :1, STOCK_LEFT] > 0
+    places = places[0] + stock_left * (places[1] - places[0])
+
+    def scores(head: int) -> Array:
+        moves = cards @ w["card_head"][:, head * CARD_MOVES : (head + 1) * CARD_MOVES]
+        return ops.join(moves.reshape(-1, CARDS * CARD_MOVES), table[:, head : head + 1])
+
+    policy, values = scores(0), table[:, -1]
+    if shape.kind == "graph-slots":
+        more_policy, more_values = _slots_beside(ops, shape, w, seen, places)
+        policy, values = policy + more_policy, values + more_values
+    logits = ops.gather(policy, places)
+    if shape.rules.any_card_fills_gap:  # Elsewhere the highest logit is played, so the leftmost.
+        logits = logits - _NEVER * w[LABELLED] * _repeated_gaps(ops, shape, graphs, stock_left)
+    return logits, values, ops.gather(scores(1), places)
+
+
+def _slots_beside(
+    ops: Operations, shape: Architecture, w: Weights, seen: Array, places: Array
+) -> tuple[Array, Array]:
+    """Work `moves` out from `cards`; return the slots' logits in a graph's order, and values."""
+    positions = Positions.from_observations(ops.to_numpy(seen), shape.rules)
+    logits, values = _slots(ops, shape, w, ops.from_numpy(positions.observe("moves"), w["table"]))
+    actions = positions.slot_actions()
+    rows, slots = (actions >= 0).nonzero()
+    rows, slots, actions = (
+        ops.from_numpy(index.astype(np.int64), places) for index in (rows, slots, actions[rows, slots])
+    )
+    size = CARDS * CARD_MOVES + 1
+    targets = rows * size + places[rows, actions]
+    return ops.sum_into(len(seen) * size, targets, logits[rows, slots, None]).reshape(-1, size), values
+
+
+def _repeated_gaps(ops: Operations, shape: Architecture, graphs: Array, stock_left: Array) -> Array:
+    """Mark the actions to a gap that is like one further left, `(n, actions)`."""
+    columns = ops.from_numpy(np.arange(COLUMNS), graphs)
+    gaps = ~(graphs[:, :, COLUMN, None] == columns).any(1)
+    under, plain = gaps & stock_left & (columns < STOCK_SIZE), gaps & ~(stock_left & (columns < STOCK_SIZE))
+    repeated = under & (under.cumsum(1) > 1) | plain & (plain.cumsum(1) > 1)
+    # Column 0 never repeats a gap, so it also stands for the joins and the deal.
+    targets = (np.arange(shape.actions) - DEAL - 1).clip(0) % COLUMNS
+    return repeated[:, ops.from_numpy(targets, graphs)]

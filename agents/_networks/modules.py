@@ -1,58 +1,95 @@
-"""The networks in torch, for training."""
+"""The networks as torch modules."""
 
 import contextlib
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from scorpion_env._core import card_graphs
-
 from .architecture import Architecture
-from .forward import Arrays
-from .layers import Stack
-from .nodes import CARD_MOVES, FEATURE_SCALES, STOCK_LEFT, action_slots
+from .forward import LABELLED, Arrays, Operations, Weights, forward
 from .torch_layers import pass_messages
 from .torch_ops import graphs_of
 
-_NEVER = -1e8  # the logit of an action that is not offered
+
+class _Torch(Operations):
+    def relu(self, x: Tensor) -> Tensor:
+        return x.relu()
+
+    def sigmoid(self, x: Tensor) -> Tensor:
+        return x.sigmoid()
+
+    def dense(self, x: Tensor, matrix: Tensor, bias: Tensor) -> Tensor:
+        return torch.addmm(bias, x, matrix)
+
+    def join(self, *columns: Tensor) -> Tensor:
+        return torch.cat(columns, 1)
+
+    def gather(self, x: Tensor, columns: Tensor) -> Tensor:
+        return x.gather(1, columns)
+
+    def select(self, x: Tensor, rows: Tensor) -> Tensor:
+        return x.index_select(0, rows)
+
+    def nonzero(self, flags: Tensor) -> Tensor:
+        return flags.nonzero()[:, 0]
+
+    def sum_into(self, size: int, rows: Tensor, x: Tensor) -> Tensor:
+        return x.new_zeros(size, x.shape[1]).index_add_(0, rows, x)
+
+    def to_numpy(self, x: Tensor) -> np.ndarray:
+        return x.detach().float().cpu().numpy()
+
+    def from_numpy(self, x: np.ndarray, like: Tensor) -> Tensor:
+        return torch.tensor(x, dtype=like.dtype if x.dtype.kind == "f" else None, device=like.device)
+
+    def card_states(self, shape: Architecture, weights: Weights, cards: Tensor) -> tuple[Tensor, ...]:
+        graphs = graphs_of(cards)
+        return graphs, *pass_messages(shape, graphs, weights)
 
 
-class Outputs(NamedTuple):
-    """All that a network predicts, as logits."""
-
-    policy: Tensor
-    keeps: Tensor | None  # for each action, that the game is still winnable after it
-    value: Tensor
+TORCH = _Torch()
 
 
 class Network(nn.Module):
-    """Observations in; logits `(n, actions)` and values `(n,)` out."""
+    """One of our networks. Observations go in; logits `(n, actions)` and values `(n,)` come out."""
 
     def __init__(self, architecture: Architecture) -> None:
         super().__init__()
         self.architecture = architecture
+        self.observation, self.reveal_hidden = architecture.observation, architecture.reveal_hidden
         self.weights = nn.ParameterDict(
             {name: _initial(name, shape) for name, shape in architecture.shapes().items()}
         )
+        if "scale" in self.weights:
+            self.weights["scale"].copy_(torch.tensor(1 / architecture.observation_space.high.ravel()))
+        self.register_buffer(LABELLED, torch.zeros(()))
+        self.register_load_state_dict_pre_hook(_with_the_flag)
 
-    def encode(self, observations: np.ndarray) -> np.ndarray:
-        """Turn observations into the input of `read`, once for a position that is used often."""
-        return observations
+    def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
+        logits, values, *_ = self.outputs(observations)
+        return logits, values
 
-    def read(self, inputs: Tensor, labels: bool = False) -> Outputs:
-        """Predict from encoded positions. With `labels`, a card graph predicts the solver's too."""
-        policy, value = self(inputs)
-        return Outputs(policy, None, value)
+    def outputs(self, observations: Tensor) -> tuple[Tensor, ...]:
+        """Return logits and values, and then from a graph its logits of the solver's labels."""
+        return forward(self.architecture, self._tensors(), observations, TORCH)
 
     def arrays(self) -> Arrays:
-        """Return a copy of the weights, as the NumPy networks take them."""
-        return {name: array.detach().cpu().numpy().copy() for name, array in self.weights.items()}
+        """Return a copy of the weights, as files hold them."""
+        return {name: as_array(tensor) for name, tensor in self._tensors().items()}
 
     def load_arrays(self, arrays: Arrays) -> None:
-        self.weights.load_state_dict({name: torch.tensor(arrays[name]) for name in arrays})
+        """Load weights, also of a smaller card graph: extra layers and features start at zero."""
+        with torch.no_grad():
+            for name, tensor in self._tensors().items():
+                if name in ("embed", "write"):
+                    tensor.zero_()
+                tensor[tuple(map(slice, arrays[name].shape))] = tensor.new_tensor(arrays[name])
+
+    def _tensors(self) -> dict[str, Tensor]:
+        return dict(self.weights.items()) | {LABELLED: getattr(self, LABELLED)}
 
 
 def _initial(name: str, shape: tuple[int, ...]) -> nn.Parameter:
@@ -62,75 +99,15 @@ def _initial(name: str, shape: tuple[int, ...]) -> nn.Parameter:
     return nn.Parameter(torch.randn(shape) * gain / shape[-2] ** 0.5)
 
 
-class Mlp(Network):
-    """A plain stack of dense layers over the observation, each feature divided by its bound."""
-
-    def __init__(self, architecture: Architecture) -> None:
-        super().__init__(architecture)
-        self.weights["scale"].copy_(torch.tensor(1 / architecture.observation_space.high.ravel()))
-
-    def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
-        weights = self.weights
-        hidden = observations.flatten(1) * weights["scale"]
-        matrices = [weights["embed"], *weights["mix"]]
-        for matrix, bias in zip(matrices, weights["mix_bias"], strict=True):
-            hidden = torch.addmm(bias, hidden, matrix).relu()
-        outputs = hidden @ weights["head"]
-        return outputs[:, :-1], outputs[:, -1]
+def _with_the_flag(module: nn.Module, state: dict[str, Tensor], prefix: str, *_: Any) -> None:
+    """Let a `state_dict` that was saved without the flag give the outputs that it gave then."""
+    state.setdefault(prefix + LABELLED, torch.zeros(()))
 
 
-class CardGraph(Network):
-    """A graph neural network: cards pass messages along their links, with shared weights.
-
-    No weight belongs to a suit, so renaming the suits only renames the outputs.
-    """
-
-    feature_scales: Tensor
-    slots: Tensor
-
-    def __init__(self, architecture: Architecture) -> None:
-        super().__init__(architecture)
-        slots = action_slots(architecture.actions)
-        self.register_buffer("slots", torch.tensor(slots), persistent=False)
-        self.register_buffer(
-            "feature_scales",
-            torch.tensor(FEATURE_SCALES[: architecture.features]),
-            persistent=False,
-        )
-
-    def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
-        outputs = self.read(graphs_of(observations))
-        return outputs.policy, outputs.value
-
-    def features(self, observations: Tensor) -> Tensor:
-        """Return each card's last state, `(n, 52, width)`."""
-        return self._states(graphs_of(observations))[0].contiguous()
-
-    def load_arrays(self, arrays: Arrays) -> None:
-        """Load weights, also of a smaller card graph: extra layers and features start at zero."""
-        grown = self.arrays()
-        grown["embed"][:] = grown["write"][:] = 0
-        for name, array in grown.items():
-            array[: len(arrays[name])] = arrays[name]
-        super().load_arrays(grown)
-
-    def encode(self, observations: np.ndarray) -> np.ndarray:
-        return card_graphs(observations)
-
-    def read(self, inputs: Tensor, labels: bool = False) -> Outputs:
-        weights, inputs = self.weights, inputs.byte()
-        cards, summary = self._states(inputs)
-        with torch.autocast(inputs.device.type, enabled=False):
-            table = torch.addmm(weights["table_bias"], summary.flatten(1), weights["table"]).relu()
-            table = table @ weights["table_head"]
-            heads = weights["card_head"].split(CARD_MOVES, 1)[: 1 + labels]
-            slots = self.slots[inputs[:, 0, STOCK_LEFT].long()]
-            logits = [logits_of(cards @ head, table[:, n], slots) for n, head in enumerate(heads)]
-        return Outputs(logits[0], logits[1] if labels else None, table[:, -1])
-
-    def _states(self, graphs: Tensor) -> tuple[Tensor, Tensor]:
-        weights = [self.weights[name] for name in Stack._fields]
-        return pass_messages(self.architecture, graphs, self.feature_scales, weights)
+def as_array(tensor: Tensor) -> np.ndarray:
+    """Return an exact copy. NumPy has no bfloat16, so that becomes float32."""
+    exact = tensor.float() if tensor.dtype == torch.bfloat16 else tensor
+    return exact.detach().cpu().numpy().copy()
 
 
 def device_of(module: nn.Module) -> torch.device:
@@ -139,29 +116,22 @@ def device_of(module: nn.Module) -> torch.device:
 
 
 @contextlib.contextmanager
-def evaluating(module: nn.Module) -> Iterator[None]:
-    """Use evaluation mode and no gradients, then restore the modes and torch's random state."""
+def evaluating(module: nn.Module, seed: int | None = None) -> Iterator[None]:
+    """Use evaluation mode and no gradients, then restore the modes and torch's random state.
+
+    A `seed` fixes the random numbers that the module draws, on the processor and on its GPU.
+    """
     device, modes = device_of(module), [(part, part.training) for part in module.modules()]
+    gpus = [device] if device.type == "cuda" else []
     try:
         module.eval()
-        with torch.no_grad(), torch.random.fork_rng([device] if device.type == "cuda" else []):
+        with torch.no_grad(), torch.random.fork_rng(gpus):
+            if seed is not None:
+                torch.default_generator.manual_seed(seed)
+                for gpu in gpus:
+                    with torch.cuda.device(gpu):
+                        torch.cuda.manual_seed(seed)
             yield
     finally:
         for part, training in modes:
             part.training = training
-
-
-def logits_of(moves: Tensor, stock: Tensor, slots: Tensor) -> Tensor:
-    """Put the scores of each card's moves, and the stock's, in the order of the actions."""
-    return torch.cat([moves.flatten(1), stock[:, None]], 1).gather(1, slots)
-
-
-def masked_log_policy(logits: Tensor, masks: Tensor) -> Tensor:
-    return logits.masked_fill(~masks, _NEVER).log_softmax(1)
-
-
-def sample(log_policy: Tensor) -> Tensor:
-    """Sample an action for each row, `(n,)`. Rounding cannot choose one of probability 0."""
-    cumulative = log_policy.exp().cumsum(1)
-    uniform = torch.rand_like(cumulative[:, :1]) * cumulative[:, -1:]
-    return ((cumulative >= uniform) & (cumulative > 0)).byte().argmax(1)

@@ -64,8 +64,7 @@ def _define(
     torch.library.impl(
         operator, "meta", lambda rows: rows.new_empty((rows.shape[0], *shape), dtype=dtype)
     )
-    if hasattr(torch.library, "register_vmap"):  # Before torch 2.5, vmap loops over the batches.
-        torch.library.register_vmap(operator, of_batches)
+    torch.library.register_vmap(operator, of_batches)
 
 
 _define(

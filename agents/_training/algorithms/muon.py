@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from ..._networks.modules import CardGraph, Network
+from ..._networks.modules import Network
 
 MOMENTUM = 0.95
 WEIGHT_DECAY = 0.03
@@ -37,7 +37,7 @@ class Muon(torch.optim.Optimizer):
 def make_optimisers(network: Network) -> list[torch.optim.Optimizer]:
     """Make the optimisers for all of `network`. The caller sets their learning rate."""
     weights: list[Tensor] = [weight for weight in network.parameters() if weight.requires_grad]
-    if not isinstance(network, CardGraph):
+    if not (isinstance(network, Network) and network.architecture.has_graph):
         return [_adam(weights)]
     stacks = [weight for weight in weights if weight.ndim == 3]
     return [Muon(stacks), _adam([weight for weight in weights if weight.ndim < 3])]
