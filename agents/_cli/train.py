@@ -12,6 +12,7 @@ from ._options import Count
 @click.command()
 @click.argument("config")
 @click.option("--out", metavar="DIR", help="A new or empty folder.  [default: runs/NAME]")
+@click.option("--env", metavar="ID", help="The game, such as Wasp-v0.  [default: the config's]")
 @click.option(
     "--set",
     "settings",
@@ -26,6 +27,7 @@ from ._options import Count
 def train(
     config: str,
     out: str | None,
+    env: str | None,
     settings: tuple[str, ...],
     resume: bool,
     network: str | None,
@@ -48,7 +50,7 @@ def train(
     code = {option: import_named(name) for option, name in names.items()}
     try:
         result = runs.train(
-            config, out, overrides=overrides, resume=resume, workers=workers, **code
+            config, out, env=env, overrides=overrides, resume=resume, workers=workers, **code
         )
     except (KeyboardInterrupt, OSError) as error:
         notes = getattr(error, "__notes__", [])

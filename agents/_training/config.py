@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from scorpion_env import Rules
-from scorpion_env._core import OBSERVATIONS, STANDARD_FACE_DOWN, InputError, check_face_down
+from scorpion_env._core import (
+    IDS,
+    OBSERVATIONS,
+    STANDARD_FACE_DOWN,
+    InputError,
+    check_face_down,
+    game_of,
+)
 
 from .._networks.architecture import KINDS, MAX_LAYERS, MAX_WIDTH, Architecture
 from .._storage.weights import CUSTOM
@@ -17,7 +24,8 @@ from .settings import plain_settings
 
 MAX_POSITIONS = 4_000_000  # that an algorithm may hold in memory at once
 SECTION_OF = {name: entry.section for name, entry in ALGORITHMS.items()} | {CUSTOM: "settings"}
-_IDLE_KEYWORDS = {"split", "on_illegal", "render_mode"}
+_IDLE_KEYWORDS = {"id", "split", "render_mode"}
+GAME_KEYS = ("any_card_fills_gap", "deal_only_when_stuck", "face_down")
 
 
 def _algorithm(value: Any) -> str:
@@ -71,6 +79,7 @@ class Section(BaseModel):
 class Env(Section):
     """The games to learn from. All but `games` are keywords of the environment."""
 
+    id: str | None = None
     games: Annotated[Count, Field(le=65_536)] = 64
     any_card_fills_gap: bool = False
     deal_only_when_stuck: bool = False
@@ -81,9 +90,23 @@ class Env(Section):
     observation: Annotated[_ObservationName, _ANY_CASE] = "cards"
     reveal_hidden: bool = False
     reward: Annotated[Literal["win", "progress"], _ANY_CASE] = "win"
-    # Training plays only legal moves and draws nothing, so these two change no run.
-    on_illegal: Annotated[Literal["ignore", "terminate", "raise"], _ANY_CASE] = "ignore"
+    on_illegal: Annotated[Literal["ignore", "terminate", "raise", "first"] | None, _ANY_CASE] = None
     render_mode: Annotated[Literal["ansi", "rgb_array"] | None, _ANY_CASE] = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_in_the_game(cls, given: Any) -> Any:
+        if isinstance(given, dict) and given.get("id") is not None:
+            game_of(given["id"])
+            return IDS[given["id"]] | given
+        return given
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        game_of(self.id, self.rules, self.face_down)
+        if self.on_illegal == "first" and self.observation != "moves":
+            raise InputError("on_illegal first needs the observation moves")
+        return self
 
     @property
     def rules(self) -> Rules:
@@ -135,7 +158,7 @@ class PolicyGradient(Section):
     entropy: Weight = 0.01
     final_entropy: Weight = 0.0
     value_weight: Weight = 0.5
-    max_grad_norm: Positive = 0.5
+    max_grad_norm: Positive | None = 0.5
 
 
 class Ppo(PolicyGradient):
@@ -215,7 +238,8 @@ class Config(Section):
         return self.model_dump(mode="json", exclude=unused)
 
     def _other_sections(self) -> set[str]:
-        return set(SECTION_OF.values()) - {SECTION_OF[self.algorithm]}
+        given = self.model_fields_set if self.algorithm == CUSTOM else set()
+        return set(SECTION_OF.values()) - {SECTION_OF[self.algorithm]} - given
 
     @model_validator(mode="after")
     def _check_general(self) -> Self:

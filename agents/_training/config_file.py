@@ -16,7 +16,7 @@ from scorpion_env._core import write_atomically
 
 from .._storage.run_folder import CONFIG_FILE, DEALS_FILE, RUN_FILE
 from .._storage.weights import CUSTOM
-from .config import SECTION_OF, Config, Network, Section
+from .config import GAME_KEYS, Config, Network, Section
 from .settings import reads_as_text
 from .yaml_text import MAX_BYTES, ConfigError, Document, KeyPath, decode, parse
 
@@ -61,11 +61,11 @@ def load_config(
         source: A file, or the settings themselves.
         overrides: Values that replace those of `source`, by their dotted keys.
         own_network: The user brings the network, so the section `network` does not apply.
-        own_algorithm: The user brings the algorithm, so the sections of ours do not apply.
+        own_algorithm: The user brings the algorithm, which may read any section.
     """
     if not isinstance(overrides, Mapping | None):
         raise ConfigError(f"overrides must be a dictionary, not {reprlib.repr(overrides)}")
-    changed = dict(flatten(overrides or {}))
+    changed = {"env.id" if key == "env" else key: value for key, value in flatten(overrides or {})}
     if isinstance(source, Path):
         name, folder, document = str(source), source.parent, _read(source)
     else:
@@ -73,9 +73,11 @@ def load_config(
         document = Document({"settings": rest.pop("settings")} if "settings" in rest else {})
         for key, value in flatten(rest):
             _set(document, key, value)
+    if isinstance(env := document.data.get("env"), str):
+        document.data["env"] = {"id": env}
+    if isinstance(env, dict) and "env.id" in changed:
+        document.data["env"] = {key: env[key] for key in env if key not in GAME_KEYS}
     if own_algorithm:
-        for section in set(SECTION_OF.values()) - {SECTION_OF[CUSTOM]}:
-            document.data.pop(section, None)
         document.data["algorithm"] = CUSTOM
         if str(changed.get("algorithm", CUSTOM)).lower() != CUSTOM:
             raise ConfigError("overrides: algorithm does not apply when you pass your own")

@@ -127,6 +127,13 @@ def _continued(folder: RunFolder, config: Config) -> Config:
         config = config.model_copy(update={"seeds": seeds})
         stored = stored.model_copy(update={"seeds": seeds})
     before, now = dict(flatten(stored.resolved())), dict(flatten(config.resolved()))
+    if "on_illegal" not in stored.env.model_fields_set:  # Up to 0.3, fewer keys were recorded.
+        before |= {
+            key: now[key]
+            for key in now
+            if key.startswith(("ppo.", "dqn.", "coach.")) and key not in before
+        }
+        before["env.on_illegal"] = now["env.on_illegal"]
     for key in now | before:
         if key not in MAY_CHANGE and before.get(key) != now.get(key):
             raise InputError(

@@ -76,6 +76,7 @@ def train(
     config: str | os.PathLike[str] | Mapping[str, Any],
     out: str | os.PathLike[str] | None = None,
     *,
+    env: str | None = None,
     overrides: Mapping[str, Any] | None = None,
     resume: bool = False,
     progress: bool = True,
@@ -90,6 +91,8 @@ def train(
             dictionary with the keys of a file.
         out: A new or empty folder for the run. By default `runs/NAME`, numbered if that is taken;
             a dictionary's name is its algorithm.
+        env: The ID of the game to learn, such as "Wasp-v0", in place of the config's rules and
+            `face_down`.
         overrides: Settings that replace the config's, such as `{"steps": 1e5, "ppo.epochs": 4}`.
         resume: Go on from the checkpoint in `out`; by default in the run folder given as `config`,
             or in this config's latest under `runs`. Any new `seeds` are added to the folder's.
@@ -114,6 +117,8 @@ def train(
         require(module, "train")
     from .config_file import find_config, load_config
 
+    if env is not None:
+        overrides = {**(overrides or {}), "env.id": env}
     source = config if isinstance(config, Mapping) else find_config(config)
     settings = load_config(source, overrides, network is not None, algorithm is not None)
     if workers is None:
