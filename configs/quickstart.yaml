@@ -1,28 +1,28 @@
-# MaskablePPO with a small card-graph network, from reward alone.
-algorithm: ppo
-steps: 1_000_000
+# Our own PPO with the slot network, from reward alone.
+algorithm: native-ppo
+steps: 2_000_000
 seed: 0
-learning_rate: 4e-3
-checkpoint_every: 100_000
+learning_rate: 1e-2
+checkpoint_every: 500_000
 
 env:
-  games: 128
+  games: 1_024
+  observation: moves
 
 network:
-  kind: graph
-  width: 24
-  layers: 2
-  knots: true
+  kind: slots
+  width: 32
+  layers: 1
 
 ppo:
-  rollout: 32
-  batch_size: 256
-  epochs: 2
-  gae_lambda: 0.85
-  entropy: 0.03
-  value_weight: 5  # A value that sees when a game is lost is what blames the right move.
-  max_grad_norm: 2
+  rollout: 16
+  batch_size: 1_024
+  epochs: 1
+  gae_lambda: 0.9
+  entropy: 0.01
+  value_weight: 2
+  max_grad_norm: null
 
 validation:
-  every: 100_000
+  every: 250_000
   deals: 1_000

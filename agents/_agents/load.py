@@ -4,25 +4,39 @@ import contextlib
 import difflib
 import inspect
 import os
+import pkgutil
 import re
-from collections.abc import Callable
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from scorpion_env import Rules
-from scorpion_env._core import InputError, check_rules, whole_number
+from scorpion_env._core import InputError, check_rules, game_of, one_of, whole_number
 
-from .._storage.baselines import WEIGHTS, baseline_files, baseline_names
+from .._storage import baselines
+from .._storage.baselines import BASELINE, WEIGHTS, baseline_files
 from .._storage.run_folder import RUN_FILE, RunFolder
-from .._storage.weights import read_weights
+from .._storage.weights import Weights, read_weights
+from .._support.extras import require
 from .._support.numbers import read_number, read_whole
 from .agent import Agent
 
 if TYPE_CHECKING:
     from .._networks.custom import NetworkFactory
 
-BUILT_IN = ("random", "stock-last", "greedy", "network", "search")
-_BASELINE = re.compile(r"([\w-]+)(?:/seed-(\d{1,10}))?(?::(.*))?")
+BUILT_IN = {
+    "random": "random:RandomAgent",
+    "stock-last": "random:StockLastAgent",
+    "greedy": "greedy:GreedyAgent",
+    "network": "trained:network_agent",
+    "search": "search:SearchAgent",
+}
+"""What makes each shipped agent, as `module:name`. It is imported only when it is chosen."""
+
+PASS_THE_NETWORK = (
+    "pass the function that makes it as network=, or as --network module:name on the command line"
+)
+_BASELINE = re.compile(rf"({BASELINE})(?:/seed-(\d{{1,10}}))?(?::(.*))?")
 
 
 def load_agent(
@@ -30,6 +44,8 @@ def load_agent(
     seed: int = 0,
     rules: Rules | None = None,
     *,
+    face_down: Sequence[int] | None = None,
+    env: str | None = None,
     network: "NetworkFactory | None" = None,
     **options: Any,
 ) -> Agent:
@@ -41,6 +57,8 @@ def load_agent(
             "search:effort=2" is "search" with `effort=2`.
         seed: Fixes the play of an agent that uses random numbers.
         rules: The rules to play by. By default a run folder's own, and else the standard ones.
+        face_down: With `rules`, it chooses the weights of a baseline that has some for each ID.
+        env: An ID such as "Wasp-v0", in place of `rules` and `face_down`.
         network: For a run that was trained with a network of your own, the function that makes it.
             Other agents ignore it.
         **options: The agent's settings, such as `effort` for `search`. A run has `weights`: "best"
@@ -49,19 +67,25 @@ def load_agent(
     Raises:
         ValueError: The name, an option or the run folder is bad, or weights are for other rules.
     """
-    seed = whole_number("seed", seed, 0)
+    seed, (rules, face_down) = whole_number("seed", seed, 0), game_of(env, rules, face_down)
+    if is_built_in(name):
+        kind, _, written = str(name).partition(":")
+        make = pkgutil.resolve_name(f"{__package__}.{BUILT_IN[kind]}")
+        parameters = inspect.signature(make).parameters
+        known = [key for key in parameters if key not in ("rules", "seed")]
+        options = _options(kind, written, options, known)
+        return make(
+            rules=check_rules(rules), **options, **{"seed": seed} if "seed" in parameters else {}
+        )
     if baseline := _find_baseline(name):
-        return _from_baseline(*baseline, rules, seed, options)
-    if not is_built_in(name):
-        return _from_folder(name, rules, seed, network, options)
-    kind, _, written = str(name).partition(":")
-    options = _parse_options(written) | options
-    make = _agent_class(kind)
-    parameters = inspect.signature(make).parameters
-    _check_options(kind, options, [key for key in parameters if key not in ("rules", "seed")])
-    if "seed" in parameters:
-        options["seed"] = seed
-    return make(rules=check_rules(rules), **options)
+        weights = _baseline_weights(*baseline, options, check_rules(rules), face_down)
+    else:
+        weights = _run_weights(name, options)
+    if rules is not None and check_rules(rules) != weights.architecture.rules:
+        raise InputError(
+            f"{name} was trained under {weights.architecture.rules}, and cannot play under {rules}"
+        )
+    return _trained_agent(name, weights, seed, network)
 
 
 def is_built_in(name: object) -> bool:
@@ -113,69 +137,58 @@ def _find_folder(name: object) -> tuple[Path, str] | None:
     return None
 
 
-def _agent_class(kind: str) -> Callable[..., Agent]:
-    if kind in ("random", "stock-last"):
-        from .random import RandomAgent, StockLastAgent
-
-        return RandomAgent if kind == "random" else StockLastAgent
-    if kind == "greedy":
-        from .greedy import GreedyAgent
-
-        return GreedyAgent
-    if kind == "search":
-        from .search import SearchAgent
-
-        return SearchAgent
-    from .trained import NetworkAgent
-
-    return NetworkAgent
-
-
-def _from_baseline(
+def _baseline_weights(
     name: str,
     trained_by: int | None,
     written: str,
-    rules: Rules | None,
-    seed: int,
     options: dict[str, Any],
-) -> Agent:
-    files, options = baseline_files(WEIGHTS, name), _parse_options(written) | options
+    rules: Rules,
+    face_down: object,
+) -> Weights:
+    files = baseline_files(WEIGHTS, baselines.baseline_for(name, rules, face_down))
     if trained_by not in files:
         seeds = ", ".join(f"{name}/seed-{number}" for number in files)
         raise InputError(f"the baseline {name} holds several seeds; name one of {seeds}")
-    if options not in ({}, {"weights": "final"}):
-        raise InputError(f"the baseline {name} has only its final weights, and no other option")
-    from .trained import trained_agent
-
-    return trained_agent(name, read_weights(files[trained_by]), rules and check_rules(rules), seed)
+    if _options(name, written, options, ["weights"]).get("weights", "final") != "final":
+        raise InputError(f"the baseline {name} has only its final weights")
+    return baselines.for_dealing(read_weights(files[trained_by]), rules)
 
 
-def _from_folder(
-    name: object,
-    rules: Rules | None,
-    seed: int,
-    network: "NetworkFactory | None",
-    options: dict[str, Any],
-) -> Agent:
+def _run_weights(name: object, options: dict[str, Any]) -> Weights:
     if not isinstance(name, str | os.PathLike):
         raise InputError(f"an agent's name must be text or a path, not {name!r}")
     if (found := _find_folder(name)) is None:
-        known = [*BUILT_IN, *baseline_names(WEIGHTS)]
+        known = [*BUILT_IN, *baselines.baseline_names(WEIGHTS)]
         close = difflib.get_close_matches(str(name).partition(":")[0].lower(), known, n=1)
         raise InputError(
             f"'{name}' is neither an agent ({', '.join(BUILT_IN)}) nor a run folder"
             + (f"; did you mean '{close[0]}'?" if close else "")
         )
-    path, written = found
-    options = _parse_options(written) | options
-    _check_options("a run folder", options, ["weights"])
-    from .trained import load_run
-
-    return load_run(path, None if rules is None else check_rules(rules), seed, network, **options)
+    which = _options("a run folder", found[1], options, ["weights"]).get("weights", "best")
+    final, folder = one_of("weights", which, ("best", "final")) == "final", RunFolder.open(found[0])
+    return folder.final_weights() if final else folder.weights()
 
 
-def _parse_options(text: str) -> dict[str, Any]:
-    """Read `key=value,key=value`."""
+def _trained_agent(name: object, weights: Weights, seed: int, network: Any) -> Agent:
+    from .trained import WASP_VALUE, TrainedAgent, WaspValueAgent
+
+    if not weights.is_custom:
+        return TrainedAgent(weights, seed)
+    if weights.algorithm == WASP_VALUE:
+        return WaspValueAgent(weights, seed)
+    if network is None:
+        raise InputError(f"{name} was trained with a network of your own; {PASS_THE_NETWORK}")
+    require("torch", "train")
+    from .modules import run_agent
+
+    try:
+        return run_agent(weights, network, seed)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from error.__cause__
+
+
+def _options(owner: str, text: str, given: dict[str, Any], known: list[str]) -> dict[str, Any]:
+    """Read `key=value,key=value`, add the options `given` as keywords, and check their names."""
     options: dict[str, Any] = {}
     for item in text.split(",") if text else ():
         key, equals, value = (part.strip() for part in item.partition("="))
@@ -184,7 +197,10 @@ def _parse_options(text: str) -> dict[str, Any]:
         if key in options:
             raise InputError(f"the option '{key}' is given twice")
         options[key] = _parse_value(value)
-    return options
+    for key in options | given:
+        if key not in known:
+            raise InputError(f"{owner} has no option '{key}'; it has {', '.join(known) or 'none'}")
+    return options | given
 
 
 def _parse_value(text: str) -> bool | int | float | str:
@@ -192,9 +208,3 @@ def _parse_value(text: str) -> bool | int | float | str:
         with contextlib.suppress(InputError):
             return read(text)
     return {"true": True, "false": False}.get(text.lower(), text)
-
-
-def _check_options(owner: str, options: dict[str, Any], known: list[str]) -> None:
-    for key in options:
-        if key not in known:
-            raise InputError(f"{owner} has no option '{key}'; it has {', '.join(known) or 'none'}")

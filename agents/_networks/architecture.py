@@ -9,12 +9,13 @@ from scorpion_env._core import OBSERVATIONS
 
 from .nodes import CARD_MOVES, FEATURE_COUNT, KNOTS, LINK_COUNT
 
+CUSTOM = "custom"  # the kind of a user's own network, which has no width or layers
 KINDS: dict[str, tuple[str, ...]] = {
     "graph": ("cards",),
     "slots": ("moves",),
     "graph-slots": ("cards",),
     "mlp": tuple(OBSERVATIONS),
-    "custom": tuple(OBSERVATIONS),
+    CUSTOM: tuple(OBSERVATIONS),
 }
 """The observations that each kind of network can read."""
 
@@ -91,11 +92,11 @@ class Architecture:
         if self.has_graph:
             grows = self.layers >= other.layers and self.knots >= other.knots
             return self.width == other.width and grows
-        return self.kind == "custom" or self.shapes() == other.shapes()
+        return self.kind == CUSTOM or self.shapes() == other.shapes()
 
     def __str__(self) -> str:
         reads = f"the observation {self.observation}" + " with reveal_hidden" * self.reveal_hidden
-        if self.kind == "custom":
+        if self.kind == CUSTOM:
             return f"a network of your own over {reads}"
         size = f"width {self.width} and {self.layers} layers" + " with knots" * self.knots
         wasp = self.kind == "mlp" and self.rules.any_card_fills_gap

@@ -1,9 +1,7 @@
-"""A user's own torch module, behind the interface of our networks."""
+"""Making, storing and loading the module of a run: one of ours, or a user's own."""
 
-import contextlib
 import inspect
-import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import gymnasium as gym
@@ -14,9 +12,9 @@ from torch import Tensor, nn
 from scorpion_env import Positions
 from scorpion_env._core import OBSERVATIONS, InputError
 
-from .architecture import Architecture
-from .forward import Arrays
-from .modules import Network, device_of, evaluating
+from .architecture import CUSTOM, Architecture
+from .forward import LABELLED, Arrays
+from .modules import Network, as_array, device_of, evaluating
 
 NetworkFactory = Callable[[gym.spaces.Box, gym.spaces.Discrete], nn.Module]
 
@@ -26,78 +24,52 @@ _SAMPLE = ".outputs"  # No name in a module's state begins with a full stop.
 _TOLERANCE = 0.02  # of the largest output: another device may compute in lower precision
 
 
-class CustomNetwork(Network):
-    """The module that `factory` makes, checked on a few positions.
+def make_network(architecture: Architecture, factory: NetworkFactory | None = None) -> nn.Module:
+    """Make our network of that architecture, or the user's, which is tried on a few positions."""
+    if architecture.kind != CUSTOM:
+        return Network(architecture)
+    if isinstance(factory, nn.Module) or not callable(factory):
+        raise InputError(f"network must be {_USAGE}, not a {type(factory).__name__}")
+    spaces: Any = architecture.observation_space, gym.spaces.Discrete(architecture.actions)
+    try:
+        inspect.signature(factory).bind(*spaces)
+    except TypeError as error:
+        raise InputError(f"network must be {_USAGE}: {error}") from None
+    module = factory(*spaces)
+    if not isinstance(module, nn.Module):
+        raise InputError(f"network must return a torch.nn.Module, not {type(module).__name__}")
+    check_outputs(module, architecture)
+    return module
 
-    Its arrays are its whole state, buffers included, and its outputs for a few positions. By those
-    it notices other code that happens to have weights of the same shapes.
-    """
 
-    def __init__(self, architecture: Architecture, factory: NetworkFactory) -> None:
-        nn.Module.__init__(self)
-        self.architecture = architecture
-        positions = Positions.from_deals(_SAMPLE_DEALS, architecture.rules)
-        # Stored outputs are for a sample that hides its cards, where that has the same shape.
-        reveal = architecture.reveal_hidden and OBSERVATIONS[architecture.observation].has_slots
-        self._sample = positions.observe(architecture.observation, reveal)
-        self._actions, space = architecture.actions, architecture.observation_space
-        self.module = _make(factory, space, gym.spaces.Discrete(self._actions))
-        for rows in (len(self._sample), 1):
-            self._check_outputs(rows)
+def check_factory(architecture: Architecture, factory: NetworkFactory) -> nn.Module:
+    """Make a network to train. It must be storable, and share no weights with the next one."""
+    first, second = (make_network(architecture, factory) for _ in range(2))
+    if not any(weight.requires_grad for weight in first.parameters()):
+        raise InputError("the network has no parameters to train: all are frozen")
+    if any(weight.requires_grad for weight in {*first.parameters()} & {*second.parameters()}):
+        raise InputError("network must make a new module at each call, and it reuses weights")
+    for name, tensor in first.state_dict().items():
+        if not isinstance(tensor, Tensor) or tensor.is_complex() or tensor.is_sparse:
+            raise InputError(f"the network's {name!r} cannot be stored: it is no real tensor")
+    return first
 
-    def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
-        logits, values = self.module(observations.reshape(-1, *self._sample.shape[1:]).float())
-        return logits.float(), values.float().reshape(-1)
 
-    def arrays(self) -> Arrays:
-        """Return a copy of the module's state, in its own precision."""
-        arrays = {name: as_array(tensor) for name, tensor in self.module.state_dict().items()}
-        return arrays | {_SAMPLE: self._sample_outputs()}
-
-    def load_arrays(self, arrays: Arrays) -> None:
-        state = {name: torch.tensor(array) for name, array in arrays.items() if name != _SAMPLE}
-        own = self.module.state_dict()
-        for name in own | state:
-            found, wanted = (_shape(tensors.get(name)) for tensors in (own, state))
-            if found != wanted:
-                raise InputError(
-                    f"the network is not the one that was trained: its {name!r} is {found}, "
-                    f"and the stored one is {wanted}"
-                )
-        self.module.load_state_dict(state)
-        if _SAMPLE in arrays and not self._reproduces(arrays[_SAMPLE]):
-            warnings.warn(
-                "the network takes the stored weights, but gives other outputs than in training: "
-                "its code has changed, or it has state outside its state_dict",
-                stacklevel=2,
-            )
-
-    def _reproduces(self, stored: np.ndarray) -> bool:
-        outputs, slack = self._sample_outputs(), _TOLERANCE * np.abs(stored).max()
-        return bool(np.isnan(slack)) or np.allclose(outputs, stored, rtol=0, atol=slack)
-
-    def _sample_outputs(self) -> np.ndarray:
-        """Return the outputs for the sample, or NaN if they are random even in evaluation mode."""
-        with self._trial() as sample:
-            first, again = (torch.cat([part.flatten() for part in self(sample)]) for _ in range(2))
-        return (first if first.allclose(again, atol=1e-5) else first * torch.nan).cpu().numpy()
-
-    @contextlib.contextmanager
-    def _trial(self) -> Iterator[Tensor]:
-        """Yield the sample, for calls that change neither the module nor torch's random numbers."""
-        with evaluating(self.module):
-            yield torch.tensor(self._sample, dtype=torch.float32, device=device_of(self.module))
-
-    def _check_outputs(self, rows: int) -> None:
-        given = f"observations of shape {self._sample[:rows].shape}"
+def check_outputs(module: nn.Module, architecture: Architecture) -> None:
+    """Raise `ValueError` unless `module` maps those observations to logits and values."""
+    if not list(module.parameters()):
+        raise InputError("the network has no parameters to train")
+    sample = _sample(module, architecture)
+    for rows in (len(sample), 1):
+        given = f"observations of shape {tuple(sample[:rows].shape)}"
         try:
-            with self._trial() as sample:
-                outputs = self.module(sample[:rows])
+            with evaluating(module):
+                outputs = module(sample[:rows])
         except (RuntimeError, TypeError, ValueError, IndexError) as error:
             raise InputError(f"the network fails on float32 {given}: {error}") from error
         parts = list(outputs) if isinstance(outputs, tuple | list) else [outputs]
         shapes = [_shape(part) for part in parts]
-        logits, values = f"of shape {(rows, self._actions)}", f"of shape {(rows,)}"
+        logits, values = f"of shape {(rows, architecture.actions)}", f"of shape {(rows,)}"
         if shapes not in ([logits, values], [logits, f"of shape {(rows, 1)}"]):
             raise InputError(
                 f"for {given} the network must return logits {logits} and values {values}; "
@@ -109,40 +81,57 @@ class CustomNetwork(Network):
             )
 
 
-def check_factory(architecture: Architecture, factory: NetworkFactory) -> CustomNetwork:
-    """Make a network to train. It must be storable, and share no weights with the next one."""
-    first, second = (CustomNetwork(architecture, factory) for _ in range(2))
-    if not any(weight.requires_grad for weight in first.parameters()):
-        raise InputError("the network has no parameters to train: all are frozen")
-    if any(weight.requires_grad for weight in {*first.parameters()} & {*second.parameters()}):
-        raise InputError("network must make a new module at each call, and it reuses weights")
-    for name, tensor in first.module.state_dict().items():
-        if not isinstance(tensor, Tensor) or tensor.is_complex() or tensor.is_sparse:
-            raise InputError(f"the network's {name!r} cannot be stored: it is no real tensor")
-    return first
+def arrays_of(module: Any, architecture: Architecture) -> Arrays:
+    """Return a copy of the weights.
+
+    Those of a user's module are its whole state, and its outputs for a few positions. By these
+    `load_arrays` notices other code that happens to have weights of the same shapes.
+    """
+    if architecture.kind != CUSTOM:
+        return module.arrays()
+    arrays = {name: as_array(tensor) for name, tensor in module.state_dict().items()}
+    return arrays | {_SAMPLE: _sample_outputs(module, architecture), LABELLED: np.zeros(())}
 
 
-def _make(factory: NetworkFactory, *spaces: Any) -> nn.Module:
-    if isinstance(factory, nn.Module) or not callable(factory):
-        raise InputError(f"network must be {_USAGE}, not a {type(factory).__name__}")
+def load_arrays(module: Any, architecture: Architecture, arrays: Arrays) -> None:
+    """Load what `arrays_of` gave, or raise `ValueError` if `module` is another network."""
+    if architecture.kind != CUSTOM:
+        module.load_arrays(arrays)
+        return
     try:
-        inspect.signature(factory).bind(*spaces)
-    except TypeError as error:
-        raise InputError(f"network must be {_USAGE}: {error}") from None
-    module = factory(*spaces)
-    if not isinstance(module, nn.Module):
-        raise InputError(f"network must return a torch.nn.Module, not {type(module).__name__}")
-    if not list(module.parameters()):
-        raise InputError("the network has no parameters to train")
-    return module
+        module.load_state_dict({key: torch.tensor(arrays[key]) for key in arrays if key[0] != "."})
+    except RuntimeError as error:
+        cause = " ".join(str(error).split()[6:])  # Its first line says only that there are errors.
+        raise InputError(f"the network is not the one that was trained: {cause}") from None
+    stored, outputs = arrays.get(_SAMPLE, np.nan), _sample_outputs(module, architecture)
+    slack = _TOLERANCE * np.abs(stored).max()
+    if not (np.isnan(slack) or np.allclose(outputs, stored, rtol=0, atol=slack)):
+        raise InputError(
+            "the network takes the stored weights, but gives other outputs than in training: its "
+            "code has changed, or it has state outside its state_dict, which belongs in a buffer"
+        )
+
+
+def _sample(module: nn.Module, architecture: Architecture) -> Tensor:
+    # Stored outputs are for a sample that hides its cards, where that has the same shape.
+    reveal = architecture.reveal_hidden and OBSERVATIONS[architecture.observation].has_slots
+    positions = Positions.from_deals(_SAMPLE_DEALS, architecture.rules)
+    seen = positions.observe(architecture.observation, reveal)
+    return torch.tensor(seen, dtype=torch.float32, device=device_of(module))
+
+
+def _sample_outputs(module: nn.Module, architecture: Architecture) -> np.ndarray:
+    """Return the outputs for the sample, or NaN if they are random even in evaluation mode."""
+    sample = _sample(module, architecture)
+    with evaluating(module):
+        first, again = (torch.cat([x.float().flatten() for x in module(sample)]) for _ in range(2))
+    return as_array(first if first.allclose(again, atol=1e-5) else first * torch.nan)
 
 
 def _shape(value: object) -> str:
-    if isinstance(value, Tensor):
-        return f"of shape {tuple(value.shape)}"
-    return "missing" if value is None else f"a {type(value).__name__}"
-
-
-def as_array(tensor: Tensor) -> np.ndarray:
-    exact = tensor.float() if tensor.dtype == torch.bfloat16 else tensor  # NumPy lacks that type.
-    return exact.detach().cpu().numpy().copy()
+    is_tensor = isinstance(value, Tensor)
+    return (
+        f"of shape {tuple(getattr(value, 'shape', ()))}"
+        if is_tensor
+        else f"a {type(value).__name__}"
+    )

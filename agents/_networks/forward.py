@@ -19,7 +19,7 @@ Array = Any  # of NumPy or of torch
 Arrays = dict[str, np.ndarray]
 Weights = Mapping[str, Array]
 
-LABELLED = "labelled"
+LABELLED = ".labelled"
 """A flag among the arrays. It marks what `teacher` and `reinforce` stored up to version 2 of the
 weights: their value head gives log odds, and they know only the leftmost of the gaps that are alike."""
 
@@ -54,7 +54,10 @@ class Operations:
 
     def sum_into(self, size: int, rows: Array, x: Array) -> Array:
         """Add each row of `x` to that of `size` rows which `rows` names. Equal ones are adjacent."""
-        sums, starts = np.zeros((size, x.shape[1]), x.dtype), self.nonzero(np.diff(rows, prepend=-1))
+        sums, starts = (
+            np.zeros((size, x.shape[1]), x.dtype),
+            self.nonzero(np.diff(rows, prepend=-1)),
+        )
         sums[rows[starts]] = np.add.reduceat(x, starts)
         return sums
 
@@ -146,18 +149,24 @@ def _slots_beside(
     actions = positions.slot_actions()
     rows, slots = (actions >= 0).nonzero()
     rows, slots, actions = (
-        ops.from_numpy(index.astype(np.int64), places) for index in (rows, slots, actions[rows, slots])
+        ops.from_numpy(index.astype(np.int64), places)
+        for index in (rows, slots, actions[rows, slots])
     )
     size = CARDS * CARD_MOVES + 1
     targets = rows * size + places[rows, actions]
-    return ops.sum_into(len(seen) * size, targets, logits[rows, slots, None]).reshape(-1, size), values
+    return ops.sum_into(len(seen) * size, targets, logits[rows, slots, None]).reshape(
+        -1, size
+    ), values
 
 
 def _repeated_gaps(ops: Operations, shape: Architecture, graphs: Array, stock_left: Array) -> Array:
     """Mark the actions to a gap that is like one further left, `(n, actions)`."""
     columns = ops.from_numpy(np.arange(COLUMNS), graphs)
     gaps = ~(graphs[:, :, COLUMN, None] == columns).any(1)
-    under, plain = gaps & stock_left & (columns < STOCK_SIZE), gaps & ~(stock_left & (columns < STOCK_SIZE))
+    under, plain = (
+        gaps & stock_left & (columns < STOCK_SIZE),
+        gaps & ~(stock_left & (columns < STOCK_SIZE)),
+    )
     repeated = under & (under.cumsum(1) > 1) | plain & (plain.cumsum(1) > 1)
     # Column 0 never repeats a gap, so it also stands for the joins and the deal.
     targets = (np.arange(shape.actions) - DEAL - 1).clip(0) % COLUMNS

@@ -43,9 +43,13 @@ class _Torch(Operations):
         return x.detach().float().cpu().numpy()
 
     def from_numpy(self, x: np.ndarray, like: Tensor) -> Tensor:
-        return torch.tensor(x, dtype=like.dtype if x.dtype.kind == "f" else None, device=like.device)
+        return torch.tensor(
+            x, dtype=like.dtype if x.dtype.kind == "f" else None, device=like.device
+        )
 
-    def card_states(self, shape: Architecture, weights: Weights, cards: Tensor) -> tuple[Tensor, ...]:
+    def card_states(
+        self, shape: Architecture, weights: Weights, cards: Tensor
+    ) -> tuple[Tensor, ...]:
         graphs = graphs_of(cards)
         return graphs, *pass_messages(shape, graphs, weights)
 
@@ -56,6 +60,8 @@ TORCH = _Torch()
 class Network(nn.Module):
     """One of our networks. Observations go in; logits `(n, actions)` and values `(n,)` come out."""
 
+    labelled: Tensor
+
     def __init__(self, architecture: Architecture) -> None:
         super().__init__()
         self.architecture = architecture
@@ -64,8 +70,10 @@ class Network(nn.Module):
             {name: _initial(name, shape) for name, shape in architecture.shapes().items()}
         )
         if "scale" in self.weights:
-            self.weights["scale"].copy_(torch.tensor(1 / architecture.observation_space.high.ravel()))
-        self.register_buffer(LABELLED, torch.zeros(()))
+            self.weights["scale"].copy_(
+                torch.tensor(1 / architecture.observation_space.high.ravel())
+            )
+        self.register_buffer("labelled", torch.zeros(()))
         self.register_load_state_dict_pre_hook(_with_the_flag)
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
@@ -89,7 +97,7 @@ class Network(nn.Module):
                 tensor[tuple(map(slice, arrays[name].shape))] = tensor.new_tensor(arrays[name])
 
     def _tensors(self) -> dict[str, Tensor]:
-        return dict(self.weights.items()) | {LABELLED: getattr(self, LABELLED)}
+        return dict(self.weights.items()) | {LABELLED: self.labelled}
 
 
 def _initial(name: str, shape: tuple[int, ...]) -> nn.Parameter:
@@ -101,7 +109,7 @@ def _initial(name: str, shape: tuple[int, ...]) -> nn.Parameter:
 
 def _with_the_flag(module: nn.Module, state: dict[str, Tensor], prefix: str, *_: Any) -> None:
     """Let a `state_dict` that was saved without the flag give the outputs that it gave then."""
-    state.setdefault(prefix + LABELLED, torch.zeros(()))
+    state.setdefault(f"{prefix}labelled", torch.zeros(()))
 
 
 def as_array(tensor: Tensor) -> np.ndarray:

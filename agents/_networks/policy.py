@@ -8,14 +8,11 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
-from .modules import masked_log_policy, sample
-
 
 class NetworkPolicy(MaskableActorCriticPolicy):
     """A policy whose logits and values are those of `network`. Other keywords are the library's.
 
-    The two calls that training makes at every step skip its distribution, which checks and
-    normalises the logits three times over.
+    It stays in evaluation mode, so that PPO's ratio compares a policy with itself.
     """
 
     def __init__(
@@ -35,24 +32,8 @@ class NetworkPolicy(MaskableActorCriticPolicy):
         settings = {"lr": lr_schedule(1), **self.optimizer_kwargs}
         self.optimizer = self.optimizer_class(self.parameters(), **settings)
 
-    def forward(
-        self, obs: Tensor, deterministic: bool = False, action_masks: Any = None
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        log_policy, values = self._log_policy(obs, action_masks)
-        actions = log_policy.argmax(1) if deterministic else sample(log_policy)
-        return actions, values, log_policy.gather(1, actions[:, None])[:, 0]
-
-    def evaluate_actions(
-        self, obs: Tensor, actions: Tensor, action_masks: Tensor | None = None
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        log_policy, values = self._log_policy(obs, action_masks)
-        entropy = -(log_policy.exp() * log_policy).sum(1)
-        return values, log_policy.gather(1, actions.view(-1, 1))[:, 0], entropy
-
-    def _log_policy(self, observations: Tensor, masks: Any) -> tuple[Tensor, Tensor]:
-        logits, values = self.mlp_extractor(observations)
-        legal = torch.as_tensor(True if masks is None else masks, device=logits.device).bool()
-        return masked_log_policy(logits, legal), values
+    def set_training_mode(self, mode: bool) -> None:
+        super().set_training_mode(False)
 
 
 class _ActorCritic(nn.Module):
@@ -62,7 +43,7 @@ class _ActorCritic(nn.Module):
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         logits, values = self.network(observations)
-        return logits, values[:, None]
+        return logits.float(), values.float().reshape(-1, 1)
 
     def forward_actor(self, observations: Tensor) -> Tensor:
         return self(observations)[0]

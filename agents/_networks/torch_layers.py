@@ -23,7 +23,11 @@ def pass_messages(
     # The copies let an optimiser step between this pass and its backward one.
     weights = [tensors[name].clone() for name in Stack._fields]
     recording = torch.jit.is_tracing() or torch.compiler.is_compiling()
-    if recording or weights[0].dtype != torch.float32 or not all(map(_is_plain, [graphs, *weights])):
+    if (
+        recording
+        or weights[0].dtype != torch.float32
+        or not all(map(_is_plain, [graphs, *weights]))
+    ):
         return _in_torch(architecture, graphs, weights)
     for_backward = any(weight.requires_grad for weight in weights)
     cards, summaries, *_ = _Compiled.apply(architecture, for_backward, graphs, *weights)

@@ -9,7 +9,6 @@ import numpy as np
 
 from scorpion_env import Rules
 from scorpion_env._core import (
-    OBSERVATIONS,
     STANDARD_FACE_DOWN,
     InputError,
     check_face_down,
@@ -17,17 +16,13 @@ from scorpion_env._core import (
     whole_number,
 )
 
-from .._networks.architecture import MAX_LAYERS, MAX_WIDTH, Architecture
-from .._networks.forward import Arrays
+from .._networks.architecture import CUSTOM, KINDS, MAX_LAYERS, MAX_WIDTH, Architecture
+from .._networks.forward import LABELLED, Arrays
 from .array_files import read_arrays, write_arrays
 
 FORMAT = "scorpion-weights"
-VERSION = 2  # 1 has neither custom networks, nor `face_down`, nor `reveal_hidden`
+VERSION = 3  # 2 lacks the flag `LABELLED`, and 1 also `face_down` and `reveal_hidden`
 WEIGHTS_FILE = "weights.safetensors"  # its name in a run folder
-
-CUSTOM = "custom"  # the kind of a user's own network, which has no width or layers
-
-_READS = {"graph": ("cards",), "mlp": OBSERVATIONS, CUSTOM: OBSERVATIONS}
 
 
 @dataclass(frozen=True)
@@ -37,7 +32,7 @@ class Weights:
     Attributes:
         steps: How many steps of training they have had in their run.
         wins: How many of `deals` winnable validation deals they won.
-        face_down: The layout that they were trained on. They play any.
+        face_down: The face-down pattern that they were trained on. They play any.
         reveal_hidden: Whether they were trained on observations that show the hidden cards.
     """
 
@@ -49,6 +44,9 @@ class Weights:
     deals: int
     face_down: tuple[int, ...] = STANDARD_FACE_DOWN
     reveal_hidden: bool = False
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "arrays", with_the_flag(self.arrays, self.algorithm))
 
     @property
     def is_custom(self) -> bool:
@@ -66,6 +64,11 @@ class Weights:
             return self
         arrays = {name: array.astype(np.float32) for name, array in self.stored_arrays().items()}
         return dataclasses.replace(self, arrays=arrays)
+
+
+def with_the_flag(arrays: Arrays, algorithm: str) -> Arrays:
+    """Add `LABELLED` to the arrays of an earlier version, as follows from their algorithm."""
+    return {LABELLED: np.array(algorithm in ("teacher", "reinforce"), np.float32)} | arrays
 
 
 def write_weights(path: Path, weights: Weights) -> None:
@@ -102,7 +105,7 @@ def read_weights(path: Path) -> Weights:
 
 def _architecture(content: dict[str, Any], reveal_hidden: bool) -> Architecture:
     kind, observation = content["kind"], content["observation"]
-    if observation not in _READS.get(kind, ()):
+    if observation not in KINDS.get(kind, ()):
         raise InputError(f"no network of the kind {kind!r} reads the observation {observation!r}")
     rules = Rules(**content["rules"])
     if kind == CUSTOM:
@@ -118,7 +121,7 @@ def check_arrays(arrays: dict[str, np.ndarray], architecture: Architecture) -> N
     if architecture.kind == CUSTOM:
         return
     shapes = architecture.shapes()
-    for name in sorted(shapes.keys() | arrays.keys()):
+    for name in sorted((shapes.keys() | arrays.keys()) - {LABELLED}):
         if name not in arrays or arrays[name].shape != shapes.get(name):
             raise InputError(f"the array {name!r} does not fit the network that the file describes")
         if not np.isfinite(arrays[name]).all():

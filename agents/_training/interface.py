@@ -1,7 +1,7 @@
 """The interface between the trainer and an algorithm: what it is given, and what it yields."""
 
-import contextlib
 import copy
+import dataclasses
 import functools
 import inspect
 import math
@@ -12,12 +12,13 @@ from typing import Any, TypeVar
 
 import gymnasium as gym
 import numpy as np
+from numpy.typing import ArrayLike
 from torch import nn
 
 from scorpion_env._core import InputError
+from scorpion_env.envs import ScorpionVectorEnv
 
-from .._networks.custom import CustomNetwork
-from .._networks.modules import Network, device_of
+from .._networks.modules import device_of
 from .config import Config
 from .kept import Kept
 
@@ -36,50 +37,67 @@ class Run:
     Attributes:
         network: The torch module to train. It maps float32 observations to logits and values.
         device: The device that the network is on.
+        config: The checked config, as in `run.config.ppo.gamma`.
         settings: The config's section `settings`, as plain values.
         seed: The config's seed.
     """
 
-    def __init__(self, config: Config, network: Network, kept: Kept, steps: int) -> None:
-        self.network: nn.Module = network.module if isinstance(network, CustomNetwork) else network
-        self.device, self.seed = device_of(network), config.seed
-        self.settings = copy.deepcopy(config.settings)
-        self._kept, self._steps, self._closing = kept, steps, contextlib.ExitStack()
-        # Our own algorithms also read the checked config, and a user's module through our adapter.
-        self._config, self._network = config, network
-        # A resumed run goes on with new random numbers, not with those that it began with.
-        self._fresh_seed = int(np.random.SeedSequence([config.seed, steps]).generate_state(1)[0])
+    def __init__(
+        self, config: Config, network: nn.Module, kept: Kept, steps: Callable[[], int]
+    ) -> None:
+        self.network, self.device, self.config = network, device_of(network), config
+        self.seed, self.settings = config.seed, copy.deepcopy(config.settings)
+        self._kept, self._steps = kept, steps
 
     @functools.cached_property
-    def envs(self) -> gym.vector.VectorEnv:
-        """The native batch of the config's `env`. A game that ends restarts in the same step."""
-        env = self._config.env
-        envs = gym.make_vec("Scorpion-v0", env.games, autoreset_mode="SameStep", **env.keywords)
-        self._closing.callback(envs.close)
+    def envs(self) -> Any:
+        """The native batch of the config's `env`, seeded. A game that ends restarts at once."""
+        env = self.config.env
+        spec = dataclasses.replace(gym.spec("Scorpion-v0"), vector_entry_point=CountedGames)
+        envs = gym.make_vec(spec, env.games, autoreset_mode="SameStep", **env.keywords)
+        envs.np_random = np.random.default_rng([self.seed, self.steps, 1])
         return envs
 
     @property
     def steps(self) -> int:
         """The steps yielded so far, those before a resume included."""
-        return self._steps
+        return self._steps()
 
     @property
     def progress(self) -> float:
         """`steps` as a share of the config's."""
-        return min(self._steps / self._config.steps, 1.0)
+        return min(self.steps / self.config.steps, 1.0)
 
     @property
     def learning_rate(self) -> float:
         """The present point on the line from the config's first learning rate to its final one."""
-        return self._between(self._config.learning_rate, self._config.final_learning_rate)
+        first, last = self.config.learning_rate, self.config.final_learning_rate
+        return first + (last - first) * self.progress
 
     def keep(self, name: str, thing: _Thing) -> _Thing:
         """Return `thing`, whose `state_dict` goes into each checkpoint and is loaded on resume."""
         self._kept.add(name, thing)
         return thing
 
-    def _between(self, first: float, last: float) -> float:
-        return first + (last - first) * self.progress
+
+class CountedGames(ScorpionVectorEnv):
+    """A batch that counts the games that end in it, for the trainer to log."""
+
+    _games = _wins = _moves = 0
+
+    def step(self, actions: ArrayLike) -> Any:
+        *outcomes, infos = super().step(actions)
+        if final := infos.get("final_info"):
+            self._games += int(infos["_final_info"].sum())
+            self._wins += int(final["is_success"].sum())
+            self._moves += int(final["moves"].sum())
+        return *outcomes, infos
+
+    def take_metrics(self) -> Metrics:
+        """Return the metrics of the games that have ended since the last call, if any have."""
+        games, wins, moves = self._games, self._wins, self._moves
+        self._games = self._wins = self._moves = 0
+        return {"win_rate": wins / games, "game_length": moves / games} if games else {}
 
 
 def check_algorithm(algorithm: Any) -> None:
@@ -117,8 +135,8 @@ def check_finite(metrics: Metrics) -> None:
     for name, value in metrics.items():
         if not math.isfinite(value):
             raise InputError(
-                f"the algorithm yielded {value} for {name!r}; if that metric has no value in a "
-                "round, leave it out"
+                f"the algorithm yielded {value} for {name!r}: training has diverged, or that "
+                "metric has no value in this round and should be left out"
             )
 
 

@@ -3,18 +3,19 @@
 import contextlib
 import math
 import time
-import warnings
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from statistics import fmean
 
+import numpy as np
 import torch
 from torch.utils.tensorboard import SummaryWriter
 
 from scorpion_env._core import InputError
 
-from .._networks.custom import NetworkFactory
+from .._networks.architecture import CUSTOM
+from .._networks.custom import NetworkFactory, arrays_of, load_arrays
 from .._storage.curve_files import Row
 from .._storage.run_folder import (
     CHECKPOINT_FILE,
@@ -23,7 +24,7 @@ from .._storage.run_folder import (
     RunFolder,
     arrays_under,
 )
-from .._storage.weights import CUSTOM, WEIGHTS_FILE, write_weights
+from .._storage.weights import WEIGHTS_FILE, check_arrays, with_the_flag, write_weights
 from .._support.progress import progress_bar
 from .config import Config
 from .interface import USAGE, Algorithm, Rounds, Run, check_finite, read_round
@@ -55,10 +56,10 @@ class Loop:
         if checkpoint:
             self._restore_weights(checkpoint)
         elif weights := first_weights(config):
-            self._network.load_arrays(weights.arrays)
+            load_arrays(self._network, config.architecture, weights.arrays)
         self._kept = Kept(checkpoint, device)
-        self._saved_steps = checkpoint.steps if checkpoint else 0
-        self._run = Run(config, self._network, self._kept, self._saved_steps)
+        self._steps = self._saved_steps = checkpoint.steps if checkpoint else 0
+        self._run = Run(config, self._network, self._kept, lambda: self._steps)
         self._curve = list(checkpoint.curve) if checkpoint else []
         self._metrics: dict[str, list[float]] = defaultdict(list)
         self._began = time.monotonic() - (self._curve[-1]["seconds"] if checkpoint else 0)
@@ -71,7 +72,6 @@ class Loop:
             _threads(config.threads),
             SummaryWriter(path / TENSORBOARD_FOLDER, purge_step=first_new_step) as self._events,
             progress_bar(str(path), config.steps, "steps", progress) as bar,
-            run._closing,
             contextlib.closing(self._start()) as rounds,
         ):
             bar.n = bar.last_print_n = bar.initial = min(run.steps, config.steps)
@@ -84,14 +84,11 @@ class Loop:
                 self._record(before, stopping := should_stop())
                 bar.set_postfix_str(self._latest_validation(), refresh=False)
                 bar.update(min(run.steps, config.steps) - bar.n)
-        if self._kept.unused and self._saved_steps >= first_new_step:
-            names = ", ".join(map(repr, self._kept.unused))
-            warnings.warn(
-                f"the checkpoint had {names}, which the algorithm never kept", stacklevel=2
-            )
 
     def _start(self) -> Rounds:
-        seed_libraries(self._run._fresh_seed)
+        # A resumed run goes on with new random numbers, not with those that it began with.
+        entropy = self._config.seed, self._steps
+        seed_libraries(int(np.random.SeedSequence(entropy).generate_state(1)[0]))
         rounds = self._algorithm(self._run)
         if not isinstance(rounds, Generator):
             raise InputError(f"algorithm must be {USAGE}; it returned a {type(rounds).__name__}")
@@ -99,7 +96,7 @@ class Loop:
 
     def _learn(self, rounds: Rounds) -> None:
         """Run the algorithm for one round, and check what it yielded and did to the weights."""
-        run, before = self._run, self._run.steps
+        before = self._steps
         try:
             if (result := next(rounds, StopIteration)) is StopIteration:
                 raise InputError(
@@ -107,7 +104,7 @@ class Loop:
                     "must go on yielding until the trainer stops it"
                 )
             steps, metrics = read_round(result)
-            run._steps += steps
+            self._steps += steps
             self._check_weights()
             check_finite(metrics)
         except Exception as error:
@@ -129,8 +126,14 @@ class Loop:
         if validate or checkpoint or due(math.ceil(config.steps / CURVE_ROWS)):
             self._log(validate)
         if checkpoint:
+            if names := ", ".join(map(repr, self._kept.unused)):
+                raise InputError(
+                    f"the checkpoint holds {names}, which the algorithm has not kept again, so this "
+                    "run would go on without that state; the checkpoint stays as it was"
+                )
             kept, arrays = self._kept.encoded()
-            arrays |= {f"network/{name}": array for name, array in self._network.arrays().items()}
+            weights = arrays_of(self._network, config.architecture)
+            arrays |= {f"network/{name}": array for name, array in weights.items()}
             self._folder.write_checkpoint(Checkpoint(steps, arrays, self._curve, kept))
             self._saved_steps = steps
 
@@ -140,7 +143,11 @@ class Loop:
         if validate:
             row["validation_win_rate"] = self._validate()
         row["seconds"] = round(time.monotonic() - self._began, 2)
-        row |= {name: float(f"{fmean(values):.6g}") for name, values in self._metrics.items()}
+        metrics = {name: fmean(values) for name, values in self._metrics.items()}
+        if "envs" in vars(self._run):  # An algorithm that yields its own `win_rate` knows better.
+            counted = self._run.envs.take_metrics()
+            metrics = metrics if "win_rate" in metrics else counted | metrics
+        row |= {name: float(f"{value:.6g}") for name, value in metrics.items()}
         self._metrics.clear()
         self._curve.append({"steps": steps} | row)
         self._folder.write_curve(self._curve)
@@ -169,12 +176,13 @@ class Loop:
             )
 
     def _restore_weights(self, checkpoint: Checkpoint) -> None:
-        stored, own = arrays_under("network/", checkpoint.state), self._network.arrays()
-        if stored.keys() != own.keys() or any(stored[n].shape != own[n].shape for n in own):
-            whose = "given" if self._config.network.kind == CUSTOM else "in this run's config"
+        config, stored = self._config, arrays_under("network/", checkpoint.state)
+        try:
+            check_arrays(stored, config.architecture)
+            load_arrays(self._network, config.architecture, with_the_flag(stored, config.algorithm))
+        except InputError as error:
             path = self._folder.path / CHECKPOINT_FILE
-            raise InputError(f"{path} does not fit the network {whose}")
-        self._network.load_arrays(stored)
+            raise InputError(f"{path} does not fit this run's network: {error}") from None
 
 
 @contextlib.contextmanager

@@ -7,15 +7,14 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from torch import nn
 
 from scorpion_env._core import InputError
 
-from .._agents.trained import shipped_weights
-from .._networks.architecture import Architecture
-from .._networks.custom import CustomNetwork, NetworkFactory
-from .._networks.modules import CardGraph, Mlp, Network
+from .._networks.custom import NetworkFactory, make_network
+from .._storage.baselines import shipped_weights
 from .._storage.run_folder import RunFolder
-from .._storage.weights import CUSTOM, Weights
+from .._storage.weights import Weights
 from .config import Config
 
 _PACKAGES = "scorpion-env numpy numba gymnasium torch stable-baselines3 sb3-contrib"
@@ -38,14 +37,10 @@ def seed_libraries(seed: int) -> None:
     torch.manual_seed(seed)
 
 
-def new_network(config: Config, factory: NetworkFactory | None = None) -> Network:
+def new_network(config: Config, factory: NetworkFactory | None = None) -> nn.Module:
     """Make a network whose first weights follow from the config's seed."""
     seed_libraries(config.seed)
-    if factory is not None:
-        return CustomNetwork(config.architecture, factory)
-    if config.network.kind == "mlp":
-        return Mlp(config.architecture)
-    return CardGraph(config.architecture)
+    return make_network(config.architecture, factory)
 
 
 def first_weights(config: Config) -> Weights | None:
@@ -56,16 +51,16 @@ def first_weights(config: Config) -> Weights | None:
     try:
         if source == "network":
             weights = shipped_weights(config.env.rules)
-            if not _fits(weights.architecture, config.architecture):
+            if not config.architecture.can_start_from(weights.architecture):
                 weights = shipped_weights(config.env.rules, small=True)
         else:
             weights = RunFolder.open(Path(source).expanduser()).weights()
     except InputError as error:
         raise InputError(f"start_from: {error}") from None
-    if not _fits(weights.architecture, config.architecture):
+    if not config.architecture.can_start_from(weights.architecture):
         raise InputError(
-            f"start_from: {source} has {_in_words(weights.architecture)}, "
-            f"but the config has {_in_words(config.architecture)}"
+            f"start_from: {source} has {weights.architecture}, "
+            f"but the config has {config.architecture}"
         )
     return weights
 
@@ -84,21 +79,3 @@ def _version(package: str) -> str:
         return metadata.version(package)
     except metadata.PackageNotFoundError:
         return "not installed"
-
-
-def _fits(first: Architecture, then: Architecture) -> bool:
-    if CUSTOM in (first.kind, then.kind):  # A user's network checks its shapes as it loads.
-        return (first.kind, first.observation) == (then.kind, then.observation)
-    return then.can_start_from(first)
-
-
-def _in_words(network: Architecture) -> str:
-    if network.kind == CUSTOM:
-        return f"a network of your own over the observation {network.observation}"
-    shape = f"{network.kind} of width {network.width} and {network.layers} layers"
-    shape += " with knots" * network.knots
-    actions = " for any_card_fills_gap" * (
-        network.kind == "mlp" and network.rules.any_card_fills_gap
-    )
-    revealed = " with reveal_hidden" * (network.observation == "moves" and network.reveal_hidden)
-    return f"a {shape} over the observation {network.observation}{revealed}{actions}"

@@ -1,12 +1,13 @@
 """For maintainers: `python -m scorpion_agents._training.ship runs/NAME` puts a run in the package.
 
-A folder of seeds becomes the baseline NAME. Any other NAME is that of the config that was trained.
+A folder of seeds becomes the baseline NAME; one at NAME/ID holds its seeds for that ID. Any
+other NAME is that of the config that was trained.
 """
 
 import sys
 from pathlib import Path
 
-from scorpion_env._core import InputError, write_atomically
+from scorpion_env._core import IDS, InputError, write_atomically
 
 from .._agents.search import VALUE_FILE, VALUE_FORMAT
 from .._storage import baselines
@@ -21,7 +22,7 @@ def ship(path: Path) -> None:
     """Replace the package's files by the weights of the run at `path`."""
     folder = RunFolder.open(path)
     if runs := folder.study():
-        _ship_baseline(path.name, runs)
+        _ship_baseline(f"{path.parent.name}/{path.name}" if path.name in IDS else path.name, runs)
     elif path.name in _NETWORKS:
         write_weights(baselines.DATA / _NETWORKS[path.name], folder.weights())
     elif path.name == "wasp-value":
@@ -32,6 +33,7 @@ def ship(path: Path) -> None:
 
 
 def _ship_baseline(name: str, runs: dict[int, RunFolder]) -> None:
+    name = name.removesuffix("/Scorpion-v0")
     final = {seed: run.final_weights() for seed, run in runs.items()}
     curves, weights = (
         baselines.DATA / part / name for part in (baselines.CURVES, baselines.WEIGHTS)

@@ -1,19 +1,22 @@
 """Play the network that is being trained on validation deals, just as it will play once saved."""
 
-import copy
 import dataclasses
 import functools
+
+from torch import nn
 
 from scorpion_env import Positions, Rules
 from scorpion_env._core import SPLITS, STANDARD_FACE_DOWN, InputError
 
 from .._agents.agent import Agent
-from .._agents.trained import WASP_VALUE, TorchAgent, WaspValueAgent
+from .._agents.modules import TorchAgent, module_of
+from .._agents.trained import WASP_VALUE, WaspValueAgent
 from .._evaluation.deals import Deals, choose_deals
 from .._evaluation.games import play_games
 from .._evaluation.players import as_player
 from .._evaluation.winnable import first_winnable
-from .._networks.modules import Network
+from .._networks.custom import arrays_of
+from .._networks.modules import device_of
 from .._storage.weights import Weights
 from .config import Config
 
@@ -31,16 +34,16 @@ def _validation_deals(count: int, rules: Rules, face_down: tuple[int, ...]) -> D
         numbers = _quickly_won(count, rules, face_down)
     else:
         numbers = first_winnable("validation", count, rules, face_down).tolist()
-    layout = "" if face_down == STANDARD_FACE_DOWN else f" with env.face_down {list(face_down)}"
+    pattern = "" if face_down == STANDARD_FACE_DOWN else f" with env.face_down {list(face_down)}"
     if not numbers:
         raise InputError(
-            f"no validation deal can be won{layout}, and validation plays only winnable deals, "
+            f"no validation deal can be won{pattern}, and validation plays only winnable deals, "
             "whatever env.winnable_only says; hide fewer cards"
         )
     if len(numbers) < count:
         raise InputError(
             f"validation.deals is too large: the validation split has {len(numbers):,} winnable "
-            f"deals under these rules{layout}, not {count:,}"
+            f"deals under these rules{pattern}, not {count:,}"
         )
     return choose_deals(numbers, None, rules, face_down)
 
@@ -56,12 +59,12 @@ def _quickly_won(count: int, rules: Rules, face_down: tuple[int, ...]) -> list[i
     return numbers
 
 
-def validated_weights(config: Config, network: Network, steps: int) -> Weights:
+def validated_weights(config: Config, network: nn.Module, steps: int) -> Weights:
     """Return the network's present weights, with the number of validation deals that they win."""
     deals = validation_deals(config)
     weights = Weights(
         config.architecture,
-        network.arrays(),
+        arrays_of(network, config.architecture),
         config.algorithm,
         steps,
         wins=0,
@@ -70,10 +73,9 @@ def validated_weights(config: Config, network: Network, steps: int) -> Weights:
         reveal_hidden=config.env.reveal_hidden,
     ).as_stored()
     if not weights.is_custom:  # Ours are rounded when they are stored.
-        network = copy.deepcopy(network)
-        network.load_arrays(weights.arrays)
+        network = module_of(weights).to(device_of(network))
     is_value = config.algorithm == WASP_VALUE
-    agent = WaspValueAgent(weights) if is_value else TorchAgent(weights, network)
+    agent = WaspValueAgent(weights) if is_value else TorchAgent(weights, lambda: network)
     return dataclasses.replace(weights, wins=_wins(agent, deals))
 
 

@@ -1,4 +1,4 @@
-"""The card-graph network as a plain torch module, to build on. Needs the extra `train`."""
+"""Our networks as plain torch modules, to read and to build on. Needs the extra `train`."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -7,11 +7,12 @@ from .._support.extras import require
 require("torch", "train")
 
 from ._card_graph import CardGraph, action_logits  # noqa: E402
+from ._load import load_network  # noqa: E402
 
 if TYPE_CHECKING:
     from ._policy import CardGraphPolicy
 
-__all__ = ["CardGraph", "CardGraphPolicy", "action_logits"]
+__all__ = ["CardGraph", "CardGraphPolicy", "action_logits", "load_network"]
 
 
 def __getattr__(name: str) -> Any:

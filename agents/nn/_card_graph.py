@@ -16,16 +16,16 @@ from scorpion_env._core import (
     whole_number,
 )
 
-from .._agents.trained import shipped_weights
-from .._networks import modules
 from .._networks.architecture import LEAST_WIDTH, MAX_LAYERS, MAX_WIDTH, Architecture
+from .._networks.modules import TORCH, Network
 from .._networks.nodes import CARD_MOVES, action_slots
 from .._networks.torch_ops import stock_left
+from .._storage.baselines import shipped_weights
 
 _CARDS = OBSERVATIONS["cards"]
 
 
-class CardGraph(modules.CardGraph):
+class CardGraph(Network):
     """A graph neural network in which cards pass messages, with weights that all cards share.
 
     `forward(observations)` takes `(n, 832)` and gives logits `(n, actions)`, not masked, and values
@@ -59,9 +59,14 @@ class CardGraph(modules.CardGraph):
         rules = _rules_of(action_space)
         super().__init__(Architecture("graph", width, layers, "cards", rules, flag("knots", knots)))
 
+    def features(self, observations: Tensor) -> Tensor:
+        """Return each card's last state, `(n, 52, width)`."""
+        weights = dict(self.weights.items())
+        return TORCH.card_states(self.architecture, weights, observations)[1].contiguous()
+
     @classmethod
     def pretrained(cls, rules: Rules | None = None) -> Self:
-        """Load the agent `network`. The sigmoid of its value is its probability of a win."""
+        """Load the agent `network`. Its value is the probability that it wins."""
         weights = shipped_weights(check_rules(rules))
         shape = weights.architecture
         actions = gym.spaces.Discrete(_CARDS.actions(shape.rules))
@@ -91,7 +96,7 @@ def action_logits(
         )
     slots = action_slots(_CARDS.actions(_rules_of(action_space)))
     slots_of_rows = torch.tensor(slots, device=card_scores.device)[left]
-    return modules.logits_of(card_scores, stock_scores, slots_of_rows)
+    return torch.cat([card_scores.flatten(1), stock_scores[:, None]], 1).gather(1, slots_of_rows)
 
 
 def _observation_space() -> gym.Space:

@@ -36,8 +36,9 @@ class Entry:
 
 
 ALGORITHMS = {
-    "ppo": Entry("ppo:ppo", "ppo", _SB3),
-    "dqn": Entry("dqn:dqn", "dqn", _SB3),
+    "native-ppo": Entry("native_ppo:native_ppo", "ppo"),
+    "ppo": Entry("sb3_ppo:ppo", "ppo", _SB3),
+    "dqn": Entry("sb3_dqn:dqn", "dqn", _SB3),
     "teacher": Entry("labelled:learn_with_labels", "coach"),
     "reinforce": Entry("labelled:learn_with_labels", "coach"),
     "wasp-value": Entry("wasp_value:wasp_value", network="wasp_value:WaspValue"),

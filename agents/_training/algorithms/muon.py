@@ -1,7 +1,7 @@
 """An optimiser for the graph network: Muon for its stacks of matrices, AdamW for the rest."""
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from ..._networks.modules import Network
 
@@ -34,7 +34,7 @@ class Muon(torch.optim.Optimizer):
                 stack -= group["lr"] * (size * direction + WEIGHT_DECAY * stack)
 
 
-def make_optimisers(network: Network) -> list[torch.optim.Optimizer]:
+def make_optimisers(network: nn.Module) -> list[torch.optim.Optimizer]:
     """Make the optimisers for all of `network`. The caller sets their learning rate."""
     weights: list[Tensor] = [weight for weight in network.parameters() if weight.requires_grad]
     if not (isinstance(network, Network) and network.architecture.has_graph):

@@ -46,16 +46,19 @@ def native_ppo(run: Any) -> Iterator[tuple[int, dict[str, float]]]:
         entropy_weight = np.interp(run.progress, [0, 1], [settings.entropy, settings.final_entropy])
         measured = []
         for _ in range(settings.epochs):
-            for rows in torch.randperm(returns.numel(), device=run.device).split(settings.batch_size):
+            for rows in torch.randperm(returns.numel(), device=run.device).split(
+                settings.batch_size
+            ):
                 seen, masks, actions, before, advantage, target = (
                     column.index_select(0, rows) for column in columns
                 )
                 logits, values = network(seen)
                 log_policy = masked_log_policy(logits, masks)
-                ratio = (log_policy - before).gather(1, actions[:, None])[:, 0].exp()
+                log_ratio = (log_policy - before).gather(1, actions[:, None])[:, 0]
+                ratio = log_ratio.exp()
                 clipped = ratio.clamp(1 - settings.clip_range, 1 + settings.clip_range)
                 gain = torch.minimum(ratio * advantage, clipped * advantage).mean()
-                value_loss = nn.functional.mse_loss(values.flatten(), target)
+                value_loss = nn.functional.mse_loss(values.float().flatten(), target)
                 entropy = -(log_policy.exp() * log_policy).sum() / len(rows)
                 loss = settings.value_weight * value_loss - gain - entropy_weight * entropy
 
@@ -65,7 +68,7 @@ def native_ppo(run: Any) -> Iterator[tuple[int, dict[str, float]]]:
                     nn.utils.clip_grad_norm_(weights, settings.max_grad_norm)
                 optimiser.step()
                 with torch.no_grad():
-                    moved = (ratio - 1 - ratio.log()).mean(), (ratio != clipped).float().mean()
+                    moved = (ratio - 1 - log_ratio).mean(), (ratio != clipped).float().mean()
                     measured.append(torch.stack([loss, value_loss, entropy, *moved]))
         update_statistics(seen)
 
@@ -91,9 +94,9 @@ def play(
         # A game that the step limit cuts off is lost, so nothing is expected after it either.
         ended = torch.as_tensor(terminated | truncated, device=device)
         played.append((seen, masks, actions, log_policy, rewards, ended))
-        values.append(value.flatten())
+        values.append(value.float().flatten())
     seen = torch.as_tensor(observations, dtype=torch.float32, device=device)
-    values.append(network(seen)[1].flatten())
+    values.append(network(seen)[1].float().flatten())
     columns = [*zip(*played, strict=True), values]
     return Rollout(*(torch.stack(list(column)) for column in columns)), observations
 
@@ -109,7 +112,7 @@ def estimate_advantages(rollout: Rollout, gamma: float, gae_lambda: float) -> Te
 
 def masked_log_policy(logits: Tensor, masks: Tensor) -> Tensor:
     """Return each action's log-probability. Illegal ones get no probability and no gradient."""
-    return logits.masked_fill(~masks, -1e8).log_softmax(1)
+    return logits.float().masked_fill(~masks, -1e8).log_softmax(1)
 
 
 def sample(log_policy: Tensor) -> Tensor:

@@ -58,12 +58,13 @@ class WaspValue(nn.Module):
 
 def wasp_value(run: Run) -> Rounds:
     """Train the value. A round plays `env.games` games, and learns from the latest rounds'."""
-    config, network, settings = run._config, run.network, _settings(run)
+    config, network, settings = run.config, run.network, _settings(run)
     assert isinstance(network, WaspValue)
     decay = settings.weight_decay
     adam = torch.optim.AdamW(network.parameters(), 0, (0.9, 0.998), 1e-5, decay, fused=True)
-    optimiser, random = run.keep("optimiser", adam), np.random.default_rng(run._fresh_seed)
+    optimiser, random = run.keep("optimiser", adam), np.random.default_rng(np.random.randint(2**31))
     rounds: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=settings.rounds_kept)
+    roots = config.learning_rate**0.5, config.final_learning_rate**0.5
     for number in itertools.count():
         starts = _deals(config.env.games, random)
         weights = network.weights.detach().cpu().numpy()
@@ -71,7 +72,7 @@ def wasp_value(run: Run) -> Rounds:
         rounds.append((played.bags, played.targets.astype(np.float32)))
         recent = list(rounds)[-(1 + number // 8) :]  # The first rounds are soon out of date.
         bags, targets = map(np.concatenate, zip(*recent, strict=True))
-        rate = run._between(config.learning_rate**0.5, config.final_learning_rate**0.5) ** 2
+        rate = float(np.interp(run.progress, [0, 1], roots)) ** 2
         optimiser.param_groups[0]["lr"], losses = rate, []
         updates = max(settings.reuse * len(played.targets) // settings.batch_size, 1)
         for rows in random.integers(len(bags), size=(updates, settings.batch_size)):
@@ -87,7 +88,7 @@ def wasp_value(run: Run) -> Rounds:
 
 
 def _settings(run: Run) -> Settings:
-    env = run._config.env
+    env = run.config.env
     if env.keywords != Env(any_card_fills_gap=True, winnable_only=False).keywords:
         raise InputError(
             "wasp-value needs env.any_card_fills_gap true and env.winnable_only false, and takes "
@@ -101,12 +102,14 @@ def _settings(run: Run) -> Settings:
 
 
 def _deals(games: int, random: np.random.Generator) -> list[Positions]:
-    """Draw train deals: of every 15, two deal only when stuck and one has a random layout."""
-    layout = random.integers(random.integers(2, 8), size=random.integers(3, COLUMNS + 1)).tolist()
+    """Draw train deals: of every 15, two deal only when stuck and one has a random `face_down`."""
+    face_down = random.integers(
+        random.integers(2, 8), size=random.integers(3, COLUMNS + 1)
+    ).tolist()
     numbers = SPLITS["train"].start + random.integers(2**31, size=games)
     other, stuck, standard = np.split(numbers, [games // 15, games // 5])
     return [
         Positions.from_deals(standard, _WASP),
         Positions.from_deals(stuck, Rules(True, True)),
-        Positions.from_deals(other, _WASP, layout),
+        Positions.from_deals(other, _WASP, face_down),
     ]

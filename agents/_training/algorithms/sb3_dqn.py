@@ -1,4 +1,4 @@
-"""DQN with masks in exploration, in prediction and in the target.
+"""The algorithm `dqn`: Stable-Baselines3's DQN, with masks in exploration, in prediction and in the target.
 
 The environment and the replay buffer hold the compact observation. The Q-network turns it into the
 kind that the config names, and into the mask, and gives illegal actions the lowest value. That
@@ -18,33 +18,38 @@ from torch import Tensor, nn
 from scorpion_env import Positions
 from scorpion_env._core import OBSERVATIONS, InputError
 
-from ..._networks.modules import Network
-from ...sb3 import ScorpionVecEnv
 from ..config import Env
 from ..interface import Rounds, Run
-from .sb3_rounds import learn, prepare
+from .sb3_ppo import LostAtTheLimit, learn, prepare
 
 ILLEGAL_VALUE = -1e8
 _ROUND = 16  # steps of the batch
 
 
 class _MaskedQNetwork(QNetwork):
-    """The value of an action is the position's value plus the action's own score."""
+    """A Q-value is the position's value, less how far the action's logit is below the best."""
 
-    def __init__(self, network: Network, env: Env, observations: Any, actions: Any) -> None:
+    def __init__(self, network: nn.Module, env: Env, observations: Any, actions: Any) -> None:
         super().__init__(observations, actions, nn.Identity(), 1, [])  # type: ignore[arg-type]
         self.q_net: Any = network
         self._env = env
+        self._frozen = [layer for layer in network.modules() if not layer.training]
+
+    def set_training_mode(self, mode: bool) -> None:
+        super().set_training_mode(mode)
+        for layer in self._frozen:
+            layer.training = False
 
     def forward(self, obs: Any) -> Tensor:
         positions = Positions.from_observations(obs.cpu().numpy(), self._env.rules)
         seen = positions.observe(self._env.observation, self._env.reveal_hidden)
         scores, values = self.q_net(torch.from_numpy(seen).to(obs.device, torch.float32))
-        q_values, masks = scores + values[:, None], positions.masks()
+        scores, masks = scores.float(), positions.masks()
         if OBSERVATIONS[self._env.observation].has_slots:
             slots, masks = _slots_of_actions(positions, self._env)
-            q_values = q_values.gather(1, torch.from_numpy(slots).to(obs.device))
-        q_values = q_values.masked_fill(torch.from_numpy(~masks).to(obs.device), ILLEGAL_VALUE)
+            scores = scores.gather(1, torch.from_numpy(slots).to(obs.device))
+        scores = scores.masked_fill(torch.from_numpy(~masks).to(obs.device), ILLEGAL_VALUE)
+        q_values = values.float().reshape(-1, 1) + scores - scores.amax(1, keepdim=True)
         if not self.training and q_values.isnan().any():
             raise InputError("the network gives NaN in evaluation mode, so training has diverged")
         return q_values
@@ -65,7 +70,7 @@ class MaskedDqn(DQN):
     The library would play any action until `learning_starts`, so that is 0, and `train` waits.
     """
 
-    def __init__(self, network: Network, games: Env, first_update: int, **keywords: Any) -> None:
+    def __init__(self, network: nn.Module, games: Env, first_update: int, **keywords: Any) -> None:
         networks = iter([network, copy.deepcopy(network)])  # the one that learns, then the target
 
         class Policy(DQNPolicy):
@@ -101,21 +106,23 @@ def dqn(run: Run) -> Rounds:
     model = make_model(run)
     prepare(model, run)
     while True:
-        yield learn(model, run, _ROUND * run._config.env.games)
+        yield learn(model, run, _ROUND * run.config.env.games)
 
 
 def make_model(run: Run) -> MaskedDqn:
-    env, settings = run._config.env, run._config.dqn
+    env, settings = run.config.env, run.config.dqn
 
     def epsilon(_: float = 0) -> float:
-        progress = min(run.steps / (settings.exploration_share * run._config.steps), 1)
+        progress = min(run.steps / (settings.exploration_share * run.config.steps), 1)
         return 1 + (settings.final_epsilon - 1) * progress
 
     model = MaskedDqn(
-        run._network,
+        run.network,
         env,
         settings.learning_starts,
-        env=ScorpionVecEnv(env.games, **env.keywords | {"observation": "compact"}),
+        env=LostAtTheLimit(
+            env.games, **env.keywords | {"observation": "compact", "on_illegal": None}
+        ),
         learning_rate=lambda _: run.learning_rate,
         buffer_size=settings.buffer_size,
         batch_size=settings.batch_size,
@@ -126,7 +133,7 @@ def make_model(run: Run) -> MaskedDqn:
         target_update_interval=max(settings.target_every, env.games),
         max_grad_norm=settings.max_grad_norm,
         stats_window_size=_ROUND * env.games,
-        seed=run._fresh_seed,
+        seed=np.random.randint(2**31),
         device=run.device,
     )
     model.exploration_schedule, model.exploration_rate = epsilon, epsilon()
