@@ -21,8 +21,9 @@ Weights = Mapping[str, Array]
 
 LABELLED = ".labelled"
 """A flag among the arrays. It marks what `teacher` and `reinforce` stored up to version 2 of the
-weights: their value head gives log odds, and they know only the leftmost of the gaps that are alike."""
+weights. Their value head gives log odds, and they know only the leftmost of like gaps."""
 
+_FIRST_VALUE = 0.5
 _NEVER = 1e4  # taken from a logit, it leaves no probability
 _FILLED = np.array([1, 2, 1] + [0] * (SLOT_FEATURES - 3), np.float32)
 """Positive for a slot that joins, fills a gap or deals. A move to a gap may undo a join, as -1."""
@@ -53,7 +54,7 @@ class Operations:
         return np.flatnonzero(flags)
 
     def sum_into(self, size: int, rows: Array, x: Array) -> Array:
-        """Add each row of `x` to that of `size` rows which `rows` names. Equal ones are adjacent."""
+        """Add each row of `x` to the one of `size` that `rows` names. Equal names are adjacent."""
         sums, starts = (
             np.zeros((size, x.shape[1]), x.dtype),
             self.nonzero(np.diff(rows, prepend=-1)),
@@ -111,7 +112,8 @@ def _slots(ops: Operations, shape: Architecture, w: Weights, moves: Array) -> tu
         each = ops.relu(ops.dense(each, own, ops.select(ops.dense(summary, others, bias), rows)))
     logits = ops.sum_into(count * size, filled, each @ w["slot_head"]).reshape(count, size)
     hidden = ops.relu(ops.dense(summary, w["slot_value"], w["slot_value_bias"]))
-    return logits, (hidden @ w["slot_value_head"])[:, 0]
+    # Values that began at 0 would rise first near a game's end, and so teach it to deal early.
+    return logits, _FIRST_VALUE + (hidden @ w["slot_value_head"])[:, 0]
 
 
 def _graph(ops: Operations, shape: Architecture, w: Weights, seen: Array) -> tuple[Array, ...]:

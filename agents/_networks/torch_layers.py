@@ -19,7 +19,7 @@ from .passes import CompiledLayers
 def pass_messages(
     architecture: Architecture, graphs: Tensor, tensors: Mapping[str, Tensor]
 ) -> tuple[Tensor, Tensor]:
-    """Return each card's last state, `(n, CARDS, width)`, and their mean and max `(n, 2, width)`."""
+    """Return each card's last state, `(n, CARDS, width)`, and its mean and max `(n, 2, width)`."""
     # The copies let an optimiser step between this pass and its backward one.
     weights = [tensors[name].clone() for name in Stack._fields]
     recording = torch.jit.is_tracing() or torch.compiler.is_compiling()

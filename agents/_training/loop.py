@@ -128,8 +128,8 @@ class Loop:
         if checkpoint:
             if names := ", ".join(map(repr, self._kept.unused)):
                 raise InputError(
-                    f"the checkpoint holds {names}, which the algorithm has not kept again, so this "
-                    "run would go on without that state; the checkpoint stays as it was"
+                    f"the checkpoint holds {names}, which the algorithm has not kept again, so "
+                    "this run would go on without that state; the checkpoint stays as it was"
                 )
             kept, arrays = self._kept.encoded()
             weights = arrays_of(self._network, config.architecture)

@@ -126,7 +126,7 @@ def _losses(
 
 
 class LabelledGames:
-    """A batch in which the solver labels every legal move, and a game ends at its first fatal one."""
+    """A batch in which the solver labels every legal move, and a fatal one ends the game."""
 
     def __init__(self, envs: Any, config: Config) -> None:
         self._envs, self._env, self._max_nodes = envs, config.env, config.coach.max_nodes

@@ -1,4 +1,4 @@
-"""The algorithm `dqn`: Stable-Baselines3's DQN, with masks in exploration, in prediction and in the target.
+"""The algorithm `dqn`: Stable-Baselines3's DQN, with masks wherever it chooses an action.
 
 The environment and the replay buffer hold the compact observation. The Q-network turns it into the
 kind that the config names, and into the mask, and gives illegal actions the lowest value. That
