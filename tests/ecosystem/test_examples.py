@@ -47,10 +47,10 @@ def assert_learns(example, folder, prefix=(), **variables):
     assert float(least_trained) > max(float(most) for _, _, most in others)
 
 
-def test_plain_pytorch(tmp_path):
+def test_jax(tmp_path):
     """It must also beat its own network untrained, which can be as good as `stock-last`."""
-    need("torch")
-    assert_learns("masked_ppo.py", tmp_path)
+    need("jax", "optax")
+    assert_learns("jax_ppo.py", tmp_path)
 
 
 def test_transformer(tmp_path):
