@@ -58,7 +58,7 @@ def collect(label: Callable[[Positions], np.ndarray], seed: int) -> list[Tensor]
     while time.process_time() < deadline:
         positions = next(stream)
         slots = positions.slot_actions()
-        values = np.take_along_axis(label(positions), slots, axis=1)
+        values = np.take_along_axis(np.nan_to_num(label(positions)), slots, axis=1)
         rows.append((positions.observe("moves"), slots >= 0, np.where(slots >= 0, values, 0.0)))
     return [torch.as_tensor(np.concatenate(column)) for column in zip(*rows, strict=True)]
 

@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,12 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scorpion_env import Rules
-from scorpion_env._core import deal_bounds
+from scorpion_env._core import check_rules, deal_bounds, game_of
 
 from .. import _jobs
 from .._agents.move_values import check_listable
 from .._agents.search import checked_effort
-from .._evaluation.deals import Deals, DealsLike, choose_deals
+from .._evaluation.deals import Deals, DealsLike, choose_deals, choose_seed
+from .._support.figures import FilePath
 from .._support.statistics import Interval, percent_range, share_interval
 
 
@@ -27,7 +27,7 @@ class Ceiling:
     Attributes:
         title: The deals, in words.
         rules: Their rules.
-        face_down: How they were dealt; None for positions.
+        face_down: Their face-down pattern; None for positions.
         split: The split whose first winnable deals they are; None if they were listed.
         seed: The seed of the samples.
         effort: The effort that was spent.
@@ -76,38 +76,31 @@ def ceiling(
     deals: DealsLike = 2_000,
     *,
     split: str | None = None,
+    env: str | None = None,
     rules: Rules | None = None,
     face_down: Sequence[int] | None = None,
-    seed: int = 0,
+    seed: int | None = None,
     effort: float = 1,
     workers: int | None = None,
-    shards: str | os.PathLike[str] | None = None,
+    shards: FilePath | None = None,
     shard_size: int | None = None,
     ray: str | None = None,
     progress: bool = True,
 ) -> Ceiling:
     """Bound the share of games that can be won without seeing the hidden cards.
 
-    The result does not depend on `workers`, `shard_size` or `ray`.
+    There is no bound where any card fills a gap. The arguments that are not listed here are those
+    of `evaluate`, and the result does not depend on `workers`, `shard_size` or `ray`.
 
     Args:
         deals: The games, as for `evaluate`. Listed ones that cannot be won count as 0. The bound
             holds for games picked without regard to their hidden cards, but for being winnable.
-        split: As for `evaluate`; by default "test".
-        rules: The rules; by default the standard ones. There is no bound for `any_card_fills_gap`.
-        face_down: As for `evaluate`.
-        seed: Fixes the samples.
+        seed: Fixes the samples, and fresh deals.
         effort: Scales the work. The result is a bound at any effort, and a tighter one with more.
-        workers: How many processes work; by default one for each core. With 1, this one does.
-        shards: A folder that keeps the finished shards, to resume from.
-        shard_size: The deals in a shard.
-        ray: The address of a Ray cluster to work on.
-        progress: Show a progress bar on standard error.
     """
-    effort = checked_effort(effort)
-    if isinstance(rules, Rules):
-        check_listable(rules, "is no ceiling")  # before any deals are sought
-    games = choose_deals(deals, split, rules, face_down, seed)
+    effort, seed = checked_effort(effort), choose_seed(seed, split, shards)
+    check_listable(check_rules(game_of(env, rules)[0]), "is no ceiling")  # before deals are sought
+    games = choose_deals(deals, split, rules, face_down, seed, env=env)
     check_listable(games.rules, "is no ceiling")
     size = _jobs.shard_size(shard_size, len(games))
     settings = {"job": "ceiling", **games.settings(), "effort": effort, "shard_size": size}

@@ -6,7 +6,6 @@ import sys
 import time
 import zlib
 from dataclasses import asdict, dataclass, field
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,13 +17,15 @@ from scorpion_env._core import (
     InputError,
     census_verdicts,
     check_deal,
-    check_face_down,
     table_size,
     whole_number,
 )
 
+from .._evaluation.deals import game_in_words
 from .._jobs import Job, Result
-from .._support.statistics import Interval, wilson_interval
+from .._support.figures import FilePath
+from .._support.statistics import Interval, percent_range, wilson_interval
+from .._support.text_table import text_table
 
 _SHARD_SIZE = 200_000
 _SLOW_SHARD_SIZE = 10_000  # when any card fills a gap
@@ -52,7 +53,6 @@ class Census:
     def __post_init__(self) -> None:
         check_deal(self.first)
         check_deal(self.last)
-        self.face_down = check_face_down(self.face_down)
         if self.max_nodes is not None:
             whole_number("max_nodes", self.max_nodes, 1)
         if self.last < self.first:
@@ -72,7 +72,7 @@ class Census:
         return low, high
 
     def run(
-        self, workers: int | None, shards: Path | None, shard_size: int | None, ray: str | None
+        self, workers: int | None, shards: FilePath | None, shard_size: int | None, ray: str | None
     ) -> None:
         """Solve every deal: here on `workers` cores, or on the Ray cluster at `ray`."""
         if shard_size is None:
@@ -110,18 +110,28 @@ class Census:
             "face_down": list(self.face_down),
             "max_nodes": self.max_nodes,
             "deals": self.deals,
-            "winnable": self.winnable,
-            "unwinnable": self.unwinnable,
-            "undecided": self.undecided,
+            **self._counts,
             "share": self.winnable / self.deals,
             "interval": list(self.interval),
             "undecided_deals": self.undecided_deals,
             "processor_seconds": self.seconds,
         }
 
+    def __str__(self) -> str:
+        rows = [[name, f"{n:,}", f"{n / self.deals:.3%}"] for name, n in self._counts.items()]
+        game = game_in_words(self.rules, self.face_down)
+        return (
+            f"Deals {self.first:,} to {self.last:,} ({game})\n{text_table(rows)}\n"
+            f"95% interval of the winnable share: {percent_range(self.interval, 3)}"
+        ) + ", whichever way the undecided deals go" * bool(self.undecided)
+
+    @property
+    def _counts(self) -> dict[str, int]:
+        return {name: getattr(self, name) for name in ("winnable", "unwinnable", "undecided")}
+
     def _settings(self, shard_size: int) -> dict[str, Any]:
         job = {"job": "census", "first": self.first, "last": self.last, **asdict(self.rules)}
-        if self.face_down != STANDARD_FACE_DOWN:  # Folders from before this option lack it.
+        if self.face_down != STANDARD_FACE_DOWN:
             job["face_down"] = list(self.face_down)
         return job | {"max_nodes": self.max_nodes, "shard_size": shard_size}
 

@@ -1,32 +1,25 @@
-"""Decide whether a move was the best by what could be seen."""
+"""Reviewing a game: find the move that lost it, and whether that was the best by what was seen."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from scorpion_env import Positions
+from scorpion_env import Game, Positions
 from scorpion_env._core import compare_move, value_moves, whole_number
 
 from .._agents.move_values import MOST_DRAWS
 from .._support.statistics import sign_test
+from .review import BAD_LUCK, ERROR, UNDECIDED, UNFINISHED, UNWINNABLE, FatalMove, GameReview
 
-ERROR, BAD_LUCK, UNDECIDED = "error", "bad luck", "undecided"
-
+_WON, _LOST, _UNSOLVED = 1, 0, -1  # the verdicts of `Positions.solve`
 _SIGNIFICANCE = 0.05
 _FEWEST_DRAWS = 20
 _PATIENCE = 4_000  # solver positions for each sample that is wanted
 _SAMPLE_SHARE = 100  # A judgement solves thousands of samples, each on 1/100 of the budget.
 
-
-class Judgement(NamedTuple):
-    """The cause of a loss, with the values of the fatal move and of the best other move."""
-
-    cause: str
-    kept: float | None = None
-    rival: int | None = None
-    rival_kept: float | None = None
+Judgement = tuple[str, float | None, int | None, float | None]
+"""The cause of a loss, the value of the fatal move, the best other move, and its value."""
 
 
 @dataclass(frozen=True)
@@ -43,49 +36,82 @@ class Judge:
         whole_number("max_nodes", self.max_nodes, 1)
         whole_number("seed", self.seed, 0)
 
+    def review(self, game: Game, deal: int | None = None, sees_hidden: bool = False) -> GameReview:
+        """Review `game`. A player that `sees_hidden` cards has no bad luck, and no regret."""
+        position = Positions.from_games([GameReview(game, deal, None, None).position(0)])
+        path = [position.copy()]  # the positions after 0, 1, 2, ... moves
+        for action in game.actions:
+            position.play([action])
+            path.append(position.copy())
+        last, first_lost = (len(game.actions), None) if game.won else self._bisect(path)
+        review = GameReview(game, deal, last, first_lost, None if game.won else UNDECIDED)
+        if last == len(game.actions) and not game.won:
+            review = replace(review, cause=UNFINISHED)
+        elif first_lost == 0 and game.moves == len(game.actions):  # A row of a batch has fewer.
+            review = replace(review, cause=UNWINNABLE)
+        elif last is not None and first_lost == last + 1:
+            before, action = path[last], game.actions[last]
+            cause, *kept = (ERROR, None, None, None) if sees_hidden else self._judge(before, action)
+            verdicts = before.solve_actions(self.max_nodes, threads=self.threads)[0]
+            others = (tuple(np.flatnonzero(verdicts == v).tolist()) for v in (_WON, _UNSOLVED))
+            review = replace(
+                review, cause=cause, fatal_move=FatalMove(last + 1, action, *others, *kept)
+            )
+        if sees_hidden or game.rules.any_card_fills_gap:
+            return review
+        values = []
+        for position, action in zip(
+            path[: 0 if last is None else last + 1], game.actions, strict=False
+        ):
+            row = value_moves(position, self.draws, self.seed, self._budget).values
+            values.append((float(np.fmax.reduce(row)), float(row[action])))
+        return replace(review, values=tuple(values))
+
     @property
-    def budget(self) -> int:
+    def _budget(self) -> int:
         """The solver's budget for one sample."""
         return -(-self.max_nodes // _SAMPLE_SHARE)
 
-    def values(self, position: Positions) -> tuple[NDArray[np.float64], bool]:
-        """Return the value of each action in one position, and whether they are exact."""
-        valuation = value_moves(position, self.draws, self.seed, self.budget)
-        return valuation.values, valuation.exact
+    def _bisect(self, path: list[Positions]) -> tuple[int | None, int | None]:
+        """Find the last position that is proved winnable, and the first that is proved lost.
 
-    def judge(self, position: Positions, action: int) -> Judgement:
-        """Compare `action` with the other moves of one position, using only what is seen."""
+        A lost game stays lost, so each verdict settles one side. An undecided one settles nothing.
+        """
+        last_winnable = first_lost = None
+        unknown = list(range(len(path)))
+        while unknown:
+            moves = unknown.pop(middle := len(unknown) // 2)
+            verdict = path[moves].solve(self.max_nodes, threads=self.threads)[0]
+            if verdict == _WON:
+                last_winnable, unknown = moves, unknown[middle:]
+            elif verdict == _LOST:
+                first_lost, unknown = moves, unknown[:middle]
+        return last_winnable, first_lost
+
+    def _judge(self, position: Positions, action: int) -> Judgement:
+        """Compare `action` with the other moves of one position, using only what is seen.
+
+        On samples, a verdict is given only if it would hold however the undecided ones came out.
+        """
         if not position.rules.any_card_fills_gap:
-            values, exact = self.values(position)
-            if exact:
+            valuation = value_moves(position, self.draws, self.seed, self._budget)
+            if valuation.exact:
+                values = valuation.values
                 own, values[action] = float(values[action]), np.nan
                 rival = int(np.nanargmax(values))
-                cause = ERROR if values[rival] > own else BAD_LUCK
-                return Judgement(cause, own, rival, float(values[rival]))
-        return self._judge_by_samples(position, action)
-
-    def _judge_by_samples(self, position: Positions, action: int) -> Judgement:
-        """Give a verdict only if it would hold however the undecided samples came out."""
+                return ERROR if values[rival] > own else BAD_LUCK, own, rival, float(values[rival])
         patience = 2 * self.draws * _PATIENCE
-        found = compare_move(position, action, self.draws, self.seed, patience, self.budget)
+        found = compare_move(position, action, self.draws, self.seed, patience, self._budget)
         if found is None or not (found.enumerated or found.own.shape[1] >= _FEWEST_DRAWS):
-            return Judgement(UNDECIDED)
-        beats = _beats if found.enumerated else _clearly_beats
+            return UNDECIDED, None, None, None
+
+        def beats(kept: NDArray[np.bool_], other: NDArray[np.bool_]) -> bool:
+            better, worse = int((kept & ~other).sum()), int((other & ~kept).sum())
+            return better > worse if found.enumerated else sign_test(better, worse) < _SIGNIFICANCE
+
         (own_sure, own_possible), (rival_sure, rival_possible) = found.own, found.rival
         if beats(rival_sure, own_possible):
-            return Judgement(ERROR, _share(own_possible), found.rival_moves[0], _share(rival_sure))
+            return ERROR, float(own_possible.mean()), found.rival_moves[0], float(rival_sure.mean())
         if beats(rival_possible, own_sure):
-            return Judgement(UNDECIDED)
-        return Judgement(BAD_LUCK, _share(own_sure), found.rival_moves[1], _share(rival_possible))
-
-
-def _beats(kept: NDArray[np.bool_], other: NDArray[np.bool_]) -> bool:
-    return bool(kept.sum() > other.sum())
-
-
-def _clearly_beats(kept: NDArray[np.bool_], other: NDArray[np.bool_]) -> bool:
-    return sign_test(int((kept & ~other).sum()), int((other & ~kept).sum())) < _SIGNIFICANCE
-
-
-def _share(kept: NDArray[np.bool_]) -> float:
-    return float(kept.mean())
+            return UNDECIDED, None, None, None
+        return BAD_LUCK, float(own_sure.mean()), found.rival_moves[1], float(rival_possible.mean())

@@ -1,7 +1,6 @@
 """What an agent's games have in common: when they are lost, and to what."""
 
-import os
-from collections.abc import Callable
+import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -10,15 +9,16 @@ from numpy.typing import NDArray
 
 from scorpion_env._core import DEAL, one_of
 
+from .._support.figures import BLUE, GREY, INK, ORANGE, FilePath, finish, new_figure
 from .._support.statistics import Interval, percent_range, share_interval, wilson_interval
-from .._support.text_table import text_table
-from .chart import plot_losses
+from .._support.text_table import counted, text_table
 from .review import CAUSES, GameReview
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_JOIN, _GAP, _STOCK, _NONE = _KINDS = ("join", "gap", "stock", "none")
+_KINDS = "join", "gap", "stock"
+_COLOURS = dict(zip(CAUSES, (ORANGE, BLUE, "#805ad5", INK, GREY), strict=True))
 _STAGES = {"over 10 hidden": 11, "6 to 10 hidden": 6, "up to 5 hidden": 0}  # the fewest in each
 
 
@@ -38,6 +38,7 @@ class Analysis:
     def regret(self) -> float | None:
         """The mean over games of the sum of their regrets: the win rate that was given away.
 
+        Moves that could not be valued are left out, and the table says how many those were. It is
         None under `any_card_fills_gap`, and for an agent that sees the hidden cards.
         """
         sums = self._regret_sums()
@@ -60,86 +61,96 @@ class Analysis:
 
     def still_winnable(self) -> NDArray[np.float64]:
         """Return the share of games that are won or proved winnable after 0, 1, 2, ... moves."""
-        return self._share(_winnable)
+        lasts = [-1 if game.winnable_until is None else game.winnable_until for game in self.games]
+        return (self._moves_played() <= lasts).mean(axis=1)
 
     def undecided(self) -> NDArray[np.float64]:
         """Return the share of games that the solver could not settle after 0, 1, 2, ... moves."""
-        return self._share(_unsettled)
+        firsts = [np.inf if game.lost_from is None else game.lost_from for game in self.games]
+        return (self._moves_played() < firsts).mean(axis=1) - self.still_winnable()
 
-    def plot(self, path: str | os.PathLike[str] | None = None) -> "Figure":
+    def plot(self, path: FilePath | None = None) -> "Figure":
         """Draw the share still winnable and the losses, and save the picture if given a `path`."""
-        causes = {cause: self._by_kind(cause) for cause in CAUSES}
-        return plot_losses(self.still_winnable(), self.undecided(), causes, self.title, path)
+        figure = new_figure(10, 3.8, self.title)
+        left, right = figure.subplots(1, 2, width_ratios=(3, 2))
+        proved, undecided = self.still_winnable(), self.undecided()
+        moves = np.arange(len(proved))
+        left.step(moves, proved, where="post", color=BLUE, label="proved")
+        if undecided.any():
+            possible = proved + undecided
+            left.fill_between(moves, proved, possible, step="post", color=GREY, label="undecided")
+            left.legend(frameon=False)
+        left.set(ylim=(0, 1.02), xlabel="Moves played", ylabel="Games won or still winnable")
+        left.margins(x=0)
+        left.yaxis.set_major_formatter("{x:.0%}")
+
+        kinds = _KINDS + ("none",) * any(game.fatal_move is None for game in self.losses())
+        starts = np.zeros(len(kinds))
+        for cause, colour in _COLOURS.items():
+            if any(widths := self._fatal_moves(cause, kinds)):
+                right.barh(kinds, widths, 0.65, starts, color=colour, label=cause)
+                right.legend(frameon=False, ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1))
+                starts = starts + widths
+        right.set(xlabel="Games lost", ylabel="Fatal move", xlim=(0, 1.05 * max(1, *starts)))
+        right.locator_params("x", integer=True)
+        right.invert_yaxis()
+        return finish(figure, path)
 
     def __repr__(self) -> str:
-        rows = [["outcome", "games", "share", "95% interval", _JOIN, _GAP, _STOCK]]
-        rows.append([*self._count_row("won", len(self.games) - len(self.losses())), "", "", ""])
+        def row(outcome: str, count: int) -> list[str]:
+            interval = percent_range(wilson_interval(count, len(self.games)))
+            return [outcome, f"{count:,}", f"{count / len(self.games):.1%}", interval]
+
+        rows = [["outcome", "games", "share", "95% interval", *_KINDS]]
+        rows.append([*row("won", len(self.games) - len(self.losses())), "", "", ""])
         for cause, count in self.losses_by_cause().items():
             if count:
-                kinds = self._by_kind(cause)
-                fatal_moves = [f"{kinds[kind]:,}" for kind in (_JOIN, _GAP, _STOCK)]
-                rows.append(self._count_row(cause, count) + fatal_moves)
+                rows.append(
+                    row(cause, count) + [f"{n:,}" for n in self._fatal_moves(cause, _KINDS)]
+                )
         note = "The last three columns count the fatal moves of each kind."
         return f"{self.title}\n\n{text_table(rows)}\n{note}{self._regret_table()}"
 
     def _regret_sums(self) -> NDArray[np.float64] | None:
-        sums = [regrets.sum() for review in self.games if (regrets := review.regrets) is not None]
+        sums = [np.nansum(regrets) for game in self.games if (regrets := game.regrets) is not None]
         return np.array(sums) if sums else None
 
     def _regret_table(self) -> str:
         if self.regret_interval is None:
             return ""
         points = 100 * np.mean([_regret_by_stage_and_kind(review) for review in self.games], axis=0)
-        rows = [["regret", _JOIN, _GAP, _STOCK, "all"]]
+        rows = [["regret", *_KINDS, "all"]]
         for stage, row in zip([*_STAGES, "all"], [*points, points.sum(axis=0)], strict=True):
             rows.append([stage, *(f"{value:.1f}" for value in (*row, row.sum()))])
         interval = percent_range(self.regret_interval).rstrip("%")
+        unvalued = sum(math.isnan(best) for game in self.games for best, _ in game.values or ())
         return (
             f"\n\n{text_table(rows)}\nRegret is in points of win rate, by the cards still hidden "
             f"and the kind of move.\nThe 95% interval of the total is {interval}."
-        )
+        ) + f" It leaves out {counted(unvalued, 'move')} that could not be valued." * bool(unvalued)
 
-    def _count_row(self, outcome: str, count: int) -> list[str]:
-        interval = percent_range(wilson_interval(count, len(self.games)))
-        return [outcome, f"{count:,}", f"{count / len(self.games):.1%}", interval]
+    def _fatal_moves(self, cause: str, kinds: tuple[str, ...]) -> list[int]:
+        """Count the losses of one cause by the kind of their fatal move."""
+        moves = [game.fatal_move for game in self.losses(cause)]
+        found = ["none" if move is None else _kind_of(move.action) for move in moves]
+        return [found.count(kind) for kind in kinds]
 
-    def _by_kind(self, cause: str) -> dict[str, int]:
-        kinds = [_kind(game) for game in self.losses(cause)]
-        shown = _KINDS if any(game.fatal_move is None for game in self.losses()) else _KINDS[:-1]
-        return {kind: kinds.count(kind) for kind in shown}
-
-    def _share(self, holds: Callable[[GameReview, int], bool]) -> NDArray[np.float64]:
-        """Return the share of games for which `holds`, by move. An ended game stays as it ended."""
-        longest = max(len(review.actions) for review in self.games)
-        table = [
-            [holds(review, min(moves, len(review.actions))) for review in self.games]
-            for moves in range(longest + 1)
-        ]
-        return np.mean(table, axis=1)
-
-
-def _winnable(review: GameReview, moves: int) -> bool:
-    return review.winnable_until is not None and moves <= review.winnable_until
-
-
-def _unsettled(review: GameReview, moves: int) -> bool:
-    return not _winnable(review, moves) and (review.lost_from is None or moves < review.lost_from)
-
-
-def _kind(review: GameReview) -> str:
-    return _NONE if review.fatal_move is None else _kind_of(review.fatal_move.action)
+    def _moves_played(self) -> NDArray[np.int64]:
+        """Return each game's moves after 0, 1, 2, ... turns. An ended game stays as it ended."""
+        lengths = [len(game.actions) for game in self.games]
+        return np.minimum.outer(np.arange(max(lengths) + 1), lengths)
 
 
 def _kind_of(action: int) -> str:
-    return _JOIN if action < DEAL else _STOCK if action == DEAL else _GAP
+    return "join" if action < DEAL else "stock" if action == DEAL else "gap"
 
 
 def _regret_by_stage_and_kind(review: GameReview) -> NDArray[np.float64]:
     """Return the sums of a game's regrets, of shape `(stages, kinds of move)`."""
-    sums, game = np.zeros((len(_STAGES), len(_KINDS) - 1)), review.position(0)
+    sums, game = np.zeros((len(_STAGES), len(_KINDS))), review.position(0)
     for action, (best, made) in zip(review.actions, review.values or (), strict=False):
         hidden = sum(game.face_down) + len(game.stock)
         stage = sum(hidden < fewest for fewest in _STAGES.values())
-        sums[stage, _KINDS.index(_kind_of(action))] += best - made
+        sums[stage, _KINDS.index(_kind_of(action))] += np.nan_to_num(best - made)
         game.play(action)
     return sums

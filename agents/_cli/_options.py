@@ -3,17 +3,20 @@
 import functools
 import re
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import click
 
 from scorpion_env import Rules
-from scorpion_env._core import InputError
+from scorpion_env._core import IDS, InputError
 
+from .._evaluation.deals import ALL_SPLITS
+from .._evaluation.games import BATCH
+from .._support.imports import import_named
 from .._support.numbers import RoundedDealError, read_count, read_deal
 
 Command = Callable[..., Any]
+Decorator = Callable[[Command], Command]
 
 
 class Count(click.ParamType):
@@ -63,29 +66,25 @@ def parse_count(text: str, read: Callable[[str], int] = read_count) -> int | Non
         return None
 
 
-def rules_options(command: Command) -> Command:
-    """Add a flag for each option of the rules, and pass the command `rules`."""
+def game_options(command: Command) -> Command:
+    """Add the options that name the game. Pass `env`, `rules` and `face_down`; None if unsaid."""
 
+    @click.option("--env", type=click.Choice(IDS), metavar="ID", help=f"One of {', '.join(IDS)}.")
+    @click.option("--any-card-fills-gap", is_flag=True, help="Any card may fill an empty column.")
     @click.option(
-        "--any-card-fills-gap", is_flag=True, help="Any card may fill an empty column (Wasp)."
+        "--deal-only-when-stuck", is_flag=True, help="The stock waits until no move is left."
     )
+    @click.option("--standard-rules", is_flag=True, help="Insist on neither of those two rules.")
     @click.option(
-        "--deal-only-when-stuck", is_flag=True, help="Deal the stock only when no move is left."
+        "--face-down",
+        type=FaceDown(),
+        help="The cards dealt face down in each column, from the left.  [default: 3,3,3,3]",
     )
     @functools.wraps(command)
-    def with_rules(any_card_fills_gap: bool, deal_only_when_stuck: bool, **options: Any) -> Any:
-        return command(rules=Rules(any_card_fills_gap, deal_only_when_stuck), **options)
-
-    return with_rules
-
-
-def optional_rules_options(command: Command) -> Command:
-    """Add the flags of `rules_options`, but pass None for `rules` if no flag is given."""
-
-    @rules_options
-    @click.option("--standard-rules", is_flag=True, help="Insist on neither of those options.")
-    @functools.wraps(command)
-    def with_rules(rules: Rules, standard_rules: bool, **options: Any) -> Any:
+    def with_rules(
+        any_card_fills_gap: bool, deal_only_when_stuck: bool, standard_rules: bool, **options: Any
+    ) -> Any:
+        rules = Rules(any_card_fills_gap, deal_only_when_stuck)
         if standard_rules and rules != Rules():
             raise InputError("--standard-rules cannot be given with another flag of the rules")
         return command(rules=rules if standard_rules or rules != Rules() else None, **options)
@@ -93,26 +92,53 @@ def optional_rules_options(command: Command) -> Command:
     return with_rules
 
 
-def job_options(command: Command) -> Command:
-    """Add the options of a job in shards: `workers`, `shards`, `shard_size` and `ray`."""
-    for option in (
-        click.option("--ray", metavar="ADDRESS", help="Run the shards on this Ray cluster."),
-        click.option("--shard-size", type=Count(), help="Deals in a shard."),
-        click.option(
-            "--shards",
-            type=click.Path(path_type=Path),
-            metavar="DIR",
-            help="Keep finished shards here, and resume from them.",
-        ),
-        click.option("--workers", type=Count(), help="Local cores to use.  [default: all]"),
-    ):
-        command = option(command)
-    return command
+def deals_option(default: int) -> Decorator:
+    """Make `--deals`. It passes None if it is not given, and only names the `default`."""
+    words = f"How many of the split's first winnable deals.  [default: {default}]"
+    return click.option("--deals", type=Count(), help=words)
 
 
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
-face_down_option = click.option(
-    "--face-down",
-    type=FaceDown(),
-    help="Cards dealt face down in each column, from the left.  [default: 3,3,3,3]",
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    """Leave out the options that were not given, so that a function's own defaults hold."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def _together(*options: Decorator) -> Decorator:
+    return lambda command: functools.reduce(lambda inner, add: add(inner), options[::-1], command)
+
+
+split_options = _together(
+    click.option(
+        "--split",
+        type=click.Choice(ALL_SPLITS),
+        help="Tune on validation, and keep test for results to report.  [default: test]",
+    ),
+    click.option(
+        "--seed",
+        type=Count(),
+        help="Fixes the random numbers, and fresh deals.  [default: 0; for fresh deals a new one]",
+    ),
+)
+play_options = _together(
+    split_options,
+    click.option(
+        "--network",
+        metavar="MODULE:NAME",
+        callback=lambda context, option, name: None if name is None else import_named(name),
+        help="The code that made a run's network, if that is your own.",
+    ),
+    click.option(
+        "--batch", type=Count(), help=f"The games played side by side.  [default: {BATCH}]"
+    ),
+    click.option(
+        "--same-agents",
+        is_flag=True,
+        help="Resume --shards on your word that the agents are those that began the job.",
+    ),
+)
+job_options = _together(
+    click.option("--workers", type=Count(), help="The local cores to use.  [default: all]"),
+    click.option("--shards", metavar="DIR", help="Keep finished shards here, to resume from."),
+    click.option("--shard-size", type=Count(), help="The deals in a shard."),
+    click.option("--ray", metavar="ADDRESS", help="Run the shards on this Ray cluster."),
 )

@@ -7,23 +7,21 @@ from typing import Any
 
 import click
 
-from scorpion_env import Game, Positions, Rules, solve
+from scorpion_env import Game, Positions, solve
 from scorpion_env._core import game_from_table, value_moves, whole_number
 
 from .._agents.move_values import MOST_DRAWS, check_listable
 from .._support.statistics import percent_range, wilson_interval
-from .._support.text_table import counted, rules_in_words, text_table
-from ._games import describe_line, read_game
-from ._options import Count, face_down_option, json_option, optional_rules_options
-from ._output import print_json
+from .._support.text_table import counted, text_table
+from ._games import describe_line, name_of, numbered, read_game
+from ._options import Count, game_options
+from ._output import json_option, show
 
 _LAYOUTS_A_DRAW = 10
 
 
 @click.command()
 @click.argument("source", metavar="DEAL_OR_FILE")
-@optional_rules_options
-@face_down_option
 @click.option(
     "--draws",
     type=Count(),
@@ -32,33 +30,21 @@ _LAYOUTS_A_DRAW = 10
     help="Winnable layouts of the hidden cards to value the moves on.",
 )
 @click.option("--seed", type=Count(), default=0, show_default=True, help="Fixes the samples.")
+@game_options
 @json_option
-def advise(
-    source: str,
-    rules: Rules | None,
-    face_down: tuple[int, ...] | None,
-    draws: int,
-    seed: int,
-    as_json: bool,
-) -> None:
+def advise(source: str, draws: int, seed: int, as_json: bool, **options: Any) -> None:
     """Say what each move is worth, without seeing the hidden cards.
 
     DEAL_OR_FILE is a deal number, a file with a table as text, or - for standard input. Write ??
     for each hidden card, as in '1: ?? ?? 7S 4D' and 'Stock: ?? ?? ??', and leave lifted suits out.
     """
-    game, deal = read_game(source, rules, face_down, game_from_table)
+    game, deal = read_game(source, game_from_table, **options)
     check_listable(game.rules, "are no move values")
     advice = _advice(game, whole_number("--draws", draws, 1, MOST_DRAWS), seed)
-    if as_json:
-        print_json({"deal": deal, "rules": asdict(game.rules)} | advice)
-        return
-    name = "The position" if deal is None else f"Deal {deal}"
-    hidden = counted(advice["hidden"], "hidden card")
-    click.echo(f"{name} ({rules_in_words(game.rules)}), with {hidden}:\n\n{advice['position']}")
-    if game.over:
-        click.echo("The game is won." if game.won else "No move is left, so the game is lost.")
-    else:
-        click.echo(_in_words(advice))
+    table = f"{name_of(game, deal)}, with {counted(advice['hidden'], 'hidden card')}:"
+    ending = "The game is won." if game.won else "No move is left, so the game is lost."
+    words = f"{table}\n\n{advice['position']}\n{ending if game.over else _in_words(advice)}"
+    show(as_json, {"deal": deal, "rules": asdict(game.rules)} | advice, words)
 
 
 def _advice(game: Game, draws: int, seed: int) -> dict[str, Any]:
@@ -68,6 +54,7 @@ def _advice(game: Game, draws: int, seed: int) -> dict[str, Any]:
     won = winnable if exact else int((position.repeat(layouts).redraw(seed).solve() > 0).sum())
     line = line if hidden else [int(action) for action in solve(game).actions]
     actions = sorted(game.legal_actions(), key=lambda a: (-values[a], [a] != line[:1]))
+    shares = [None if math.isnan(value) else value for value in values.tolist()]
     stock, columns = game.to_text().split("\n", 1)
     return {
         "position": re.sub(r" \w\w", " ??", stock) + "\n" + re.sub(r"<\w\w>", "??", columns),
@@ -77,16 +64,15 @@ def _advice(game: Game, draws: int, seed: int) -> dict[str, Any]:
         "winnable_interval": [won / layouts] * 2 if exact else wilson_interval(won, layouts),
         "layouts": layouts,
         "draws": winnable,
-        "moves": [{"action": a, "move": game.describe(a), "value": values[a]} for a in actions],
+        "moves": [{"action": a, "move": game.describe(a), "value": shares[a]} for a in actions],
         "line": {"actions": line, "moves": describe_line(game, line)},
     }
 
 
 def _in_words(advice: dict[str, Any]) -> str:
-    layouts, draws = (
-        counted(advice["layouts"], "layout"),
-        counted(advice["draws"], "winnable layout"),
-    )
+    if advice["exact"] and not advice["draws"]:
+        return "It is lost however the hidden cards lie, so every move has the value 0."
+    layouts, draws = counted(advice["layouts"], "layout"), counted(advice["draws"], "winnable layout")
     if advice["exact"]:
         source = f"counted over {layouts} of the hidden cards"
         meaning = f"the share of the {draws} that the best play wins after the move"
@@ -96,15 +82,10 @@ def _in_words(advice: dict[str, Any]) -> str:
             f"the share of {draws} that stay winnable along the move's best line\n"
             "to the next turned card. Later guesses may lose more"
         )
-    lines = [
-        f"The probability that it can be won at all is {advice['winnable']:.1%} ({source}).",
-        "",
-    ]
-    rows = [[move["move"], f"{move['value']:.1%}"] for move in advice["moves"]]
-    lines.append(text_table([["move", "value"], *rows]))
+    chance = f"The probability that it can be won at all is {advice['winnable']:.1%} ({source})."
     if not advice["draws"]:
-        return "\n".join([*lines, "No winnable layout was found, so every move has the value 0."])
+        return f"{chance}\nThe search gave up, so the moves have no values. It is not proved lost."
+    rows = [["move", "value"], *([move["move"], f"{move['value']:.1%}"] for move in advice["moves"])]
     heading = "The best line to the next card:" if advice["hidden"] else "A winning line:"
-    lines += [f"A value is {meaning}.", "", heading]
-    lines += [f"{n:3}. {move}" for n, move in enumerate(advice["line"]["moves"], start=1)]
-    return "\n".join(lines)
+    lines = [chance, "", text_table(rows), f"A value is {meaning}.", "", heading]
+    return "\n".join(lines + numbered(advice["line"]["moves"]))

@@ -3,40 +3,20 @@
 import functools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from scorpion_env import Rules
-from scorpion_env._core import check_face_down, shipped
+from scorpion_env._core import shipped
 
 from .._storage.documents import read_document
 from .._support.statistics import Interval, wilson_interval
 from .outcomes import EntryResult
 
 CEILINGS_FILE = Path(__file__).parents[1] / "data" / "ceilings.json"
-_VERSION = 2  # Version 1 has no `shipped_agent`.
 
 
-@dataclass(frozen=True)
-class ShippedAgent:
-    """The result of the strongest shipped agent: `wins` of the first `deals` winnable deals."""
-
-    name: str
-    wins: int
-    deals: int
-
-
-class Bracket(NamedTuple):
-    """The best possible win rate lies from `low`, which `agent` is known to reach, to `high`."""
-
-    low: float
-    high: float
-    agent: str
-
-
-@dataclass(frozen=True)
-class ShippedCeiling:
+class ShippedCeiling(NamedTuple):
     """A bound on the share of winnable deals that can be won without seeing hidden cards.
 
     Attributes:
@@ -44,14 +24,14 @@ class ShippedCeiling:
         interval: The 95% interval of that.
         split: The split on whose first winnable deals it was measured.
         deals: How many those were.
-        shipped_agent: The strongest shipped agent's result on the same split, if it was measured.
+        shipped_agent: The `name`, `wins` and `deals` of the strongest shipped agent on that split.
     """
 
     bound: float
     interval: Interval
     split: str
     deals: int
-    shipped_agent: ShippedAgent | None = None
+    shipped_agent: dict[str, Any]
 
     def distance(self, agent: EntryResult) -> tuple[float, Interval]:
         """Return how far `agent` is below it. The interval takes the two as independent."""
@@ -64,24 +44,28 @@ class ShippedCeiling:
         """Return whether `agent` is above it by more than chance explains."""
         return self.distance(agent)[1][1] < 0
 
-    def bracket(self, agents: Sequence[EntryResult]) -> Bracket | None:
-        """Return the range of the best possible play, from the outer ends of the intervals.
+    def bracket(self, agents: Sequence[EntryResult]) -> tuple[float, float, str]:
+        """Return the range of the best possible play, and the agent that reaches its lower end.
 
         The shipped agent counts too. One that exceeds the ceiling may know the deals, and does not.
         """
+        ours = self.shipped_agent
         honest = [a for a in agents if not (a.sees_hidden or self.is_exceeded_by(a))]
         lows = [(agent.interval[0], agent.name) for agent in honest]
-        if ours := self.shipped_agent:
-            lows.append((wilson_interval(ours.wins, ours.deals)[0], f"the shipped {ours.name}"))
-        if not lows:
-            return None
+        lows.append(
+            (wilson_interval(ours["wins"], ours["deals"])[0], f"the shipped {ours['name']}")
+        )
         low, name = max(lows, key=lambda pair: pair[0])
-        return Bracket(low, self.interval[1], name)
+        return low, self.interval[1], name
 
 
 def shipped_ceiling(rules: Rules, face_down: tuple[int, ...] | None) -> ShippedCeiling | None:
     """Return the ceiling of the winnable deals of that game, if the package has it."""
-    return _ceilings(CEILINGS_FILE).get((rules, face_down))
+    for entry in _ceilings(CEILINGS_FILE):
+        if (Rules(**entry["rules"]), tuple(entry["face_down"])) == (rules, face_down):
+            fields = {name: entry[name] for name in ShippedCeiling._fields}
+            return ShippedCeiling(**fields | {"interval": tuple(entry["interval"])})
+    return None
 
 
 def best_honest(agents: Sequence[EntryResult]) -> EntryResult | None:
@@ -91,14 +75,5 @@ def best_honest(agents: Sequence[EntryResult]) -> EntryResult | None:
 
 
 @functools.cache
-def _ceilings(path: Path) -> dict[tuple[Rules, tuple[int, ...] | None], ShippedCeiling]:
-    return {
-        (Rules(**entry["rules"]), check_face_down(entry["face_down"])): ShippedCeiling(
-            entry["bound"],
-            tuple(entry["interval"]),
-            entry["split"],
-            entry["deals"],
-            ShippedAgent(**entry["shipped_agent"]) if "shipped_agent" in entry else None,
-        )
-        for entry in read_document(shipped(path), "scorpion-ceilings", _VERSION)["ceilings"]
-    }
+def _ceilings(path: Path) -> list[dict[str, Any]]:
+    return read_document(shipped(path), "scorpion-ceilings", 2)["ceilings"]

@@ -1,8 +1,9 @@
 """Games as a Minari dataset, for offline reinforcement learning and imitation."""
 
+import functools
 import shutil
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,16 +11,19 @@ from typing import TYPE_CHECKING, Any
 import gymnasium as gym
 import numpy as np
 
-from scorpion_env import Rules
-from scorpion_env._core import SPLITS, STANDARD_FACE_DOWN, InputError
-from scorpion_env.wrappers import ActionMaskObservation
+from scorpion_env import Positions, Rules
+from scorpion_env._core import SPLITS, InputError, game_of
+from scorpion_env.wrappers import ActionMaskObservation, PrivilegedSolverLabels
 
-from .._agents.agent import TEXT
+from .._agents.adapters import AgentLike
+from .._agents.agent import TEXT, Actions
+from .._agents.solver import SolverAgent
 from .._support.extras import require
+from .._support.progress import progress_bar
 from .deals import Deals, DealsLike
-from .games import PlayedGame, play_games
-from .lineup import player_and_deals
-from .players import AgentLike, Player
+from .games import Match, Rows, play_games
+from .lineup import agent_and_deals
+from .suite import ANCHORS
 
 if TYPE_CHECKING:
     from minari import MinariDataset
@@ -34,27 +38,31 @@ def export_minari(
     *,
     deals: DealsLike = 1_000,
     split: str | None = None,
+    env: str | None = None,
     rules: Rules | None = None,
     face_down: Sequence[int] | None = None,
+    observation: str | None = None,
     reward: str = "win",
-    seed: int = 0,
+    max_nodes: int | None = 10_000,
+    seed: int | None = None,
     network: Callable[..., Any] | None = None,
+    progress: bool = True,
 ) -> "MinariDataset":
-    """Play games with an agent, and store them as a local Minari dataset.
+    """Play games with an agent, and store them as a local Minari dataset. Needs the extra `minari`.
 
-    Observations are `{"observation", "action_mask"}`, of the kind that the agent plays from, or
-    `cards` if that is text. With `moves` the actions are slots. Needs the extra `minari`.
+    Observations are `{"observation", "action_mask"}`, and each step's info has the solver's verdict
+    on every action, as from `PrivilegedSolverLabels`. The arguments that are not listed here are
+    those of `evaluate`.
 
     Args:
-        agent: Anything that `evaluate` takes as an agent, or `"solver"`.
+        agent: Any one agent that `evaluate` takes, or `"solver"`.
         dataset_id: Minari's name for the dataset, such as `"scorpion/solver-v0"`.
         deals: The games, as for `evaluate`; each is one episode.
         split: As for `evaluate`, but `"train"` by default.
-        rules: As for `evaluate`.
-        face_down: As for `evaluate`.
+        observation: The kind to store, whichever the agent reads. By default it is the agent's own,
+            or `cards` for text and the solver. With `moves` the actions are slots.
         reward: `"win"` or `"progress"`.
-        seed: The agent's seed, and that of fresh deals.
-        network: As for `evaluate`.
+        max_nodes: The solver's budget for each verdict; None for no limit.
 
     Raises:
         ValueError: An argument is bad, or the dataset exists already: none is overwritten.
@@ -62,26 +70,70 @@ def export_minari(
     minari = require("minari", "minari")
     require("h5py", "minari")
     _unused_folder(dataset_id)
-    player, chosen = player_and_deals(agent, deals, split, rules, face_down, seed, "train", network)
-    env = _environment(player, chosen, reward)
-    starts = _reset_options(chosen)
-    games = list(zip(starts, play_games(player, chosen), strict=True))
+    name, agent, games = agent_and_deals(
+        agent, deals, split, rules, face_down, seed, "train", network, env=env
+    )
+    is_solver = isinstance(agent, SolverAgent)
+    if observation is None:
+        observation = "cards" if is_solver or agent.observation == TEXT else agent.observation
+    reveal_hidden = agent.reveal_hidden and not is_solver
+    stored = _environment(
+        games, observation=observation, reveal_hidden=reveal_hidden, reward=reward
+    )
+    labelled, starts = PrivilegedSolverLabels(stored, max_nodes), _reset_options(games)
+    in_slots = functools.partial(_InSlots, reveal_hidden)
+    (low, high), meaning = _reference_scores(games, reward)
+    saw = "saw" if agent.reveal_hidden else "did not see"
+    played = play_games(
+        agent, games, name=name, match=in_slots if observation == "moves" else Match
+    )
+
+    def episodes() -> Iterator["EpisodeBuffer"]:
+        with progress_bar("verdicts", len(games), "games", progress) as bar:
+            for row, options in enumerate(starts):
+                yield _replay(labelled, options, played.line(row))
+                bar.update()
+
     folder = _unused_folder(dataset_id)  # Again, as the games may have taken hours.
-    saw = "saw" if player.sees_hidden else "did not see"
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", _UNSET_METADATA)
             return minari.create_dataset_from_buffers(
                 dataset_id,
-                (_replay(env, game) for game in games),
-                env=env,
-                algorithm_name=player.name,
-                description=f"Games on {chosen.title}, played by {player.name}, which {saw} the "
-                "hidden cards.",
+                episodes(),
+                env=stored,
+                algorithm_name=name,
+                ref_min_score=low,
+                ref_max_score=high,
+                description=f"Games on {games.title}, played by {name}, which {saw} the hidden "
+                f"cards. The reference scores are {meaning}.",
             )
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)  # Minari would load half a dataset as a whole.
         raise
+
+
+class _InSlots(Match):
+    """Games in which only the moves that have a slot are made, whatever the agent reads.
+
+    Of the gaps that look alike only the leftmost has one, so a move to another goes there.
+    """
+
+    def __init__(self, reveal_hidden: bool, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._reveal_hidden = reveal_hidden
+
+    def ask(self, positions: Positions, rows: Rows) -> Actions:
+        chosen, listed = super().ask(positions, rows), positions.slot_actions(self._reveal_hidden)
+        return np.where(listed <= chosen[:, None], listed, -1).max(axis=1)
+
+
+def _reference_scores(games: Deals, reward: str) -> tuple[tuple[float, float], str]:
+    """Return the returns that Minari normalises to 0 and 1, and what they are in words."""
+    for env, rates in ANCHORS.items():
+        if games.split and reward == "win" and game_of(env) == (games.rules, games.face_down):
+            return rates, f"the win rates of stock-last and search on {env}, as in the suite"
+    return (0.0, 1.0), "0 and 1, as the suite has none for these games and this reward"
 
 
 def _unused_folder(dataset_id: str) -> Path:
@@ -99,17 +151,16 @@ def _unused_folder(dataset_id: str) -> Path:
     return folder
 
 
-def _environment(player: Player, deals: Deals, reward: str) -> gym.Env:
+def _environment(deals: Deals, **keywords: Any) -> gym.Env:
     """Make the dataset's environment, which deals the games' split or their listed numbers."""
-    keywords: dict[str, Any] = asdict(player.rules) | {"reveal_hidden": player.reveal_hidden}
-    keywords["observation"] = "cards" if player.observation == TEXT else player.observation
-    if deals.face_down not in (None, STANDARD_FACE_DOWN):
-        keywords["face_down"] = deals.face_down
+    keywords |= asdict(deals.rules)
+    if deals.face_down is not None:
+        keywords["face_down"] = list(deals.face_down)
     if deals.split in SPLITS:
         keywords["split"] = deals.split
     elif deals.numbers:
         keywords["deals"] = list(deals.numbers)
-    return ActionMaskObservation(gym.make("Scorpion-v0", reward=reward, **keywords))
+    return ActionMaskObservation(gym.make("Scorpion-v0", **keywords))
 
 
 def _reset_options(deals: Deals) -> list[dict[str, Any]]:
@@ -120,13 +171,12 @@ def _reset_options(deals: Deals) -> list[dict[str, Any]]:
     return [{"layout": deals.game(row).to_text()} for row in range(len(deals))]
 
 
-def _replay(env: gym.Env, played: tuple[dict[str, Any], PlayedGame]) -> "EpisodeBuffer":
+def _replay(env: gym.Env, options: dict[str, Any], line: list[int]) -> "EpisodeBuffer":
     from minari.data_collector import EpisodeBuffer
 
-    options, game = played
     first_observation, first_info = env.reset(options=options)
     info, steps, actions = first_info, [], []
-    for action in game.actions:
+    for action in line:
         in_slots = info.get("slot_actions")
         actions.append(action if in_slots is None else in_slots.tolist().index(action))
         steps.append(env.step(actions[-1]))

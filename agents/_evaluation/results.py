@@ -1,37 +1,64 @@
 """`Evaluation`: the results of several agents, as metrics, as rows and as a file."""
 
-import os
+import abc
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from scorpion_env import Rules
-from scorpion_env._core import (
-    STANDARD_FACE_DOWN,
-    InputError,
-    check_face_down,
-)
+from scorpion_env._core import STANDARD_FACE_DOWN, InputError, check_face_down
 
 from .._storage.documents import read_document, write_document
 from .._support.csv_files import write_csv
+from .._support.figures import FilePath, finish
 from .._support.statistics import Interval
 from . import report
 from .bracket import ShippedCeiling, best_honest, shipped_ceiling
-from .chart import plot_win_rates
 from .deals import title
-from .games import BATCH
 from .outcomes import AgentResult, EntryResult, SeedsResult
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_FORMAT = "scorpion-evaluation"
-_VERSION = 2
-_IN_VERSION_1 = {"face_down": STANDARD_FACE_DOWN, "batch": BATCH, "on_illegal": "raise"}
+_IN_VERSION_1 = {"face_down": STANDARD_FACE_DOWN, "batch": 10, "on_illegal": "raise"}
+
+
+class Results(abc.ABC):
+    """Results that are saved as a JSON document or as the rows of a spreadsheet."""
+
+    _FORMAT: ClassVar[tuple[str, int]]  # its name and version
+
+    @abc.abstractmethod
+    def rows(self) -> list[dict[str, Any]]: ...
+
+    @abc.abstractmethod
+    def to_dict(self) -> dict[str, Any]: ...
+
+    @classmethod
+    @abc.abstractmethod
+    def _from_dict(cls, stored: dict[str, Any]) -> Self: ...
+
+    def save(self, path: FilePath) -> None:
+        """Write `to_dict()` as JSON, or `rows()` to a name in `.csv`; whole or not at all."""
+        if Path(path).suffix.lower() == ".csv":
+            write_csv(path, self.rows())
+        else:
+            write_document(Path(path), *self._FORMAT, self.to_dict())
+
+    @classmethod
+    def load(cls, path: FilePath) -> Self:
+        """Read the JSON that `save` or the option `--json` wrote."""
+        stored = read_document(Path(path), *cls._FORMAT)
+        try:
+            return cls._from_dict(stored)
+        except KeyError as error:
+            raise InputError(f"{path} is damaged: it has no {error}") from None
+        except (TypeError, ValueError, OverflowError) as error:
+            raise InputError(f"{path} is damaged: {error}") from None
 
 
 @dataclass(frozen=True, repr=False)
-class Evaluation:
+class Evaluation(Results):
     """Several agents' results on the same games. Print it for a table.
 
     `evaluation["greedy"]` is that agent's result, with `wins`, `win_rate`, `interval`, `won`,
@@ -44,11 +71,13 @@ class Evaluation:
         deals: The number of each deal; None for each game that started from a position.
         winnable_share: The share of all the split's deals that are proved winnable.
         agents: Each agent's result.
-        face_down: How the deals were laid out; None for positions.
+        face_down: The deals' face-down pattern; None for positions.
         batch: The most games in one call of an agent.
         on_illegal: What an illegal move did.
         text: The options of the text that agents read; None for the defaults.
     """
+
+    _FORMAT = "scorpion-evaluation", 2
 
     rules: Rules
     split: str | None
@@ -56,9 +85,9 @@ class Evaluation:
     deals: tuple[int | None, ...]
     winnable_share: float | None
     agents: tuple[EntryResult, ...]
-    face_down: tuple[int, ...] | None = STANDARD_FACE_DOWN
-    batch: int = BATCH
-    on_illegal: str = "raise"
+    face_down: tuple[int, ...] | None
+    batch: int
+    on_illegal: str
     text: dict[str, Any] | None = field(default=None, hash=False)
 
     def __getitem__(self, name: str) -> EntryResult:
@@ -99,8 +128,8 @@ class Evaluation:
     def to_dict(self) -> dict[str, Any]:
         """Return all settings and metrics, as `scorpion evaluate --json` prints them."""
         return {
-            "format": _FORMAT,
-            "version": _VERSION,
+            "format": self._FORMAT[0],
+            "version": self._FORMAT[1],
             "rules": asdict(self.rules),
             "face_down": None if self.face_down is None else list(self.face_down),
             "split": self.split,
@@ -116,42 +145,28 @@ class Evaluation:
             "deal_numbers": list(self.deals),
         }
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write `to_dict()` as JSON, or `rows()` to a name in `.csv`; whole or not at all."""
-        if Path(path).suffix.lower() == ".csv":
-            write_csv(path, self.rows())
-        else:
-            write_document(Path(path), _FORMAT, _VERSION, self.to_dict())
-
-    @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> Self:
-        """Read the JSON that `save` or `scorpion evaluate --json` wrote."""
-        stored = read_document(Path(path), _FORMAT, _VERSION)
-        if stored["version"] == 1:
-            stored |= _IN_VERSION_1
-        try:
-            deals = tuple(_maybe(int, number) for number in stored["deal_numbers"])
-            return cls(
-                Rules(**stored["rules"]),
-                _maybe(str, stored["split"]),
-                int(stored["seed"]),
-                deals,
-                _maybe(float, stored["winnable_share"]),
-                tuple(_read_entry(agent, len(deals)) for agent in stored["agents"]),
-                _maybe(check_face_down, stored["face_down"]),
-                int(stored["batch"]),
-                str(stored["on_illegal"]),
-                _maybe(dict, stored.get("text")),
-            )
-        except KeyError as error:
-            raise InputError(f"{path} is damaged: it has no {error}") from None
-        except (TypeError, ValueError, OverflowError) as error:
-            raise InputError(f"{path} is damaged: {error}") from None
-
-    def plot(self, path: str | os.PathLike[str] | None = None) -> "Figure":
+    def plot(self, path: FilePath | None = None) -> "Figure":
         """Draw the win rates with their intervals, and save the picture if given a `path`."""
         games = "Winnable deals" if self.split else "Games"
-        return plot_win_rates(self.agents, self.ceiling, self._title(), games, path)
+        return finish(report.rates_chart(self.agents, self.ceiling, self._title(), games), path)
+
+    @classmethod
+    def _from_dict(cls, stored: dict[str, Any]) -> Self:
+        if stored["version"] == 1:
+            stored = stored | _IN_VERSION_1
+        deals = tuple(_maybe(int, number) for number in stored["deal_numbers"])
+        return cls(
+            Rules(**stored["rules"]),
+            _maybe(str, stored["split"]),
+            int(stored["seed"]),
+            deals,
+            _maybe(float, stored["winnable_share"]),
+            tuple(_read_entry(agent, len(deals)) for agent in stored["agents"]),
+            _maybe(check_face_down, stored["face_down"]),
+            int(stored["batch"]),
+            str(stored["on_illegal"]),
+            _maybe(dict, stored.get("text")),
+        )
 
     def __repr__(self) -> str:
         parts = [
@@ -169,12 +184,13 @@ class Evaluation:
     def _ceiling_metrics(self) -> dict[str, Any] | None:
         if not (ceiling := self.ceiling):
             return None
-        best, bracket = best_honest(self.agents), ceiling.bracket(self.agents)
-        return asdict(ceiling) | {
+        best, (*bracket, reached_by) = best_honest(self.agents), ceiling.bracket(self.agents)
+        return ceiling._asdict() | {
+            "shipped_agent": dict(ceiling.shipped_agent),
             "interval": list(ceiling.interval),
             "best_agent": best and best.name,
-            "bracket": bracket and [bracket.low, bracket.high],
-            "bracket_agent": bracket and bracket.agent,
+            "bracket": bracket,
+            "bracket_agent": reached_by,
         }
 
     def _agent_metrics(self, agent: EntryResult) -> dict[str, Any]:
@@ -215,16 +231,11 @@ def _maybe(read: Any, value: object) -> Any:
     return None if value is None else read(value)
 
 
-def _read_entry(stored: dict[str, Any], deals: int) -> EntryResult:
-    if "seeds" not in stored:
-        return _read_agent(stored, deals)
-    if not stored["seeds"]:
-        raise InputError(f"{stored['name']} has no seeds")
-    return SeedsResult(str(stored["name"]), tuple(_read_agent(s, deals) for s in stored["seeds"]))
-
-
-def _read_agent(stored: dict[str, Any], deals: int) -> AgentResult:
-    name, outcomes = str(stored["name"]), str(stored["outcomes"])
+def _read_entry(stored: dict[str, Any], deals: int) -> Any:
+    name = str(stored["name"])
+    if seeds := stored.get("seeds"):
+        return SeedsResult(name, tuple(_read_entry(seed, deals) for seed in seeds))
+    outcomes = str(stored["outcomes"])
     if not deals or len(outcomes) != deals or outcomes.strip("01"):
         raise InputError(f"{name} does not have an outcome for each of the {deals} deals")
     seconds, illegal = float(stored["seconds_per_game"]), int(stored.get("illegal", 0))

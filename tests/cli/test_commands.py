@@ -1,5 +1,8 @@
 import json
+import re
+import runpy
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -24,19 +27,39 @@ def figures(*arguments, **keywords):
     return json.loads(result.stdout)
 
 
-def test_version_and_help():
+def test_version():
     assert run("--version").stdout == f"scorpion-env {__version__}\n"
-    commands = run("--help").stdout.partition("Commands:\n")[2].splitlines()
-    assert [line.split()[0] for line in commands] == [
-        "advise",
-        "ceiling",
-        "census",
-        "evaluate",
-        "play",
-        "puzzles",
-        "solve",
-        "train",
-    ]
+
+
+def test_the_manual_has_the_tables_that_the_code_gives():
+    script = runpy.run_path(Path(__file__).parents[2] / "docs" / "generate_commands.py")
+    page = script["PAGE"].read_text(encoding="utf-8")
+    assert script["renewed"](page) == page, "run docs/generate_commands.py"
+    assert script["renewed"](page.replace("`--draws", "`--samples")) == page
+
+
+@pytest.mark.parametrize(
+    ("command", "env", "flags"),
+    [
+        ("solve 2", "Wasp-v0", "--any-card-fills-gap"),
+        ("solve 37", "ScorpionII-v0", "--face-down 3,3,3"),
+        ("advise 37 --draws 5", "ScorpionMedium-v0", "--face-down 2,2,2,2"),
+        ("census 1 50", "ScorpionEasy-v0", "--face-down 1,1,1,1"),
+        ("ceiling --deals 2 --effort 0.001 --workers 1", "ScorpionII-v0", "--face-down 3,3,3"),
+        ("evaluate greedy --deal 2 --workers 1", "Wasp-v0", "--any-card-fills-gap"),
+    ],
+)
+def test_an_id_names_the_same_game_as_its_options(command, env, flags):
+    def timeless(options):
+        return re.sub(r"seconds\w*': [^,}]*", "", str(figures(*f"{command} {options}".split())))
+
+    assert timeless(f"--env {env}") == timeless(flags) != timeless("")
+
+
+def test_an_id_gives_a_position_only_its_rules():
+    text = Game.from_deal(2).to_text()
+    assert figures("solve", "-", "--env", "Wasp-v0", input=text)["winnable"]
+    assert figures("solve", "-", "--env", "ScorpionEasy-v0", input=text)["position"] == text
 
 
 @pytest.mark.parametrize("flags", [[], ["--any-card-fills-gap"], ["--deal-only-when-stuck"]])
@@ -76,7 +99,8 @@ def test_solve_shows_a_position_as_it_was_read():
     read = "It was read as follows, with 12 cards face down:"
     assert (result.stdout, result.stderr) == (f"{verdict}\n{read}\n\n{POSITION}\n{moves}", "")
     numbered = [f"{number}: {line}" for number, line in enumerate(lines, start=1)]
-    assert "row by row" in run("solve", "-", input="\n".join(["Stock: 8S QD AC", *numbered])).stderr
+    doubtful = run("solve", "-", input="\n".join(["Stock: 8S QD AC", *numbered]))
+    assert (doubtful.exit_code, doubtful.stdout) == (2, "") and "row" in doubtful.stderr
 
 
 def test_solve_keeps_the_rules_of_a_position():
@@ -190,6 +214,10 @@ def test_evaluate_prints_and_saves_the_same_results(tmp_path):
         ("solve 37 --face-down 333", "face_down"),
         ("solve doubled.txt --face-down 3", "--face-down is for a deal number"),
         ("solve 37 --standard-rules --any-card-fills-gap", "cannot be given with another flag"),
+        ("solve 37 --env Wasp-v0 --standard-rules", "Wasp-v0 is played under"),
+        ("census 1 9 --env ScorpionEasy-v0 --face-down 3", "ScorpionEasy-v0 has face_down"),
+        ("evaluate greedy --env Wasp", "'Wasp' is not one of"),
+        ("ceiling --env Wasp-v0", "there is no ceiling"),
         ("census 9 3", "the last deal, 3, is before the first, 9"),
         ("census 0 3", "the deal number must be"),
         ("census 1 1.000", "'1.000' is not a whole number"),

@@ -7,7 +7,8 @@ import pytest
 
 from scorpion_agents import evaluate, export_minari
 from scorpion_agents._evaluation import datasets as _minari
-from scorpion_env import Game, Rules, solve, winnable_deals
+from scorpion_agents._evaluation.suite import ANCHORS
+from scorpion_env import Game, Positions, Rules, solve, winnable_deals
 
 pytestmark = pytest.mark.ecosystem
 DATASET = "scorpion/games-v0"
@@ -23,6 +24,11 @@ def first_legal(observation, mask):
     return mask.argmax()
 
 
+def last_legal(observation, mask):
+    """It takes the rightmost gap, which has no slot if another is like it."""
+    return np.flatnonzero(mask)[-1]
+
+
 def last_slot(observation, mask):
     return mask.sum() - 1
 
@@ -32,19 +38,24 @@ last_slot.observation = "moves"
 
 @pytest.mark.filterwarnings("error::UserWarning")
 @pytest.mark.parametrize(
-    ("agent", "rules", "reward"),
+    ("agent", "rules", "options"),
     [
-        ("solver", Rules(), "win"),
-        ("greedy", Rules(), "progress"),
-        (first_legal, Rules(True), "win"),
-        (last_slot, Rules(), "progress"),
+        ("solver", Rules(), {}),
+        ("greedy", Rules(), {"reward": "progress"}),
+        (first_legal, Rules(True), {"max_nodes": 10}),
+        (last_slot, Rules(), {"reward": "progress"}),
+        (last_slot, Rules(), {"observation": "compact"}),
+        ("solver", Rules(), {"observation": "moves"}),
+        (last_legal, Rules(True), {"observation": "moves", "max_nodes": 10}),
     ],
 )
-def test_a_loaded_dataset_replays_in_its_own_environment(minari, agent, rules, reward):
-    export_minari(agent, DATASET, deals=6, rules=rules, reward=reward)
+def test_a_loaded_dataset_replays_in_its_own_environment(minari, agent, rules, options):
+    export_minari(agent, DATASET, deals=6, rules=rules, **options)
     dataset = minari.load_dataset(DATASET)
     env = dataset.recover_environment()
     assert dataset.observation_space == env.observation_space
+    if "observation" in options:
+        assert env.spec.kwargs["observation"] == options["observation"]
     for episode, deal in zip(dataset, winnable_deals("train", rules)[:6], strict=True):
         assert (episode.infos["deal"] == deal).all()
         seen, _ = env.reset(options={"deal": deal})
@@ -66,12 +77,48 @@ def test_the_solvers_dataset_is_all_wins_and_says_what_it_saw(minari):
     assert "solver, which saw the hidden cards" in dataset.storage.metadata["description"]
 
 
+@pytest.mark.parametrize("observation", ["cards", "moves"])
+def test_each_step_has_the_solvers_verdict_on_every_action(minari, observation):
+    seen = set()
+    for episode in export_minari("random", DATASET, deals=8, observation=observation):
+        game = Game.from_deal(int(episode.infos["deal"][0]))
+        for step, action in enumerate(episode.actions):
+            listed = Positions.from_games([game]).slot_actions()[0]
+            stands_for = listed if observation == "moves" else np.arange(77)
+            verdicts = episode.infos["privileged_winning_actions"][step]
+            legal = episode.observations["action_mask"][step] == 1
+            assert not verdicts[~legal].any()
+            for verdict, move in zip(verdicts[legal], stands_for[legal], strict=True):
+                after = game.copy()
+                after.play(int(move))
+                assert verdict == solve(after).winnable
+                seen.add(verdict)
+            game.play(int(stands_for[action]))
+    assert seen == {0, 1}
+
+
+@pytest.mark.parametrize(
+    ("options", "returns"),
+    [
+        ({}, [0.327, 0.764]),
+        ({"env": "Wasp-v0", "max_nodes": 10}, [0, 0.699]),
+        ({"face_down": (2, 2, 2, 2)}, ANCHORS["ScorpionMedium-v0"]),
+        ({"reward": "progress"}, [0, 1]),
+        ({"deals": [1]}, [0, 1]),
+    ],
+)
+def test_minari_normalises_a_return_as_the_suite_does(minari, options, returns):
+    export_minari("greedy", DATASET, **{"deals": 1} | options)
+    scores = minari.get_normalized_score(minari.load_dataset(DATASET), np.array(returns))
+    assert scores == pytest.approx([0, 1])
+
+
 @pytest.mark.parametrize(
     "games",
     [
-        {"deals": 3, "split": "fresh"},
+        {"deals": 3, "split": "fresh", "seed": 5},
         {"deals": [37, 10**20 - 1, 1]},
-        {"deals": 3, "face_down": (1, 1, 1, 1)},
+        {"deals": 3, "env": "ScorpionEasy-v0"},
     ],
 )
 def test_a_dataset_holds_the_games_that_evaluate_plays(minari, games):
@@ -112,6 +159,8 @@ def test_a_dataset_is_never_overwritten(minari):
         ({"dataset_id": "../outside-v0"}, "ID is like"),
         ({"deals": 0}, "deals must be"),
         ({"reward": "score"}, "reward must be one of"),
+        ({"observation": "text"}, "observation must be one of"),
+        ({"max_nodes": 0}, "max_nodes must be"),
     ],
 )
 def test_bad_arguments_write_nothing(minari, tmp_path, arguments, cause):
@@ -124,11 +173,11 @@ def test_bad_arguments_write_nothing(minari, tmp_path, arguments, cause):
 def test_a_stopped_export_leaves_no_half_dataset(minari, monkeypatch, error):
     replay, replayed = _minari._replay, []
 
-    def stop_at_the_third(env, game):
+    def stop_at_the_third(*game):
         replayed.append(game)
         if len(replayed) == 3:
             raise error
-        return replay(env, game)
+        return replay(*game)
 
     monkeypatch.setattr(_minari, "_replay", stop_at_the_third)
     with pytest.raises(type(error)):

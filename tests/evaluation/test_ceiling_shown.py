@@ -13,14 +13,13 @@ HERE = {"progress": False, "workers": 1}
 
 @pytest.fixture
 def ship(tmp_path, monkeypatch):
-    def shipping(bound, wins=None):
+    def shipping(bound, wins=0):
         entry = {"rules": {}, "face_down": [3, 3, 3, 3], "split": "test", "deals": 2000}
         entry |= {"bound": bound, "interval": [bound - 0.01, bound + 0.01]}
-        if wins:
-            entry["shipped_agent"] = {"name": "search", "wins": wins, "deals": 100}
-        file, version = tmp_path / f"{bound}-{wins}.json", 2 if wins else 1
+        entry["shipped_agent"] = {"name": "search", "wins": wins, "deals": 100}
+        file = tmp_path / f"{bound}-{wins}.json"
         file.write_text(
-            json.dumps({"format": "scorpion-ceilings", "version": version, "ceilings": [entry]})
+            json.dumps({"format": "scorpion-ceilings", "version": 2, "ceilings": [entry]})
         )
         monkeypatch.setattr("scorpion_agents._evaluation.bracket.CEILINGS_FILE", file)
 
