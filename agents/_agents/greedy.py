@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from scorpion_env._core import CARD_ROW, CARDS, COLUMNS, DEAL, PARENT, STOCK_SIZE, gap_move
 
-from .agent import Agent, Masks, Observations
+from .agent import Actions, Masks, Observations, StatelessAgent
 
 # What a move gains or loses. A join that does none of these things scores 0.
 TURNS_A_CARD = 4.0
@@ -22,64 +22,56 @@ FILLS_A_GAP = -1.0
 DEALS = -100.0
 LEAVES_ITS_PARENT = -1000.0
 
+_GAP_MOVES = np.array([gap_move(action) for action in range(DEAL + 1 + CARDS * COLUMNS)])
 
-class GreedyAgent(Agent):
+
+class GreedyAgent(StatelessAgent):
     """Turns cards up, keeps the stock for last, and does not bury a card that is needed."""
 
     def score_actions(self, observations: Observations, masks: Masks) -> NDArray[np.floating]:
-        scores = np.zeros(masks.shape)
-        for row, (observation, mask) in enumerate(zip(observations, masks, strict=True)):
-            table, actions = _Table(observation), mask.nonzero()[0]
-            scores[row, actions] = [table.score(action) for action in actions.tolist()]
+        tables = np.ascontiguousarray(observations).view(CARD_ROW)
+        scores = np.full(masks.shape, DEALS)
+
+        rows, cards = masks[:, :DEAL].nonzero()
+        targets = tables["column"][rows, cards + PARENT]
+        buried = _buried(tables, rows, cards, targets) - 1  # Its own parent is used, not buried.
+        scores[rows, cards] = _move_scores(tables, rows, cards, targets) + BURIES_A_PARENT * buried
+
+        rows, actions = masks[:, DEAL + 1 :].nonzero()
+        actions += DEAL + 1
+        cards, gaps = _GAP_MOVES[actions].T
+        filling = FILLS_A_GAP + _move_scores(tables, rows, cards, gaps)
+        scores[rows, actions] = np.where(
+            tables["on_parent"][rows, cards], LEAVES_ITS_PARENT, filling
+        )
         return scores
 
 
-class _Table:
-    """The face-up cards of one observation."""
+def _move_scores(
+    tables: Observations, rows: Actions, cards: Actions, targets: Actions
+) -> NDArray[np.floating]:
+    """Score each move of a card to a column by what it uncovers, and by what the stock will."""
+    moved = tables[rows, cards]
+    below = moved["below"].astype(np.int64)
+    child_is_seen = tables["column"][rows, (below - PARENT) % CARDS] <= COLUMNS
+    uncovered = np.where(
+        moved["is_head"],
+        OPENS_A_GAP,
+        np.where(
+            moved["on_face_down"],
+            TURNS_A_CARD,
+            FREES_A_PARENT * ((below >= PARENT) & (below < CARDS) & child_is_seen),
+        ),
+    )
+    risked = (targets < STOCK_SIZE).astype(np.int64) - (moved["column"] < STOCK_SIZE)
+    return uncovered + RISKS_AN_END * risked * moved["stock_left"]
 
-    def __init__(self, observation: NDArray[np.float32]) -> None:
-        self.rows = np.ascontiguousarray(observation).view(CARD_ROW)
-        self.column, self.depth = self.rows["column"].tolist(), self.rows["depth"].tolist()
 
-    def score(self, action: int) -> float:
-        if action == DEAL:
-            return DEALS
-        if action < DEAL:
-            return self._join_score(action)
-        card, gap = gap_move(action)
-        if self.rows["on_parent"][card]:
-            return LEAVES_ITS_PARENT
-        return FILLS_A_GAP + self._leaving_score(card) + self._stock_score(card, gap)
-
-    def _join_score(self, card: int) -> float:
-        target = self.column[card + PARENT]
-        buried = sum(
-            0 <= relative < CARDS and self.column[relative] == target
-            for moved in self._pile(card)
-            for relative in (moved - PARENT, moved + PARENT)
-        )
-        return (
-            self._leaving_score(card)
-            + self._stock_score(card, target)
-            + BURIES_A_PARENT * (buried - 1)  # The card's own parent is not buried, but used.
-        )
-
-    def _leaving_score(self, card: int) -> float:
-        """Return the score for what `card` uncovers."""
-        if self.rows["is_head"][card]:
-            return OPENS_A_GAP
-        if self.rows["on_face_down"][card]:
-            return TURNS_A_CARD
-        below = int(self.rows["below"][card])
-        waiting = PARENT <= below < CARDS and self.column[below - PARENT] <= COLUMNS  # It is seen.
-        return FREES_A_PARENT * waiting
-
-    def _stock_score(self, card: int, target: float) -> float:
-        if not self.rows["stock_left"][card]:
-            return 0.0
-        return RISKS_AN_END * ((target < STOCK_SIZE) - (self.column[card] < STOCK_SIZE))
-
-    def _pile(self, card: int) -> list[int]:
-        """Return `card` and its riders."""
-        column, depth = self.column[card], self.depth[card]
-        return [c for c in range(CARDS) if self.column[c] == column and self.depth[c] >= depth]
+def _buried(tables: Observations, rows: Actions, cards: Actions, targets: Actions) -> Actions:
+    """Count for each move the pairs of a parent and a child that it brings into one column."""
+    columns, depths = tables["column"].copy()[rows], tables["depth"].copy()[rows]
+    moved = tables[rows, cards][:, None]
+    pile = (columns == moved["column"]) & (depths >= moved["depth"])
+    there = columns == targets[:, None]
+    pairs = (pile[:, PARENT:] & there[:, :-PARENT]) | (pile[:, :-PARENT] & there[:, PARENT:])
+    return pairs.sum(axis=1)

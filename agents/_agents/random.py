@@ -3,30 +3,22 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from scorpion_env import Rules
 from scorpion_env._core import DEAL
 
-from .agent import Agent, Masks, Observations
+from .agent import Actions, Bits, Masks, Observations, StatelessAgent
 
 
-class RandomAgent(Agent):
+class RandomAgent(StatelessAgent):
     """Plays a uniformly random legal action. Its scores are those probabilities."""
-
-    def __init__(self, rules: Rules | None = None, seed: int = 0) -> None:
-        super().__init__(rules)
-        self.reseed(seed)
-
-    def reseed(self, seed: int) -> None:
-        """Restart the stream of random numbers."""
-        self._bits = np.random.PCG64(seed)  # NumPy keeps raw streams fixed between its versions.
 
     def score_actions(self, observations: Observations, masks: Masks) -> NDArray[np.floating]:
         return masks / masks.sum(axis=1, keepdims=True)
 
-    def choose_actions(self, observations: Observations, masks: Masks) -> NDArray[np.integer]:
-        legal_so_far = masks.cumsum(axis=1, dtype=np.uint64)
-        choice = self._bits.random_raw(len(masks)) % legal_so_far[:, -1]
-        return (legal_so_far > choice[:, None]).argmax(axis=1)
+    def choose_with(self, observations: Observations, masks: Masks, bits: Bits) -> Actions:
+        rows, actions = np.divmod(np.flatnonzero(masks), masks.shape[1])
+        counts = np.bincount(rows)
+        choices = (bits % counts.astype(np.uint64)).astype(np.int64)
+        return actions[counts.cumsum() - counts + choices]
 
 
 class StockLastAgent(RandomAgent):
@@ -39,8 +31,8 @@ class StockLastAgent(RandomAgent):
     def score_actions(self, observations: Observations, masks: Masks) -> NDArray[np.floating]:
         return super().score_actions(observations, _without_early_deals(masks))
 
-    def choose_actions(self, observations: Observations, masks: Masks) -> NDArray[np.integer]:
-        return super().choose_actions(observations, _without_early_deals(masks))
+    def choose_with(self, observations: Observations, masks: Masks, bits: Bits) -> Actions:
+        return super().choose_with(observations, _without_early_deals(masks), bits)
 
 
 def _without_early_deals(masks: Masks) -> Masks:

@@ -4,8 +4,9 @@ import dataclasses
 import functools
 import hashlib
 import itertools
+import os
 import reprlib
-import warnings
+import secrets
 from collections.abc import Iterable, Sequence, Set
 from typing import Any, Self
 
@@ -18,10 +19,12 @@ from scorpion_env._core import (
     check_deal,
     check_face_down,
     check_rules,
+    game_of,
     one_of,
     whole_number,
 )
 
+from .._jobs import stored_settings
 from .._support.text_table import counted, rules_in_words
 from .winnable import first_winnable, fresh_winnable, winnable_share
 
@@ -41,7 +44,7 @@ class Deals:
         rules: The rules of all games.
         face_down: How the numbers are dealt; None for positions.
         split: The split whose first winnable deals these are; None if the user listed them.
-        seed: The seed that drew them, if they are fresh.
+        seed: The seed of the agents' random numbers, which also drew the deals if they are fresh.
         starts: The deal numbers, or the positions.
         offset: The place of the first in the whole job.
         distinct: Whether each game of the whole job has a deal number of its own.
@@ -118,10 +121,15 @@ def title(
         games = f"{counted(count, 'fresh winnable deal')} of seed {seed}"
     else:
         games = f"the first {counted(count, f'winnable {split} deal')}"
+    return f"{games} ({game_in_words(rules, face_down)})"
+
+
+def game_in_words(rules: Rules, face_down: Sequence[int] | None) -> str:
+    """Such as `standard rules, face down 3,3,3`."""
     words = rules_in_words(rules)
     if face_down not in (None, STANDARD_FACE_DOWN):
         words += f", face down {','.join(map(str, face_down or [0]))}"
-    return f"{games} ({words})"
+    return words
 
 
 def choose_deals(
@@ -129,29 +137,38 @@ def choose_deals(
     split: str | None,
     rules: Rules | None,
     face_down: Sequence[int] | None = None,
-    seed: int = 0,
+    seed: int | None = None,
     default_split: str = "test",
+    *,
+    env: str | None = None,
 ) -> Deals:
     """Check a user's arguments, of which None means not given, and find the games."""
-    starts, seed = read_deals(deals), whole_number("seed", seed, 0)
-    rules = rules_for(starts, rules) or Rules()
-    if split is not None:
-        one_of("split", split, ALL_SPLITS)
+    starts, seed = read_deals(deals), choose_seed(seed, split)
+    rules, pattern = game_of(env, rules, face_down)
+    rules, pattern = rules_for(starts, rules) or Rules(), check_face_down(pattern)
     if isinstance(starts, int):
-        split, layout = split or default_split, check_face_down(face_down)
-        return Deals(rules, layout, split, seed, _winnable(starts, split, rules, layout, seed))
+        split = default_split if split is None else one_of("split", split, ALL_SPLITS)
+        return Deals(rules, pattern, split, seed, _winnable(starts, split, rules, pattern, seed))
     if split is not None:
-        warnings.warn(
-            f"split={split!r} has no effect, as the games are listed; they are played whether or "
-            "not they are winnable (winnable_deals gives a split's winnable deals)",
-            stacklevel=4,
+        raise InputError(
+            f"split={split!r} chooses winnable deals, but deals lists games, which are played "
+            "winnable or not; leave split out, or give deals as a count"
         )
     if not isinstance(starts, Positions):
-        distinct = len(set(starts)) == len(starts)
-        return Deals(rules, check_face_down(face_down), None, seed, starts, distinct=distinct)
+        return Deals(rules, pattern, None, seed, starts, distinct=len(set(starts)) == len(starts))
     if face_down is not None:
         raise InputError("face_down is for deal numbers; Games and Positions are dealt already")
     return Deals(rules, None, None, seed, starts, distinct=False)
+
+
+def choose_seed(
+    seed: int | None, split: str | None, shards: str | os.PathLike[str] | None = None
+) -> int:
+    """Check a user's seed. None is 0, but fresh deals get a new one, or that of their `shards`."""
+    if seed is None and split == FRESH:
+        stored = {} if shards is None else stored_settings(shards)
+        seed = stored.get("seed", secrets.randbits(53))  # JSON's readers hold no larger number.
+    return whole_number("seed", 0 if seed is None else seed, 0)
 
 
 def read_deals(deals: object) -> int | tuple[int, ...] | Positions:
@@ -187,7 +204,7 @@ def rules_for(deals: object, rules: Rules | None) -> Rules | None:
     if not isinstance(deals, Positions):
         return rules
     if rules not in (None, deals.rules):
-        raise InputError(f"the games in deals have {deals.rules}, but rules is {rules}")
+        raise InputError(f"the games in deals have {deals.rules}, not {rules}")
     return deals.rules
 
 
@@ -211,9 +228,9 @@ def _winnable(
         return fresh_winnable(whole_number("deals", count, 1, _MOST_DEALS), rules, face_down, seed)
     numbers = first_winnable(split, count, rules, face_down)
     if len(numbers) < count:
-        layout = "" if face_down == STANDARD_FACE_DOWN else f" with face_down={face_down}"
+        pattern = "" if face_down == STANDARD_FACE_DOWN else f" with face_down={face_down}"
         raise InputError(
-            f"the {split} split has {len(numbers):,} winnable deals under these rules{layout}, "
+            f"the {split} split has {len(numbers):,} winnable deals under these rules{pattern}, "
             f"not {count:,}"
         )
     return tuple(numbers.tolist())

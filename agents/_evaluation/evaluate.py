@@ -1,36 +1,39 @@
 """`evaluate`: every agent plays the same games, in shards."""
 
+import functools
 import os
-import time
+import warnings
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from scorpion_env import Rules
-from scorpion_env._core import InputError, TextOptions, one_of, whole_number
+from scorpion_env import Rules, __version__
+from scorpion_env._core import InputError, TextOptions, flag, one_of, whole_number
 
 from .. import _jobs
-from .._jobs import Job, Result
-from .deals import Deals, DealsLike
-from .fingerprint import fingerprints
-from .games import BATCH, ON_ILLEGAL, play_games, warm_up
-from .lineup import Entrant, line_up
+from .._agents.adapters import AgentLike
+from .._agents.agent import Agent
+from .._agents.solver import SolverAgent
+from .._jobs import Job, Result, ShardFolder, Stopwatch
+from .deals import Deals, DealsLike, choose_seed
+from .games import BATCH, ON_ILLEGAL, WIDE, play_games, takes_any_batch
+from .lineup import Entry, line_up
 from .outcomes import AgentResult, EntryResult, SeedsResult
-from .players import SOLVER, AgentLike, Player
 from .results import Evaluation
+from .resuming import first_difference, record
 
-_QUICK = ("random", "stock-last", "greedy", SOLVER)
-_FEW_DEALS = 2_000  # The quick players finish these sooner than worker processes would help.
+_FEW_DEALS = 5_000  # A quick agent finishes these sooner than worker processes would help.
 
 
 def evaluate(
     *agents: AgentLike,
     deals: DealsLike = 2_000,
     split: str | None = None,
+    env: str | None = None,
     rules: Rules | None = None,
     face_down: Sequence[int] | None = None,
-    seed: int = 0,
+    seed: int | None = None,
     solver: bool = True,
     on_illegal: str = "raise",
     text: Mapping[str, Any] | None = None,
@@ -39,6 +42,7 @@ def evaluate(
     workers: int | None = None,
     shards: str | os.PathLike[str] | None = None,
     shard_size: int | None = None,
+    same_agents: bool = False,
     ray: str | None = None,
     progress: bool = True,
 ) -> Evaluation:
@@ -55,51 +59,65 @@ def evaluate(
         deals: How many of the split's first winnable deals each plays; or deal numbers, `Game`s or
             `Positions`, winnable or not.
         split: "test", the default, for results to report; "validation" for tuning; "train"; or
-            "fresh", deals that `seed` draws from numbers past all of those.
+            "fresh", deals that `seed` draws from numbers past all of those. Listed games take none.
+        env: The ID of the game, such as "Wasp-v0", in place of `rules` and `face_down`.
         rules: The rules to play by. By default those of the runs or positions, or the standard.
         face_down: The cards dealt face down in each column. By default as the runs were trained,
             or `(3, 3, 3, 3)`.
-        seed: The agents' seed, and that of fresh deals.
+        seed: The agents' seed, and that of fresh deals. It is 0 by default, but for fresh deals
+            one is drawn, which the results show.
         solver: Add the solver, which sees the hidden cards, as the upper bound.
         on_illegal: At a move that cannot be made, "raise" an error, "lose" that game, or "ignore"
             it and ask again, which counts towards the limit on steps.
         text: Keywords of `TextGame`, such as `{"legal_moves": "shuffled"}`, for agents that read.
-        batch: The most games in one call of `act`.
+        batch: The most games in one call of your agent's `act`.
         network: The function that made a run's network, if that is your own.
         workers: How many processes play; by default one for each core. With 1, this one does.
         shards: A folder that keeps the finished shards, so that the same call resumes the job.
         shard_size: The games in a shard, a multiple of `batch`.
+        same_agents: Resume `shards` without replaying stored games, on your word that the agents
+            are those that began it. That is for one that cannot repeat itself.
         ray: The address of a Ray cluster to play on.
         progress: Show a progress bar on standard error.
 
     Raises:
         ValueError: A setting or agent is bad, an agent chose an illegal action, or `shards` holds
-            a job with other settings.
+            a job with other settings or agents.
     """
     batch = whole_number("batch", batch, 1)
     on_illegal = one_of("on_illegal", on_illegal, ON_ILLEGAL)
-    workers = _jobs.checked_workers(workers)
-    entrants, games = line_up(
-        agents, deals, split, rules, face_down, seed, solver=solver, network=network
+    workers, same_agents = _jobs.checked_workers(workers), flag("same_agents", same_agents)
+    options, seed = _text_options(text, on_illegal), choose_seed(seed, split, shards)
+    entries, players, games = line_up(
+        agents, deals, split, rules, face_down, seed, env=env, solver=solver, network=network
     )
     size = _jobs.shard_size(shard_size, len(games), batch)
-    text = _set_text_options(text, on_illegal, entrants)
+    text = None if options == TextOptions() else asdict(options)
     settings = {"job": "evaluate", **games.settings(), "shard_size": size}
     settings |= {"batch": batch} if batch != BATCH else {}
     settings |= {"on_illegal": on_illegal} if on_illegal != "raise" else {}
     settings |= {"text": text} if text else {}
-    settings["agents"] = [entrant.player.name for entrant in entrants]
-    if shards is not None:
-        settings["fingerprints"] = fingerprints(entrants, Path(shards))
+    settings["agents"] = [entry.name for entry in entries]
+    play = functools.partial(_play, batch=batch, on_illegal=on_illegal, text=options)
+    parts = {
+        f"agent{place}": (entry, agent, functools.partial(play, agent, name=entry.name))
+        for place, (entry, agent) in enumerate(zip(entries, players, strict=True), start=1)
+    }
 
     results: dict[str, EntryResult] = {}
     with Job(workers, shards, ray, progress, settings) as job:
-        for place, entrant in enumerate(entrants):
-            work, here = _Play(entrant.player, batch, on_illegal), _is_quick(entrant, games)
-            label, name = entrant.player.name, f"agent{place + 1}"
-            parts = job.run(work, games, size, label=label, unit="games", name=name, here=here)
-            result = _joined(entrant, parts)
-            if (setting := entrant.setting) is None:
+        if job.folder and not same_agents:
+            for part, (entry, _, work) in parts.items():
+                if game := first_difference(work, games, job.folder, part, size, batch):
+                    _refuse_another_agent(entry, game, job.folder)
+        for part, (entry, agent, work) in parts.items():
+            quick = _is_quick(agent)
+            wide = quick and shards is None and shard_size is None
+            step = max(size, batch * (WIDE // batch)) if wide else size
+            here = quick and len(games) <= _FEW_DEALS
+            done = job.run(work, games, step, label=entry.name, unit="games", name=part, here=here)
+            result = _joined(entry, agent, done)
+            if (setting := entry.setting) is None:
                 results[result.name] = result
             else:
                 earlier = results[setting].seeds if setting in results else ()
@@ -118,10 +136,7 @@ def evaluate(
     )
 
 
-def _set_text_options(
-    text: Mapping[str, Any] | None, on_illegal: str, entrants: Sequence[Entrant]
-) -> dict[str, Any] | None:
-    """Check `text` and give it to the players. Return all options, unless they are the defaults."""
+def _text_options(text: Mapping[str, Any] | None, on_illegal: str) -> TextOptions:
     if not isinstance(text, Mapping | None):
         raise InputError(f"text must be a dictionary of TextGame's keywords, not {text!r:.40}")
     for name in text or ():
@@ -129,41 +144,38 @@ def _set_text_options(
     options = TextOptions(**text or {})
     if options.max_refusals and on_illegal != "ignore":
         raise InputError(f'max_refusals needs on_illegal="ignore", not "{on_illegal}"')
-    for entrant in entrants:
-        entrant.player.text_options = options
-    return None if options == TextOptions() else asdict(options)
+    return options
 
 
-@dataclass
-class _Play:
-    """One player's part of the job. Call it with a shard's games."""
-
-    player: Player
-    batch: int
-    on_illegal: str
-    _warm: bool = False
-
-    def __call__(self, deals: Deals) -> Result:
-        if not self._warm:
-            warm_up(self.player, deals)
-            self._warm = True
-        started = time.process_time()
-        games = play_games(self.player, deals, self.batch, self.on_illegal)
-        return {
-            "outcomes": "".join(str(int(game.won)) for game in games),
-            "illegal": sum(game.illegal for game in games),
-            "seconds": time.process_time() - started,
-        }
+def _play(agent: Agent, deals: Deals, **options: Any) -> Result:
+    with Stopwatch() as watch:
+        played = play_games(agent, deals, **options)
+    return record(played) | {"seconds": watch.seconds}
 
 
-def _is_quick(entrant: Entrant, games: Deals) -> bool:
-    quick = isinstance(entrant.source, str) and entrant.source in _QUICK
-    return quick and not games.rules.any_card_fills_gap and len(games) <= _FEW_DEALS
+def _is_quick(agent: Agent) -> bool:
+    solves_wasp = isinstance(agent, SolverAgent) and agent.rules.any_card_fills_gap
+    return takes_any_batch(agent) and not solves_wasp
 
 
-def _joined(entrant: Entrant, shards: list[Result]) -> AgentResult:
+def _refuse_another_agent(entry: Entry, game: str, folder: ShardFolder) -> None:
+    """Refuse an agent that played `game` otherwise, unless a release has changed what it names."""
+    is_shipped = isinstance(entry.source, str) and not Path(entry.source.split(":")[0]).exists()
+    if folder.release == __version__ or not is_shipped:
+        raise InputError(
+            f"{entry.name} plays {game} otherwise than the agent whose results are in "
+            f"{folder.path}, so choose another folder; if it is the same agent, but cannot repeat "
+            "itself, pass same_agents=True or --same-agents"
+        )
+    warnings.warn(
+        f"{folder.path} has the results of {entry.name} as scorpion-env {folder.release} shipped "
+        "it; for those of today's, choose another folder",
+        stacklevel=3,
+    )
+
+
+def _joined(entry: Entry, agent: Agent, shards: list[Result]) -> AgentResult:
     outcomes = "".join(shard["outcomes"] for shard in shards)
     seconds = sum(shard["seconds"] for shard in shards) / len(outcomes)
     illegal = sum(shard.get("illegal", 0) for shard in shards)
-    player = entrant.player
-    return AgentResult(player.name, player.sees_hidden, outcomes, seconds, illegal, entrant.seed)
+    return AgentResult(entry.name, agent.reveal_hidden, outcomes, seconds, illegal, entry.seed)

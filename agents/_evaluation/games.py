@@ -1,106 +1,199 @@
-"""The loop that plays games: for evaluation, validation, analysis and data sets alike."""
+"""The loop that plays games: for evaluation, validation, values, analysis and data sets alike.
 
-from dataclasses import dataclass
+An agent is handed observations and masks, and nothing that tells of a hidden card or a deal.
+"""
+
+import functools
+import hashlib
+import os
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from scorpion_env import Positions
-from scorpion_env._core import STEP_LIMIT, InputError
+from scorpion_env._core import OBSERVATIONS, STEP_LIMIT, InputError, TextOptions, game_text
 
+from .._agents.adapters import checked_answers, has_memory
+from .._agents.agent import TEXT, Actions, Agent, Bits, StatelessAgent
 from .deals import Deals
-from .players import Player, Turn
 
 BATCH = 10
-"""Games are played side by side in batches, and the agent is reseeded for each batch. So a game's
-outcome does not depend on which other batches are played in the same process."""
+"""Each batch of games has a stream of random numbers, which its first deal and the seed fix. So a
+game's outcome does not depend on which other batches are played in the same process."""
+
+WIDE = 2_000
+"""About so many games are played side by side by an agent that takes any batch."""
 
 ON_ILLEGAL = ("raise", "lose", "ignore")
 _NO_ACTION = -1
+_NOT_ALLOWED = "the mask does not allow it"
+
+Rows = NDArray[np.intp]
 
 
-@dataclass(frozen=True)
-class PlayedGame:
-    """One game, to its end or to the environments' limit on steps.
+class Played(NamedTuple):
+    """Games that were played to their ends, or to the environments' limit on steps.
 
     Attributes:
-        deal: Its deal's number, unless it started from a position.
-        actions: The moves that were made, all of them legal.
-        won: Whether they won.
-        illegal: How many of the player's answers could not be played.
+        won: Whether each was won.
+        illegal: How many of the agent's answers in each could not be played.
+        actions: `(n, 300)`: the ordinary action of each step, or -1 where none was played.
     """
 
-    deal: int | None
-    actions: tuple[int, ...]
-    won: bool
-    illegal: int
+    won: NDArray[np.bool_]
+    illegal: NDArray[np.int64]
+    actions: NDArray[np.int16]
+
+    def line(self, row: int) -> list[int]:
+        """Return the moves that were made in one game."""
+        return self.actions[row, self.actions[row] != _NO_ACTION].tolist()
 
 
 def play_games(
-    player: Player, deals: Deals, batch: int = BATCH, on_illegal: str = "raise"
-) -> list[PlayedGame]:
-    """Play every game, `batch` of them side by side."""
-    batches = (deals[first : first + batch] for first in range(0, len(deals), batch))
-    return [game for some in batches for game in _play_batch(player, some, on_illegal)]
+    agent: Agent,
+    deals: Deals,
+    batch: int = BATCH,
+    match: "type[Match] | None" = None,
+    **options: Any,
+) -> Played:
+    """Play every game. The `options` are `name`, `on_illegal` and `text`, of `match`."""
+    width, parts = batch * -(-WIDE // batch) if takes_any_batch(agent) else batch, []
+    for first in range(0, len(deals), width):
+        some = deals[first : first + width]
+        seeds = [_seed(some, row) for row in range(0, len(some), batch)]
+        agent.reseed(seeds[0])
+        bits = functools.partial(_draw, [np.random.PCG64(seed) for seed in seeds], batch)
+        games = (match or Match)(agent, len(some), bits, some.name, **options)
+        parts.append(games.play(some.positions()))
+    return Played(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def warm_up(player: Player, deals: Deals) -> None:
-    """Load the compiled code of a move, so that it does not count as the cost of a game.
+def takes_any_batch(agent: Agent) -> bool:
+    """Return whether it is one of ours that plays each row the same in a batch of any size."""
+    return isinstance(agent, StatelessAgent) and agent.any_batch
 
-    A user's agent is not called, as it may keep state from one move to the next.
+
+def _seed(deals: Deals, row: int) -> int:
+    first = deals.numbers[row] if deals.numbers and deals.distinct else f"row {deals.offset + row}"
+    return int.from_bytes(hashlib.sha256(f"{deals.seed} {first}".encode()).digest()[:4])
+
+
+def _draw(streams: list[np.random.PCG64], batch: int, rows: Rows, step: int) -> Bits:
+    """Give each row the next number of its batch's stream, as if that batch played alone."""
+    counts = np.bincount(rows // batch).tolist()
+    return np.concatenate([bits.random_raw(n) for bits, n in zip(streams, counts, strict=False)])
+
+
+class Match:
+    """Games that one agent plays side by side. Each keeps its row while others end.
+
+    Args:
+        agent: The agent, already seeded.
+        games: How many games there are.
+        bits: Gives a `StatelessAgent` its random numbers for these rows at this step.
+        game_name: Gives the name of a row's game in a message.
+        name: The agent's name in a message.
+        on_illegal: One of `ON_ILLEGAL`, as for `evaluate`.
+        text: What an agent that reads text is shown.
     """
-    positions = deals[:1].positions()
-    if positions.over[0]:
-        return
-    choices = player.choices(positions)
-    if player.is_ours:
-        player.start(deals[:1])([Turn()], np.arange(1), positions, choices >= 0)
-    player.observe(positions, [Turn()])
-    positions.play(choices.max(axis=1))
 
+    def __init__(
+        self,
+        agent: Agent,
+        games: int,
+        bits: Callable[[Rows, int], Bits],
+        game_name: Callable[[int], str],
+        *,
+        name: str | None = None,
+        on_illegal: str = "raise",
+        text: TextOptions | None = None,
+    ) -> None:
+        self._agent, self._bits, self._game_name = agent, bits, game_name
+        self._name = name or type(agent).__name__
+        self._on_illegal, self._text = on_illegal, text or TextOptions()
+        # Any number that followed from the seed or the game's place would tell its deal.
+        self._ids = np.frombuffer(os.urandom(8 * games * has_memory(agent)), np.int64) & 2**63 - 1
+        self._step, self._illegal = 0, np.zeros(games, np.int64)
+        self._refusals: dict[int, str] = {}  # by row, why the last answer was not played
 
-def _play_batch(player: Player, deals: Deals, on_illegal: str) -> list[PlayedGame]:
-    choose = player.start(deals)
-    positions, rows = deals.positions(), np.arange(len(deals))
-    lines = np.full((len(deals), STEP_LIMIT), _NO_ACTION, np.int16)
-    won, illegal = np.zeros(len(deals), np.bool_), np.zeros(len(deals), np.int64)
-    most_illegal = 1 if on_illegal == "lose" else player.text_options.max_refusals or STEP_LIMIT
-    turns = [Turn(first=True)] * len(deals)
-    for move in range(STEP_LIMIT + 1):
-        choices = player.choices(positions)
-        masks = choices >= 0
-        playing = masks.any(axis=1) & (illegal[rows] < most_illegal) & (move < STEP_LIMIT)
-        if not playing.all():
-            won[rows] = positions.won
-            if not playing.any():
+    def play(self, positions: Positions, steps: int = STEP_LIMIT) -> Played:
+        """Play on from `positions`, which are used up, for at most so many steps."""
+        rows, won = np.arange(len(positions)), np.zeros(len(positions), np.bool_)
+        lines = np.full((len(rows), STEP_LIMIT), _NO_ACTION, np.int16)
+        most_illegal = 1 if self._on_illegal == "lose" else self._text.max_refusals or STEP_LIMIT
+        for step in range(steps + 1):
+            ended = positions.over | (self._illegal[rows] >= most_illegal) | (step == steps)
+            if ended.any():
+                won[rows] = positions.won
+                positions, rows = positions[~ended], rows[~ended]
+            if not len(rows):
                 break
-            positions, rows = positions[playing], rows[playing]
-            choices, masks = choices[playing], masks[playing]
-        actions = []
-        answers = choose([turns[row] for row in rows], rows, positions, masks)
-        for place, (row, answer) in enumerate(zip(rows.tolist(), answers, strict=True)):
+            lines[rows, step] = actions = self.ask(positions, rows)
+            positions.play(actions)
+        return Played(won, self._illegal, lines)
+
+    def ask(self, positions: Positions, rows: Rows) -> Actions:
+        """Return the agent's choice in each of these rows, as an ordinary action; -1 if illegal."""
+        agent = self._agent
+        in_slots = agent.observation != TEXT and OBSERVATIONS[agent.observation].has_slots
+        slots = positions.slot_actions(agent.reveal_hidden) if in_slots else None
+        masks = positions.masks() if slots is None else slots >= 0
+        answers = self._answers(self._observe(positions, rows), masks.copy(), rows)
+        chosen, faults = self._read(answers, positions)
+        inside = (chosen >= 0) & (chosen < masks.shape[1])
+        places = np.arange(len(rows)), np.where(inside, chosen, 0)
+        legal = inside & masks[places]
+        self._step, self._refusals = self._step + 1, {}
+        for place in np.flatnonzero(~legal).tolist():
+            self._refuse(int(rows[place]), answers[place], faults.get(place, _NOT_ALLOWED))
+        return np.where(legal, chosen if slots is None else slots[places], _NO_ACTION)
+
+    def _observe(self, positions: Positions, rows: Rows) -> Any:
+        if self._agent.observation != TEXT:
+            return positions.observe(self._agent.observation, self._agent.reveal_hidden)
+        return [
+            game_text(
+                positions.game(place),
+                self._text,
+                first=self._step == 0,
+                refusal=self._refusals.get(row, ""),
+                refusals=int(self._illegal[row]),
+            )
+            for place, row in enumerate(rows.tolist())
+        ]
+
+    def _answers(self, observations: Any, masks: NDArray[np.bool_], rows: Rows) -> Any:
+        agent, keywords = self._agent, {"games": self._ids[rows]} if len(self._ids) else {}
+        try:
+            if isinstance(agent, StatelessAgent):
+                return agent.choose_with(observations, masks, self._bits(rows, self._step))
+            answers = agent.act(observations, masks, **keywords)
+            return checked_answers(answers, len(rows), agent.observation)
+        except InputError as error:
+            error.add_note(f"The agent was {self._name}.")
+            raise
+
+    def _read(self, answers: Any, positions: Positions) -> tuple[Actions, dict[int, str]]:
+        """Turn words into actions. Return those, and the fault of any words that name no move."""
+        if self._agent.observation != TEXT:
+            return answers.astype(np.int64), {}
+        actions, faults = np.full(len(answers), _NO_ACTION), {}
+        for place, answer in enumerate(answers):
             try:
-                actions.append(_legal_action(answer, positions, choices, place))
-                turns[row] = Turn(False, "", turns[row].refusals)
+                is_words = isinstance(answer, str)
+                actions[place] = positions.game(place).parse_move(answer) if is_words else answer
             except InputError as error:
-                if on_illegal == "raise":
-                    chose, fault = f"chose action {answer}", str(error)
-                    if isinstance(answer, str):
-                        chose, fault = f"said {answer!r:.80}", f"that cannot be played: {error}"
-                    where = f"at move {move + 1} of {deals.name(row)}"
-                    raise InputError(f"{player.name} {chose} {where}, and {fault}") from None
-                illegal[row] += 1
-                turns[row] = Turn(False, str(error), int(illegal[row]))
-                actions.append(_NO_ACTION)
-        lines[rows, move] = actions
-        positions.play(actions)
-    numbers = deals.numbers or [None] * len(deals)
-    played = (tuple(line[line != _NO_ACTION].tolist()) for line in lines)
-    return list(map(PlayedGame, numbers, played, won.tolist(), illegal.tolist()))
+                faults[place] = str(error)
+        return actions, faults
 
-
-def _legal_action(answer: int | str, positions: Positions, choices: np.ndarray, place: int) -> int:
-    if isinstance(answer, str):
-        return positions.game(place).parse_move(answer)
-    if not (0 <= answer < choices.shape[1] and choices[place, answer] >= 0):
-        raise InputError("the mask does not allow it")
-    return int(choices[place, answer])
+    def _refuse(self, row: int, answer: int | str, fault: str) -> None:
+        if self._on_illegal == "raise":
+            chose = f"chose action {answer}"
+            if isinstance(answer, str):
+                chose, fault = f"said {answer!r:.80}", f"that cannot be played: {fault}"
+            where = f"at move {self._step} of {self._game_name(row)}"
+            raise InputError(f"{self._name} {chose} {where}, and {fault}")
+        self._illegal[row] += 1
+        self._refusals[row] = fault

@@ -7,7 +7,7 @@ from .._support.statistics import Interval, paired_interval, percent_range
 from .._support.text_table import counted, text_table
 from .bracket import ShippedCeiling, best_honest
 from .outcomes import EntryResult, SeedsResult
-from .players import SOLVER
+from .._agents.solver import SOLVER
 
 _SEEDS_NOTE = """\
 The interval of a mean over seeds covers both seeds and deals. It assumes that the seeds' rates are

@@ -1,7 +1,10 @@
 """Long jobs, cut into shards: where the shards run, and the folder that keeps them."""
 
-from .job import Job, shard_size
-from .local import checked_workers, in_processes
-from .shards import Result
-
-__all__ = ["Job", "Result", "checked_workers", "in_processes", "shard_size"]
+from .folder import ShardFolder as ShardFolder
+from .folder import stored_settings as stored_settings
+from .job import Job as Job
+from .job import Stopwatch as Stopwatch
+from .job import shard_size as shard_size
+from .local import checked_workers as checked_workers
+from .local import in_processes as in_processes
+from .shards import Result as Result

@@ -3,9 +3,14 @@
 import contextlib
 import functools
 import os
+import time
+import warnings
 from collections.abc import Callable
 from typing import Any, Protocol, Self, TypeVar
 
+from numba.core import event
+
+from scorpion_env import __version__
 from scorpion_env._core import InputError, whole_number
 
 from .._support.progress import progress_bar
@@ -15,6 +20,7 @@ from .local import checked_workers, in_processes, run_here
 from .shards import Collect, Result, Runner, run_shards
 
 _USUAL_SHARDS = 200
+_COMPILING = "numba:compiler_lock"
 
 
 class _Sliceable(Protocol):
@@ -48,14 +54,22 @@ class Job:
         self._shards, self._ray, self._progress = shards, ray, progress
         self._settings = settings or {}
         self._cluster: Runner | None = None
-        self._folder: ShardFolder | None = None
+        self.folder: ShardFolder | None = None
 
     def __enter__(self) -> Self:
         with contextlib.ExitStack() as stack:
             if self._ray is not None:
                 self._cluster = stack.enter_context(ray_cluster(self._ray))
             if self._shards is not None:
-                self._folder = ShardFolder(self._shards, self._settings)
+                self.folder = folder = ShardFolder(self._shards, self._settings)
+                if (
+                    folder.release != __version__ and "agents" not in self._settings
+                ):  # Those replay.
+                    warnings.warn(
+                        f"{folder.path} was made by scorpion-env {folder.release}, and has that "
+                        "release's results; for today's, choose another folder",
+                        stacklevel=3,
+                    )
             self._opened = stack.pop_all()
         return self
 
@@ -102,7 +116,28 @@ class Job:
                 collect(index, result)
                 bar.update(min(size, total - index * size))
 
-            run_shards(shard, -(-total // size), count, runner, self._folder, name)
+            run_shards(shard, -(-total // size), count, runner, self.folder, name)
+
+
+class Stopwatch(event.Listener):
+    """Counts the processor `seconds` of a `with` block, without Numba's compiling and loading."""
+
+    def __enter__(self) -> Self:
+        self.seconds, self._depth = -time.process_time(), 0
+        event.register(_COMPILING, self)
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        event.unregister(_COMPILING, self)
+        self.seconds += time.process_time()
+
+    def on_start(self, event: object) -> None:
+        self.seconds += 0 if self._depth else time.process_time()
+        self._depth += 1
+
+    def on_end(self, event: object) -> None:
+        self._depth -= 1
+        self.seconds -= 0 if self._depth else time.process_time()
 
 
 def shard_size(wanted: int | None, total: int, multiple: int = 1) -> int:

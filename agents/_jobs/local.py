@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor
 
 import loky
+import psutil
 
 from scorpion_env._core import core_count, whole_number
 
@@ -97,10 +98,12 @@ def _start(packed_work: bytes, parent: int) -> None:
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
 
 
-def _end_with(parent: int) -> None:
+def _end_with(pid: int) -> None:
     """Leave no worker behind when the parent is killed."""
-    while os.name != "posix" or os.getppid() == parent:
-        time.sleep(0.5)
+    with contextlib.suppress(psutil.NoSuchProcess):
+        parent = psutil.Process(pid)
+        while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.5)
     os._exit(1)
 
 
