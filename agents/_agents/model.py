@@ -3,7 +3,6 @@
 import copy
 import inspect
 import itertools
-import warnings
 from typing import Any
 
 import gymnasium as gym
@@ -13,8 +12,8 @@ from numpy.typing import NDArray
 from scorpion_env import Positions, Rules
 from scorpion_env._core import OBSERVATIONS, InputError
 
-from .agent import Agent, Masks, Observations
-from .trained import overflow_as_nan
+from .agent import Masks, Observations
+from .policy import PolicyAgent
 
 _PASS_THE_SCALING = (
     "pass a function that scales the observation and then asks the model, such as lambda "
@@ -23,11 +22,14 @@ _PASS_THE_SCALING = (
 )
 
 
-class ModelAgent(Agent):
-    """Plays the legal action that a model rates highest, even if it was trained without masks."""
+class ModelAgent(PolicyAgent):
+    """Plays a model's policy over the legal actions, even if it was trained without masks."""
+
+    any_batch = False
 
     def __init__(self, model: Any, rules: Rules | None) -> None:
-        super().__init__(rules)
+        q_values = hasattr(model.policy, "q_net") or hasattr(model.policy, "quantile_net")
+        super().__init__(rules, q_values=q_values)
         self.policy = model.policy  # Not the model, whose environment and logger cannot be copied.
         space = self.policy.observation_space
         self._wants_mask = isinstance(space, gym.spaces.Dict)
@@ -47,7 +49,7 @@ class ModelAgent(Agent):
         self._check_training(model)
         self.policy.set_training_mode(False)
 
-    def score_actions(self, observations: Observations, masks: Masks) -> NDArray[np.floating]:
+    def logits(self, observations: Observations, masks: Masks) -> NDArray[np.floating]:
         import torch
 
         with_mask = {"observation": observations, "action_mask": masks.astype(np.int8)}
@@ -59,9 +61,10 @@ class ModelAgent(Agent):
                 scores = self.policy.quantile_net(tensors).mean(dim=1)
             else:
                 scores = self.policy.get_distribution(tensors).distribution.logits
-        values = overflow_as_nan(scores.cpu().numpy())
+        values = scores.cpu().numpy()
         if self._picks_empty_slots:  # In its training they played the first slot's move.
-            values[:, 0] = np.maximum(values[:, 0], np.where(masks, -np.inf, values).max(axis=1))
+            join = np.logaddexp if self.samples else np.maximum
+            values[:, 0] = join(values[:, 0], join.reduce(np.where(masks, -np.inf, values), axis=1))
         return values
 
     def __getstate__(self) -> dict[str, Any]:
@@ -90,41 +93,45 @@ class ModelAgent(Agent):
         return observed["observation"] if self._wants_mask else observed
 
     def _check_training(self, model: Any) -> None:
-        """Refuse a model that learned from other observations than those it would get here.
-
-        A model keeps the last that it saw, also when saved, and that shows any wrapper's change.
-        """
-        normalizer = getattr(model, "get_vec_normalize_env", lambda: None)()
-        last, space = getattr(model, "_last_obs", None), self._table(self.policy.observation_space)
-        kind = OBSERVATIONS[self.observation]
+        """Refuse a model that learned from other observations than those it would get here."""
+        normalizer, kind = model.get_vec_normalize_env(), OBSERVATIONS[self.observation]
+        space = self._table(self.policy.observation_space)
+        ours = kind.space(self.rules, self.reveal_hidden)
         if normalizer is not None and normalizer.norm_obs:
-            scaled = True
-        elif last is not None and kind.to_compact:
-            scaled = not self._are_ours(self._table(last))
+            raw = False
+        elif (sample := _sample_observations(model)) is not None:
+            raw = self._are_ours(self._table(sample))
         else:
-            ours = kind.space(self.rules, self.reveal_hidden)
-            scaled = not (np.allclose(space.low, ours.low) and np.allclose(space.high, ours.high))
-            scaled |= last is not None and not all(map(ours.contains, self._table(last)))
-        if scaled:
+            raw = np.allclose(space.low, ours.low) and np.allclose(space.high, ours.high)
+        if not raw:
             raise InputError(
                 f"the model was trained on normalised or scaled observations; {_PASS_THE_SCALING}"
             )
-        if last is normalizer is None and getattr(model, "_last_original_obs", None) is not None:
-            warnings.warn(
-                "the model was trained under VecNormalize, and gets raw observations here; if that "
-                f"normalised them, {_PASS_THE_SCALING}",
-                stacklevel=2,
-            )
 
     def _are_ours(self, observations: Observations) -> bool:
+        """Return whether the environment could show these. Note if they show the hidden cards."""
+        kind = OBSERVATIONS[self.observation]
+        if kind.has_slots:  # Their first number says whether the stock is left.
+            inside = all(map(kind.space(self.rules, self.reveal_hidden).contains, observations))
+            return inside and bool(np.isin(observations[:, 0], (0, 1)).all())
         try:
             positions = Positions.from_observations(observations, self.rules)
         except InputError:
             return False
-        if not np.array_equal(positions.observe(self.observation), observations):
-            warnings.warn(
-                "the model was trained with reveal_hidden, and does not see the hidden cards here; "
-                "to show them, pass a function with the attribute reveal_hidden = True",
-                stacklevel=2,
-            )
+        self.reveal_hidden = not np.array_equal(positions.observe(self.observation), observations)
         return True
+
+
+def _sample_observations(model: Any) -> Any:
+    """Return observations as the model gets them, through all of its wrappers; or else None.
+
+    A model that is training, or was loaded with no environment, has those that it saw last, under a
+    name that is not public. Any other resets its environment before it learns, so we may do it too.
+    """
+    last, env = getattr(model, "_last_obs", None), model.get_env()
+    if last is not None or env is None:
+        return last
+    observations = env.reset()
+    if model.seed is not None:
+        env.seed(model.seed)  # Its training then gets the deals that it would have got.
+    return observations
