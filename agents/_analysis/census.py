@@ -3,7 +3,6 @@
 import base64
 import functools
 import sys
-import time
 import zlib
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -22,7 +21,7 @@ from scorpion_env._core import (
 )
 
 from .._evaluation.deals import game_in_words
-from .._jobs import Job, Result
+from .._jobs import Job, Result, Stopwatch
 from .._support.figures import FilePath
 from .._support.statistics import Interval, percent_range, wilson_interval
 from .._support.text_table import text_table
@@ -154,16 +153,15 @@ def _count_shard(
     keep: bool,
     shard: range,
 ) -> Result:
-    census_verdicts(1, 1, rules, 1, threads)  # Loading compiled code is no part of the cost.
-    started = time.process_time()
-    verdicts = census_verdicts(shard[0], shard[-1], rules, max_nodes, threads, face_down)
+    with Stopwatch() as watch:
+        verdicts = census_verdicts(shard[0], shard[-1], rules, max_nodes, threads, face_down)
     undecided = np.flatnonzero(verdicts < 0)
     result: Result = {
         "winnable": int((verdicts > 0).sum()),
         "unwinnable": int((verdicts == 0).sum()),
         "undecided": len(undecided),
         "undecided_deals": [shard[place] for place in undecided[:_UNDECIDED_LISTED].tolist()],
-        "seconds": time.process_time() - started,
+        "seconds": watch.seconds,
     }
     if keep:
         result["verdicts"] = base64.b64encode(zlib.compress(verdicts.tobytes(), 1)).decode()

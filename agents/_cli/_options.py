@@ -133,7 +133,7 @@ play_options = _together(
     click.option(
         "--same-agents",
         is_flag=True,
-        help="Resume --shards on your word that the agents are those that began the job.",
+        help="Resume --shards without replaying games, for an agent that cannot repeat itself.",
     ),
 )
 job_options = _together(

@@ -1,6 +1,5 @@
 """Games as a Minari dataset, for offline reinforcement learning and imitation."""
 
-import functools
 import shutil
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -16,7 +15,7 @@ from scorpion_env._core import SPLITS, InputError, game_of
 from scorpion_env.wrappers import ActionMaskObservation, PrivilegedSolverLabels
 
 from .._agents.adapters import AgentLike
-from .._agents.agent import TEXT, Actions
+from .._agents.agent import TEXT, Actions, Agent
 from .._agents.solver import SolverAgent
 from .._support.extras import require
 from .._support.progress import progress_bar
@@ -73,20 +72,13 @@ def export_minari(
     name, agent, games = agent_and_deals(
         agent, deals, split, rules, face_down, seed, "train", network, env=env
     )
-    is_solver = isinstance(agent, SolverAgent)
     if observation is None:
-        observation = "cards" if is_solver or agent.observation == TEXT else agent.observation
-    reveal_hidden = agent.reveal_hidden and not is_solver
-    stored = _environment(
-        games, observation=observation, reveal_hidden=reveal_hidden, reward=reward
-    )
-    labelled, starts = PrivilegedSolverLabels(stored, max_nodes), _reset_options(games)
-    in_slots = functools.partial(_InSlots, reveal_hidden)
-    (low, high), meaning = _reference_scores(games, reward)
-    saw = "saw" if agent.reveal_hidden else "did not see"
-    played = play_games(
-        agent, games, name=name, match=in_slots if observation == "moves" else Match
-    )
+        in_cards = agent.observation == TEXT or isinstance(agent, SolverAgent)
+        observation = "cards" if in_cards else agent.observation
+    keywords = {"observation": observation, "reveal_hidden": _revealed(agent), "reward": reward}
+    stored, starts = _environment(games, keywords), _reset_options(games)
+    labelled = PrivilegedSolverLabels(stored, max_nodes)
+    played = play_games(agent, games, match=_InSlots if observation == "moves" else None, name=name)
 
     def episodes() -> Iterator["EpisodeBuffer"]:
         with progress_bar("verdicts", len(games), "games", progress) as bar:
@@ -94,6 +86,8 @@ def export_minari(
                 yield _replay(labelled, options, played.line(row))
                 bar.update()
 
+    (low, high), meaning = _reference_scores(games, reward)
+    saw = "saw" if agent.reveal_hidden else "did not see"
     folder = _unused_folder(dataset_id)  # Again, as the games may have taken hours.
     try:
         with warnings.catch_warnings():
@@ -119,13 +113,15 @@ class _InSlots(Match):
     Of the gaps that look alike only the leftmost has one, so a move to another goes there.
     """
 
-    def __init__(self, reveal_hidden: bool, *arguments: Any, **options: Any) -> None:
-        super().__init__(*arguments, **options)
-        self._reveal_hidden = reveal_hidden
-
     def ask(self, positions: Positions, rows: Rows) -> Actions:
-        chosen, listed = super().ask(positions, rows), positions.slot_actions(self._reveal_hidden)
+        chosen = super().ask(positions, rows)
+        listed = positions.slot_actions(_revealed(self._agent))
         return np.where(listed <= chosen[:, None], listed, -1).max(axis=1)
+
+
+def _revealed(agent: Agent) -> bool:
+    """Return whether its dataset shows the hidden cards. The solver's shows what a player sees."""
+    return agent.reveal_hidden and not isinstance(agent, SolverAgent)
 
 
 def _reference_scores(games: Deals, reward: str) -> tuple[tuple[float, float], str]:
@@ -151,7 +147,7 @@ def _unused_folder(dataset_id: str) -> Path:
     return folder
 
 
-def _environment(deals: Deals, **keywords: Any) -> gym.Env:
+def _environment(deals: Deals, keywords: dict[str, Any]) -> gym.Env:
     """Make the dataset's environment, which deals the games' split or their listed numbers."""
     keywords |= asdict(deals.rules)
     if deals.face_down is not None:

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from .._agents.solver import SOLVER
 from .._support.figures import BLUE, GREY, INK, ORANGE, new_figure
 from .._support.statistics import Interval, paired_interval, percent_range
 from .._support.text_table import counted, text_table
@@ -134,4 +135,4 @@ def draw_bar(axes: "Axes", row: int, seeds: list[float], interval: Interval, col
 
 
 def _is_solver(agent: EntryResult) -> bool:
-    return agent.name == "solver" and agent.sees_hidden
+    return agent.name == SOLVER and agent.sees_hidden
