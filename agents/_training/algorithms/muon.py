@@ -1,9 +1,9 @@
 """An optimiser for the graph network: Muon for its stacks of matrices, AdamW for the rest."""
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from ..._networks.modules import CardGraph, Network
+from ..._networks.modules import Network
 
 MOMENTUM = 0.95
 WEIGHT_DECAY = 0.03
@@ -34,10 +34,10 @@ class Muon(torch.optim.Optimizer):
                 stack -= group["lr"] * (size * direction + WEIGHT_DECAY * stack)
 
 
-def make_optimisers(network: Network) -> list[torch.optim.Optimizer]:
+def make_optimisers(network: nn.Module) -> list[torch.optim.Optimizer]:
     """Make the optimisers for all of `network`. The caller sets their learning rate."""
     weights: list[Tensor] = [weight for weight in network.parameters() if weight.requires_grad]
-    if not isinstance(network, CardGraph):
+    if not (isinstance(network, Network) and network.architecture.has_graph):
         return [_adam(weights)]
     stacks = [weight for weight in weights if weight.ndim == 3]
     return [Muon(stacks), _adam([weight for weight in weights if weight.ndim < 3])]
