@@ -72,7 +72,10 @@ def _advice(game: Game, draws: int, seed: int) -> dict[str, Any]:
 def _in_words(advice: dict[str, Any]) -> str:
     if advice["exact"] and not advice["draws"]:
         return "It is lost however the hidden cards lie, so every move has the value 0."
-    layouts, draws = counted(advice["layouts"], "layout"), counted(advice["draws"], "winnable layout")
+    layouts, draws = (
+        counted(advice["layouts"], "layout"),
+        counted(advice["draws"], "winnable layout"),
+    )
     if advice["exact"]:
         source = f"counted over {layouts} of the hidden cards"
         meaning = f"the share of the {draws} that the best play wins after the move"
@@ -85,7 +88,10 @@ def _in_words(advice: dict[str, Any]) -> str:
     chance = f"The probability that it can be won at all is {advice['winnable']:.1%} ({source})."
     if not advice["draws"]:
         return f"{chance}\nThe search gave up, so the moves have no values. It is not proved lost."
-    rows = [["move", "value"], *([move["move"], f"{move['value']:.1%}"] for move in advice["moves"])]
+    rows = [
+        ["move", "value"],
+        *([move["move"], f"{move['value']:.1%}"] for move in advice["moves"]),
+    ]
     heading = "The best line to the next card:" if advice["hidden"] else "A winning line:"
     lines = [chance, "", text_table(rows), f"A value is {meaning}.", "", heading]
     return "\n".join(lines + numbered(advice["line"]["moves"]))
