@@ -25,11 +25,12 @@ def tables() -> dict[str, str]:
         context = click.Context(command)
         usage = " ".join([name, *command.collect_usage_pieces(context)[1:]])
         rows["commands"].append([f"[`{usage}`](#{name})", command.get_short_help_str(200)])
-        for record in filter(None, (option.get_help_record(context) for option in command.params)):
-            users[record].append(name)
+        for option in command.params:
+            if isinstance(option, click.Option):
+                users[option.get_help_record(context)].append(name)
     for (option, words), names in users.items():
         row = [f"`{option}`".replace("|", r"\|"), re.sub(r"--[a-z-]+", r"`\g<0>`", words)]
-        row[1] = re.sub(r" +\[(.*)\]$", lambda note: f" ({re.sub('[()]', '', note[1])})", row[1])
+        row[1] = re.sub(r" *\[(.*)\]$", lambda note: f" ({re.sub('[()]', '', note[1])})", row[1])
         if len(names) > 1:
             rows["shared"].append([*row, ", ".join(names)])
         else:

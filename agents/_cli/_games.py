@@ -7,9 +7,14 @@ from pathlib import Path
 from typing import BinaryIO
 
 from scorpion_env import Game, Rules
-from scorpion_env._core import InputError, check_face_down, game_of
+from scorpion_env._core import (
+    STANDARD_FACE_DOWN,
+    InputError,
+    check_face_down,
+    game_of,
+    rules_in_words,
+)
 
-from .._evaluation.deals import game_in_words
 from .._support.numbers import read_deal
 from .._support.text_files import decode_text
 from ._options import parse_count
@@ -53,9 +58,10 @@ def _read(file: BinaryIO) -> str:
 
 def name_of(game: Game, deal: int | None) -> str:
     """Name what was asked about, as in `Deal 37 (standard rules)`."""
-    if deal is None:
-        return f"The position ({game_in_words(game.rules, None)})"
-    return f"Deal {deal} ({game_in_words(game.rules, check_face_down(game.face_down))})"
+    words = rules_in_words(game.rules)
+    if deal is not None and (pattern := check_face_down(game.face_down)) != STANDARD_FACE_DOWN:
+        words += f", face down {','.join(map(str, pattern or [0]))}"
+    return f"{'The position' if deal is None else f'Deal {deal}'} ({words})"
 
 
 def numbered(moves: Sequence[str]) -> list[str]:

@@ -6,7 +6,8 @@ import click
 
 from .._analysis.ceiling import ceiling as find_ceiling
 from .._support.numbers import read_number
-from ._options import deals_option, game_options, given, job_options, split_options
+from ._jobs import deals_option, given, job_options, split_options
+from ._options import game_options
 from ._output import json_option, show
 
 

@@ -19,7 +19,8 @@ from scorpion_env._core import write_table as write_verdicts
 
 from .._analysis.census import Census
 from .._evaluation.winnable import table_nodes
-from ._options import Count, Deal, game_options, job_options
+from ._jobs import job_options
+from ._options import Count, Deal, game_options
 from ._output import FILE, json_option, prepare_file, show
 
 _COMPARISON = (

@@ -6,7 +6,8 @@ import click
 
 from .._evaluation.evaluate import evaluate as evaluate_agents
 from .._evaluation.results import Evaluation
-from ._options import Deal, deals_option, game_options, given, job_options, play_options
+from ._jobs import deals_option, given, job_options, play_options
+from ._options import Deal, game_options
 from ._output import prints_and_saves
 
 

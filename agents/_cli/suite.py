@@ -7,7 +7,7 @@ import click
 from scorpion_env._core import IDS
 
 from .._evaluation.suite import Suite, evaluate_suite
-from ._options import deals_option, given, job_options, play_options
+from ._jobs import deals_option, given, job_options, play_options
 from ._output import prints_and_saves
 
 

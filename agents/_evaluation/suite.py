@@ -1,6 +1,7 @@
 """The suite: one normalised score over the five IDs."""
 
 import math
+import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -92,8 +93,10 @@ class Suite(Results):
 
     def plot(self, path: FilePath | None = None) -> "Figure":
         """Draw the scores with their intervals, and save the picture if given a `path`."""
-        figure = new_figure(8, 4.2, self._title())
+        names = ", ".join(dict.fromkeys(map(label, self._agents.values())))
+        figure = new_figure(8, 4.4, f"{textwrap.fill(names, 80)}\n{self._title()}")
         axes, scores = figure.subplots(), self.scores | {"the suite": self.score}
+        axes.use_sticky_edges = False  # or the line at 0 would hide in the axis
         for row, (env, agent) in enumerate(self._agents.items()):
             low, high = _scored(env, agent.interval)
             draw_bar(axes, row, _seed_scores(env, agent).tolist(), (low, high), GREY)
@@ -104,7 +107,6 @@ class Suite(Results):
         axes.axvline(1, color=ORANGE, label="search")
         axes.set_yticks(range(len(scores)), list(scores))
         axes.set(ylim=(len(scores) - 0.5, -0.5), xlabel="Normalised score, with 95% intervals")
-        axes.use_sticky_edges = False
         figure.legend(loc="outside lower center", ncols=2, frameon=False)
         return finish(figure, path)
 
@@ -140,8 +142,8 @@ class Suite(Results):
     def _title(self) -> str:
         first = self["Scorpion-v0"]
         deals = counted(len(first.deals), f"winnable {first.split} deal")
-        deals = f"{deals} of seed {first.seed}" if first.split == "fresh" else f"the first {deals}"
-        return f"Suite {SUITE_VERSION}: each game on {deals}"
+        deals = f"{deals} (seed {first.seed})" if first.split == "fresh" else f"the first {deals}"
+        return f"The suite, version {SUITE_VERSION}, on {deals} of each game"
 
     def _reach_over_deals(self) -> tuple[float, float]:
         """Return how far the interval reaches down and up, from each ID's Wilson interval.

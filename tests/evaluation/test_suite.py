@@ -105,7 +105,7 @@ def test_fresh_deals_draw_one_seed_which_their_shards_keep(tmp_path):
         evaluate_suite("random", 2, split="fresh", shards=tmp_path, **HERE) for _ in "12"
     )
     (seed,) = {first[env].seed for env in IDS}
-    assert first == again and f"of seed {seed}" in str(first) and seed != 0
+    assert first == again and f"(seed {seed})" in str(first) and seed != 0
 
 
 def never(observation, mask):
