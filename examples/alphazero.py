@@ -51,7 +51,7 @@ def predict(run, positions):
     logits, values = run.network(torch.tensor(positions.observe(), device=run.device))
     illegal = torch.tensor(~positions.masks(), device=run.device)
     priors = logits.masked_fill(illegal, ILLEGAL).softmax(1).masked_fill(illegal, 0)
-    values = np.where(positions.over, positions.won, values.sigmoid().cpu().numpy())
+    values = np.where(positions.over, positions.won, values.clamp(0, 1).cpu().numpy())
     return priors.cpu().numpy(), values
 
 
@@ -117,7 +117,7 @@ def learn(run, optimiser, observations, masks, policies, returns):
     """Take a gradient step towards the search's policies and the returns."""
     logits, values = run.network(observations)
     loss = functional.cross_entropy(logits.masked_fill(masks == 0, ILLEGAL), policies)
-    loss = loss + 4 * functional.binary_cross_entropy_with_logits(values, returns)
+    loss = loss + 8 * functional.mse_loss(values, returns)
     optimiser.zero_grad()
     loss.backward()
     optimiser.param_groups[0]["lr"] = run.learning_rate
@@ -128,18 +128,17 @@ def learn(run, optimiser, observations, masks, policies, returns):
 def alphazero(run):
     settings, random = run.settings, np.random.default_rng([run.seed, run.steps])
     optimiser = run.keep("optimiser", torch.optim.Adam(run.network.parameters()))
-    observations, _ = run.envs.reset(seed=int(random.integers(2**31)))
+    observations, _ = run.envs.reset()
     replay = deque(maxlen=settings["rounds_kept"] * settings["rollout"])
     policy, value = search(run, observations, random)
     while True:
-        rollout, wins = [], []
+        rollout = []
         for _ in range(settings["rollout"]):
             seen = observations, run.envs.action_masks(), policy
             actions = (policy / random.exponential(size=policy.shape)).argmax(axis=1)
             observations, rewards, terminated, truncated, _ = run.envs.step(actions)
             policy, value = search(run, observations, random)
             rollout.append((seen, rewards, terminated | truncated, value))
-            wins += list(rewards[terminated | truncated] > 0)
 
         returns = value
         for seen, rewards, ended, next_value in reversed(rollout):
@@ -157,8 +156,7 @@ def alphazero(run):
             )
             for rows in batches
         ]
-        metrics = {"loss": np.mean(losses)} | ({"win_rate": np.mean(wins)} if wins else {})
-        yield settings["rollout"] * run.envs.num_envs, metrics
+        yield settings["rollout"] * run.envs.num_envs, {"loss": np.mean(losses)}
 
 
 if __name__ == "__main__":

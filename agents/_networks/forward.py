@@ -110,7 +110,9 @@ def _slots(ops: Operations, shape: Architecture, w: Weights, moves: Array) -> tu
     for own, others, bias in zip(w["slot_own"], w["slot_others"], w["slot_bias"], strict=True):
         summary = ops.join(ops.sum_into(count, rows, each) / divisor, table)
         each = ops.relu(ops.dense(each, own, ops.select(ops.dense(summary, others, bias), rows)))
-    logits = ops.sum_into(count * size, filled, each @ w["slot_head"]).reshape(count, size)
+    # A product of matrices could round equal slots differently, by where they lie in the batch.
+    scores = (each * w["slot_head"].T).sum(1)[:, None]
+    logits = ops.sum_into(count * size, filled, scores).reshape(count, size)
     hidden = ops.relu(ops.dense(summary, w["slot_value"], w["slot_value_bias"]))
     # Values that began at 0 would rise first near a game's end, and so teach it to deal early.
     return logits, _FIRST_VALUE + (hidden @ w["slot_value_head"])[:, 0]

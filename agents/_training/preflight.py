@@ -11,8 +11,8 @@ import torch
 from scorpion_env import Positions
 from scorpion_env._core import SPLITS, InputError, check_decidable
 
-from .._agents.trained import PASS_THE_NETWORK
-from .._networks.custom import NetworkFactory, check_factory
+from .._agents.load import PASS_THE_NETWORK
+from .._networks.custom import NetworkFactory, check_factory, load_arrays
 from .._storage.run_folder import CHECKPOINT_FILE, CONFIG_FILE, RUN_FILE, RunFolder
 from .._storage.weights import CUSTOM
 from .config import Config, Env
@@ -86,7 +86,7 @@ def check_run(config: Config, folder: RunFolder, factory: NetworkFactory | None)
         if begun and begun[0].has_weights():
             weights = begun[0].weights()
         if weights:
-            network.load_arrays(weights.arrays)
+            load_arrays(network, config.architecture, weights.arrays)
 
 
 def _warn_if_unfinished(path: Path) -> None:

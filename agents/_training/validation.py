@@ -8,12 +8,10 @@ from torch import nn
 from scorpion_env import Positions, Rules
 from scorpion_env._core import SPLITS, STANDARD_FACE_DOWN, InputError
 
-from .._agents.agent import Agent
 from .._agents.modules import TorchAgent, module_of
 from .._agents.trained import WASP_VALUE, WaspValueAgent
 from .._evaluation.deals import Deals, choose_deals
 from .._evaluation.games import play_games
-from .._evaluation.players import as_player
 from .._evaluation.winnable import first_winnable
 from .._networks.custom import arrays_of
 from .._networks.modules import device_of
@@ -76,8 +74,4 @@ def validated_weights(config: Config, network: nn.Module, steps: int) -> Weights
         network = module_of(weights).to(device_of(network))
     is_value = config.algorithm == WASP_VALUE
     agent = WaspValueAgent(weights) if is_value else TorchAgent(weights, lambda: network)
-    return dataclasses.replace(weights, wins=_wins(agent, deals))
-
-
-def _wins(agent: Agent, deals: Deals) -> int:
-    return sum(game.won for game in play_games(as_player(agent), deals, batch=_BATCH))
+    return dataclasses.replace(weights, wins=int(play_games(agent, deals, _BATCH).won.sum()))
