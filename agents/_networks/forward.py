@@ -130,8 +130,10 @@ def _graph(ops: Operations, shape: Architecture, w: Weights, seen: Array) -> tup
     stock_left = graphs[:, :1, STOCK_LEFT] > 0
     places = places[0] + stock_left * (places[1] - places[0])
 
+    heads = cards @ w["card_head"]
+
     def scores(head: int) -> Array:
-        moves = cards @ w["card_head"][:, head * CARD_MOVES : (head + 1) * CARD_MOVES]
+        moves = heads[:, :, head * CARD_MOVES : (head + 1) * CARD_MOVES]
         return ops.join(moves.reshape(-1, CARDS * CARD_MOVES), table[:, head : head + 1])
 
     policy, values = scores(0), table[:, -1]

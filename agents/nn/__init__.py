@@ -8,11 +8,12 @@ require("torch", "train")
 
 from ._card_graph import CardGraph, action_logits  # noqa: E402
 from ._load import load_network  # noqa: E402
+from ._muon import Muon  # noqa: E402
 
 if TYPE_CHECKING:
     from ._policy import CardGraphPolicy
 
-__all__ = ["CardGraph", "CardGraphPolicy", "action_logits", "load_network"]
+__all__ = ["CardGraph", "CardGraphPolicy", "Muon", "action_logits", "load_network"]
 
 
 def __getattr__(name: str) -> Any:

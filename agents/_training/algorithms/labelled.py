@@ -14,9 +14,9 @@ from scorpion_env import Positions
 from scorpion_env._core import OBSERVATIONS
 
 from ..._networks.modules import Network
+from ...nn import Muon
 from ..config import Config
 from ..interface import Rounds, Run
-from .muon import make_optimisers
 from .native_ppo import Rollout, hold_in_evaluation_mode, masked_log_policy, play
 
 METRICS = "loss", "label_loss", "value_loss", "entropy", "approx_kl", "clip_fraction"
@@ -26,7 +26,7 @@ _TRIES_A_DRAW = 6
 def learn_with_labels(run: Run) -> Rounds:
     """Play a rollout while the solver labels every move, and learn from it once."""
     settings, games = run.config.coach, LabelledGames(run.envs, run.config)
-    optimisers = make_optimisers(run.network)
+    optimisers = _optimisers(run.network)
     for number, optimiser in enumerate(optimisers):
         run.keep(f"optimiser-{number}", optimiser)
     update_statistics = hold_in_evaluation_mode(run.network)
@@ -73,6 +73,16 @@ def learn_with_labels(run: Run) -> Rounds:
         if measured:
             metrics |= zip(METRICS, torch.stack(measured).mean(0).tolist(), strict=True)
         yield kept.numel(), metrics
+
+
+def _optimisers(network: nn.Module) -> list[torch.optim.Optimizer]:
+    """Return AdamW, and before it for a card graph Muon, which takes its layers."""
+    has_graph = isinstance(network, Network) and network.architecture.has_graph
+    weights = [weight for weight in network.parameters() if weight.requires_grad]
+    stacks: list[Tensor] = [weight for weight in weights if has_graph and weight.ndim == 3]
+    others = [weight for weight in weights if not (has_graph and weight.ndim == 3)]
+    adam = torch.optim.AdamW(others, 0, (0.9, 0.99), weight_decay=0.03)
+    return [Muon(stacks), adam] if stacks else [adam]
 
 
 def labelled_returns(

@@ -13,6 +13,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from scorpion_agents.nn import Muon
+
 METRICS = "loss", "value_loss", "entropy", "approx_kl", "clip_fraction"
 
 
@@ -31,8 +33,9 @@ class Rollout(NamedTuple):
 def native_ppo(run: Any) -> Iterator[tuple[int, dict[str, float]]]:
     """Play a rollout, estimate its advantages, and learn from it; and so on for ever."""
     settings, network = run.config.ppo, run.network
-    weights = [weight for weight in network.parameters() if weight.requires_grad]
-    optimiser = run.keep("optimiser", torch.optim.Adam(weights, eps=1e-5, fused=True))
+    optimisers = make_optimisers(network, settings.muon)
+    for optimiser in optimisers:
+        run.keep(type(optimiser).__name__, optimiser)
     update_statistics = hold_in_evaluation_mode(network)
     observations, _ = run.envs.reset()
     while True:
@@ -42,7 +45,8 @@ def native_ppo(run: Any) -> Iterator[tuple[int, dict[str, float]]]:
         scaled = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
         columns = [column.flatten(0, 1) for column in (*rollout[:4], scaled, returns)]
 
-        optimiser.param_groups[0]["lr"] = run.learning_rate
+        for optimiser in optimisers:
+            optimiser.param_groups[0]["lr"] = run.learning_rate
         entropy_weight = np.interp(run.progress, [0, 1], [settings.entropy, settings.final_entropy])
         measured = []
         for _ in range(settings.epochs):
@@ -62,11 +66,12 @@ def native_ppo(run: Any) -> Iterator[tuple[int, dict[str, float]]]:
                 entropy = -(log_policy.exp() * log_policy).sum() / len(rows)
                 loss = settings.value_weight * value_loss - gain - entropy_weight * entropy
 
-                optimiser.zero_grad()
+                network.zero_grad()
                 loss.backward()
                 if settings.max_grad_norm:
-                    nn.utils.clip_grad_norm_(weights, settings.max_grad_norm)
-                optimiser.step()
+                    nn.utils.clip_grad_norm_(network.parameters(), settings.max_grad_norm)
+                for optimiser in optimisers:
+                    optimiser.step()
                 with torch.no_grad():
                     moved = (ratio - 1 - log_ratio).mean(), (ratio != clipped).float().mean()
                     measured.append(torch.stack([loss, value_loss, entropy, *moved]))
@@ -120,6 +125,15 @@ def sample(log_policy: Tensor) -> Tensor:
     cumulative = log_policy.exp().cumsum(1)
     uniform = (1 - torch.rand_like(cumulative[:, :1])) * cumulative[:, -1:]
     return (cumulative < uniform).sum(1)
+
+
+def make_optimisers(network: nn.Module, muon: bool) -> list[torch.optim.Optimizer]:
+    """Return Adam and, if asked, Muon for the stacks of matrices that our networks' layers are."""
+    weights = [weight for weight in network.parameters() if weight.requires_grad]
+    stacks: list[Tensor] = [weight for weight in weights if muon and weight.ndim == 3]
+    others = [weight for weight in weights if not (muon and weight.ndim == 3)]
+    adam = torch.optim.Adam(others, eps=1e-5, fused=True)
+    return [adam, Muon(stacks)] if stacks else [adam]
 
 
 def hold_in_evaluation_mode(network: nn.Module) -> Callable[[Tensor], None]:

@@ -1,9 +1,7 @@
-"""An optimiser for the graph network: Muon for its stacks of matrices, AdamW for the rest."""
+"""The optimiser Muon, for the stacks of matrices that the layers of our networks are."""
 
 import torch
-from torch import Tensor, nn
-
-from ..._networks.modules import Network
+from torch import Tensor
 
 MOMENTUM = 0.95
 WEIGHT_DECAY = 0.03
@@ -14,17 +12,20 @@ _ADAM_STEP_SIZE = 0.2  # the usual root mean square of Adam's steps, over its le
 class Muon(torch.optim.Optimizer):
     """Momentum, with each matrix's step made nearly orthogonal.
 
-    Unlike torch's own it takes a whole stack of layers at once, which is what makes it cheap for
-    matrices this small.
+    Unlike torch's own it takes weights of shape `(layers, inputs, outputs)`, a whole stack at once,
+    which is what makes it cheap for matrices this small. Its steps are scaled so that Adam's
+    learning rate suits it, and it decays the weights by 0.03 times that rate.
     """
 
-    def __init__(self, stacks: list[Tensor]) -> None:
-        super().__init__(stacks, {"lr": 0})
+    __module__ = "scorpion_agents.nn"
+
+    def __init__(self, stacks: list[Tensor], lr: float = 1e-3) -> None:
+        super().__init__(stacks, {"lr": lr})
 
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
         for group in self.param_groups:
-            for stack in group["params"]:
+            for stack in (stack for stack in group["params"] if stack.grad is not None):
                 state = self.state[stack]
                 if not state:
                     state["momentum"] = torch.zeros_like(stack)
@@ -32,19 +33,6 @@ class Muon(torch.optim.Optimizer):
                 direction = _orthogonalised(stack.grad.lerp(momentum, MOMENTUM))
                 size = _ADAM_STEP_SIZE * max(stack.shape[1:]) ** 0.5
                 stack -= group["lr"] * (size * direction + WEIGHT_DECAY * stack)
-
-
-def make_optimisers(network: nn.Module) -> list[torch.optim.Optimizer]:
-    """Make the optimisers for all of `network`. The caller sets their learning rate."""
-    weights: list[Tensor] = [weight for weight in network.parameters() if weight.requires_grad]
-    if not (isinstance(network, Network) and network.architecture.has_graph):
-        return [_adam(weights)]
-    stacks = [weight for weight in weights if weight.ndim == 3]
-    return [Muon(stacks), _adam([weight for weight in weights if weight.ndim < 3])]
-
-
-def _adam(weights: list[Tensor]) -> torch.optim.Optimizer:
-    return torch.optim.AdamW(weights, 0, (0.9, 0.99), weight_decay=WEIGHT_DECAY)
 
 
 def _orthogonalised(stack: Tensor) -> Tensor:
