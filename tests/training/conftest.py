@@ -14,6 +14,7 @@ env: {{games: 8}}
 network: {{width: 6, layers: 1}}
 """
 SECTIONS = {
+    "native-ppo": "ppo: {rollout: 8, batch_size: 32, epochs: 1}",
     "ppo": "ppo: {rollout: 8, batch_size: 32, epochs: 1}",
     "dqn": "dqn: {buffer_size: 500, learning_starts: 32, batch_size: 8, target_every: 64}",
     "teacher": "coach: {rollout: 8}",

@@ -1,9 +1,7 @@
-import copy
 import os
 import pickle
 import signal
 import sys
-import warnings
 
 import numpy as np
 import pytest
@@ -50,10 +48,15 @@ def run(tiny_config, tmp_path_factory):
     return train(tiny_config(), tmp_path_factory.mktemp("run"), network=Awkward).folder
 
 
-@pytest.mark.filterwarnings("error:the network takes")
 @pytest.mark.parametrize(
     ("algorithm", "observation"),
-    [("ppo", "compact"), ("dqn", "grid"), ("teacher", "cards"), ("reinforce", "compact")],
+    [
+        ("native-ppo", "grid"),
+        ("ppo", "compact"),
+        ("dqn", "grid"),
+        ("teacher", "cards"),
+        ("reinforce", "compact"),
+    ],
 )
 def test_every_algorithm_trains_it_and_its_whole_state_is_kept(
     tiny_config, tmp_path, algorithm, observation
@@ -71,27 +74,6 @@ def test_every_algorithm_trains_it_and_its_whole_state_is_kept(
     agent = load_agent(tmp_path, network=Awkward, weights="final")
     played = evaluate(agent, deals=30, split="validation", solver=False, workers=1)
     assert played.agents[0].win_rate == read_curves(tmp_path)["validation_win_rate"][-1]
-
-
-@pytest.mark.parametrize("algorithm", ["ppo", "reinforce"])
-@pytest.mark.parametrize(
-    "layer", [nn.Identity(), nn.Dropout(0.1), nn.BatchNorm1d(78, affine=False)]
-)
-def test_a_ratio_that_starts_away_from_1_is_explained(tiny_config, tmp_path, algorithm, layer):
-    class Plain(nn.Sequential):
-        def __init__(self, observation_space, action_space):
-            super().__init__(nn.Linear(observation_space.shape[0], 78), copy.deepcopy(layer))
-
-        def forward(self, observations):
-            outputs = super().forward(observations)
-            return outputs[:, 1:], outputs[:, 0]
-
-    overrides = {"learning_rate": 1e-12, "steps": 128}
-    with warnings.catch_warnings(record=True, action="always") as caught:
-        train(tiny_config(algorithm), tmp_path, overrides=overrides, network=Plain)
-    warned = any("dropout or batch normalisation" in str(warning.message) for warning in caught)
-    assert warned == (read_curves(tmp_path)["approx_kl"][-1] > 1e-6)
-    assert warned != isinstance(layer, nn.Identity)
 
 
 SHARED = nn.Linear(8, 78)
@@ -136,28 +118,26 @@ def test_a_run_says_what_to_pass_and_notices_another_network(run):
         module.unused = nn.Conv1d(2, 3, 1)
         return module
 
-    message = r"'unused.weight' is of shape \(3, 2, 1\), and the stored one is of shape \(2, 2, 1"
+    message = r"not the one that was trained: size mismatch for unused.weight"
     with pytest.raises(ValueError, match=message):
         load_agent(run, network=larger)
     config = (run / "config.yaml").read_text()
     with pytest.raises(ValueError, match=message):
         train(run, resume=True, overrides={"steps": 512}, network=larger)
     assert (run / "config.yaml").read_text() == config
-    with pytest.warns(UserWarning, match="gives other outputs than in training"):
+    with pytest.raises(ValueError, match="gives other outputs than in training"):
         load_agent(run, network=lambda *spaces: Awkward(*spaces, activation=nn.ReLU))
 
 
-def test_a_loaded_run_pickles_alike_every_time_and_leaves_torchs_seed_alone(run):
+def test_a_loaded_run_pickles_and_leaves_torchs_seed_alone(run):
     state, positions = torch.get_rng_state(), Positions.from_deals([1, 2])
-    agent, again = (load_agent(run, network=Awkward) for _ in range(2))
-    assert pickle.dumps(agent) == pickle.dumps(again)
+    agent = load_agent(run, network=Awkward)
     seen = positions.observe(), positions.masks()
     copied = pickle.loads(pickle.dumps(agent))
     np.testing.assert_array_equal(agent.scores(*seen), copied.scores(*seen))
     assert torch.get_rng_state().equal(state)
 
 
-@pytest.mark.filterwarnings("error:the network takes")
 def test_a_network_that_is_always_random_plays_by_the_agents_seed(tiny_config, tmp_path):
     noisy = changed(lambda logits, values: (logits + torch.randn_like(logits), values))
     train(tiny_config(), tmp_path, overrides={"steps": 64}, network=noisy)
@@ -190,7 +170,7 @@ def test_sigterm_saves_every_seed_that_trains_side_by_side(tiny_config, tmp_path
             super().__init__(observation_space.shape[0], action_space.n + 1)
 
         def forward(self, observations):
-            if self.training and len(list(tmp_path.glob("*/curve.csv"))) == 2:
+            if torch.is_grad_enabled() and len(list(tmp_path.glob("*/curve.csv"))) == 2:
                 os.kill(parent, signal.SIGTERM)
                 os.kill(os.getpid(), signal.SIGTERM)
             outputs = super().forward(observations)

@@ -1,19 +1,21 @@
 """Training on a stand-in for a GPU, which refuses what a GPU refuses and computes on the CPU."""
 
+import contextlib
+import random
 import runpy
 from pathlib import Path
 
+import gymnasium as gym
 import numpy as np
 import pytest
 import torch
 from torch.overrides import TorchFunctionMode
 
 from scorpion_agents import load_agent, read_curves, train
+from scorpion_agents._agents.adapters import as_agent
 from scorpion_agents._storage.run_folder import RunFolder
+from scorpion_env import Positions
 
-pytestmark = pytest.mark.skipif(
-    torch.__version__ < "2.13", reason="the stand-in for a GPU is written for torch 2.13"
-)
 CUDA = torch.device("cuda", 0)
 PROPERTIES = {"device": CUDA, "is_cuda": True, "is_cpu": False}
 
@@ -79,6 +81,7 @@ def gpu(monkeypatch):
     answers = {"is_available": True, "device_count": 1, "get_device_name": "stand-in"}
     answers |= {"get_rng_state": None, "set_rng_state": None, "is_bf16_supported": True}
     answers |= {"is_current_stream_capturing": False}  # A CUDA build of torch asks its driver.
+    answers |= {"device": contextlib.nullcontext()}
     for name, answer in answers.items():
         monkeypatch.setattr(torch.cuda, name, lambda *_, answer=answer, **__: answer)
     with StandIn():
@@ -120,8 +123,8 @@ def trains_and_resumes(config, out, overrides, **code):
     load_agent(out, weights="final", network=code.get("network"))
 
 
-@pytest.mark.parametrize("network", ["graph", "mlp", "own"])
-@pytest.mark.parametrize("algorithm", ["ppo", "dqn", "teacher", "reinforce"])
+@pytest.mark.parametrize("network", ["graph-slots", "mlp", "own"])
+@pytest.mark.parametrize("algorithm", ["native-ppo", "ppo", "dqn", "teacher", "reinforce"])
 def test_each_algorithm_trains_validates_and_resumes(
     gpu, tiny_config, tmp_path, algorithm, network
 ):
@@ -129,6 +132,31 @@ def test_each_algorithm_trains_validates_and_resumes(
         ({}, {"network": Own}) if network == "own" else ({"network.kind": network}, {})
     )
     trains_and_resumes(tiny_config(algorithm), tmp_path, overrides, **code)
+
+
+def test_a_random_network_gets_new_noise_on_the_gpu_at_each_step_and_for_each_seed(
+    gpu, monkeypatch
+):
+    generator, noise = random.Random(), []  # the GPU's own generator
+    monkeypatch.setattr(torch.cuda, "manual_seed", generator.seed)
+    monkeypatch.setattr(torch.cuda, "get_rng_state", lambda *_: generator.getstate())
+    monkeypatch.setattr(torch.cuda, "set_rng_state", lambda state, *_: generator.setstate(state))
+
+    class Noisy(Own):
+        def forward(self, observations):
+            noise.append(generator.random())
+            return super().forward(observations)
+
+    env, games = gym.make("Scorpion-v0"), Positions.from_deals([37])
+    agent = as_agent(Noisy(env.observation_space, env.action_space).to("cuda"))
+    noise.clear()
+    before = generator.getstate()
+    for seed in (1, 2, 1):
+        agent.reseed(seed)
+        for _ in range(2):
+            agent.scores(games.observe(), games.masks())
+    assert len(set(noise[:4])) == 4 and noise[4:] == noise[:2]
+    assert generator.getstate() == before
 
 
 def test_wasps_value_does_too(gpu, tmp_path):

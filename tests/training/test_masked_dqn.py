@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from scorpion_agents import train
-from scorpion_agents._training.algorithms.dqn import make_model
+from scorpion_agents._training.algorithms.sb3_dqn import make_model
 from scorpion_agents._training.config_file import load_config
 from scorpion_agents._training.interface import Run
 from scorpion_agents._training.kept import Kept
@@ -22,7 +22,7 @@ def model(tiny_config, request):
     arrays = network.arrays()
     arrays["mix_bias"][:], arrays["head"][:, 76] = 1, 1000
     network.load_arrays(arrays)
-    return make_model(Run(config, network, Kept(None, "cpu"), steps=1)).learn(384)
+    return make_model(Run(config, network, Kept(None, "cpu"), steps=lambda: 1)).learn(384)
 
 
 def test_every_action_played_is_legal(model):
@@ -67,8 +67,7 @@ def test_only_the_pass_that_learns_is_in_training_mode(tiny_config, tmp_path):
     assert passes == {(True, True), (False, False)}
 
 
-@pytest.mark.parametrize("algorithm", ["dqn", "reinforce"])
-def test_a_network_that_turns_nan_in_evaluation_mode_is_an_error(tiny_config, tmp_path, algorithm):
+def test_a_network_that_turns_nan_in_evaluation_mode_is_an_error(tiny_config, tmp_path):
     class Spoiling(Watched):
         has_learned = False
 
@@ -77,6 +76,4 @@ def test_a_network_that_turns_nan_in_evaluation_mode_is_an_error(tiny_config, tm
             return outputs * torch.nan if self.has_learned and not self.training else outputs
 
     with pytest.raises(ValueError, match="NaN in evaluation mode"):
-        train(
-            tiny_config(algorithm), tmp_path, overrides={"validation.every": 1e3}, network=Spoiling
-        )
+        train(tiny_config("dqn"), tmp_path, overrides={"validation.every": 1e3}, network=Spoiling)

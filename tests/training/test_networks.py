@@ -4,9 +4,9 @@ import torch
 
 from scorpion_agents._networks.architecture import Architecture
 from scorpion_agents._networks.forward import forward
-from scorpion_agents._networks.modules import CardGraph, Mlp
+from scorpion_agents._networks.modules import Network
 from scorpion_agents._networks.nodes import LINKS, field
-from scorpion_env import Game, Rules, observe, solve
+from scorpion_env import Game, Positions, Rules, observe, solve
 from scorpion_env._game.card_graph import card_graphs
 from scorpion_env._game.cards import card_name
 
@@ -17,7 +17,7 @@ CARD = {card_name(card): card for card in range(52)}
 def random_network(kind="graph", observation="cards", rules=None, width=12):
     torch.manual_seed(0)
     architecture = Architecture(kind, width, 3, observation, rules or Rules(), knots=True)
-    network = Mlp(architecture) if kind == "mlp" else CardGraph(architecture)
+    network = Network(architecture)
     for name, weight in network.weights.items():
         if name.endswith(("bias", "head")):
             torch.nn.init.normal_(weight, std=0.5)
@@ -29,6 +29,10 @@ def random_network(kind="graph", observation="cards", rules=None, width=12):
     [
         ("graph", "cards", Rules()),
         ("graph", "cards", WASP),
+        ("graph-slots", "cards", Rules()),
+        ("graph-slots", "cards", WASP),
+        ("slots", "moves", Rules()),
+        ("slots", "moves", WASP),
         ("mlp", "cards", WASP),
         ("mlp", "grid", Rules()),
     ],
@@ -36,7 +40,7 @@ def random_network(kind="graph", observation="cards", rules=None, width=12):
 def test_numpy_computes_what_torch_does(positions, kind, observation, rules):
     network = random_network(kind, observation, rules)
     _, observations, _ = positions(rules, kind=observation)
-    played = forward(network.architecture, network.arrays(), observations)
+    played = forward(network.architecture, network.arrays(), observations)[:2]
     for ours, theirs in zip(played, network(torch.tensor(observations)), strict=True):
         assert ours.std() > 1e-3
         np.testing.assert_allclose(ours, theirs.detach(), atol=1e-4)
@@ -55,18 +59,45 @@ def test_the_compiled_layers_and_their_gradient_are_those_of_torch(positions, wi
         assert (compiled - exact).abs().max() < 1e-3 * exact.abs().max()
 
 
-def test_renaming_the_suits_only_renames_the_moves(positions):
-    network = random_network()
+@pytest.mark.parametrize("kind", ["graph", "graph-slots"])
+def test_renaming_the_suits_only_renames_the_moves(positions, kind):
+    network = random_network(kind)
     games, observations, _ = positions(Rules())
     swap = str.maketrans("CDHS", "DHSC")
     texts = [game.to_text().translate(swap).replace("Ctock", "Stock") for game in games]
     renamed = np.array([observe(Game.from_text(text)) for text in texts])
-    logits, values = forward(network.architecture, network.arrays(), observations)
-    new_logits, new_values = forward(network.architecture, network.arrays(), renamed)
+    logits, values, _ = forward(network.architecture, network.arrays(), observations)
+    new_logits, new_values, _ = forward(network.architecture, network.arrays(), renamed)
     card = [4 * (old // 4) + (old + 1) % 4 for old in range(52)]
     gaps = [49 + 7 * (51 - card[king]) + column for king in (51, 50, 49, 48) for column in range(7)]
     np.testing.assert_allclose(new_logits[:, [*card[:48], 48, *gaps]], logits, atol=1e-4)
     np.testing.assert_allclose(new_values, values, atol=1e-4)
+
+
+@pytest.mark.parametrize("rules", [Rules(), WASP])
+def test_the_slot_network_scores_just_the_filled_slots_in_whatever_order(positions, rules):
+    network = random_network("slots", "moves", rules)
+    games, observations, _ = positions(rules, kind="moves")
+    logits, values = forward(network.architecture, network.arrays(), observations)
+    assert np.array_equal(logits != 0, Positions.from_games(games).slot_actions() >= 0)
+    slots = observations[:, 5:].reshape(len(games), -1, 11)
+    backwards = np.hstack([observations[:, :5], slots[:, ::-1].reshape(len(games), -1)])
+    new_logits, new_values = forward(network.architecture, network.arrays(), backwards)
+    np.testing.assert_allclose(new_logits[:, ::-1], logits, atol=1e-4)
+    np.testing.assert_allclose(new_values, values, atol=1e-4)
+
+
+def test_beside_a_graph_each_slot_adds_to_the_logit_of_its_own_action(positions):
+    both, (games, observations, _) = random_network("graph-slots"), positions(Rules())
+    arrays, table = both.arrays(), Positions.from_games(games)
+    arrays["card_head"][:] = arrays["table_head"][:] = 0
+    logits = forward(both.architecture, arrays, observations)[0]
+    alone = Architecture("slots", 32, 1, "moves", Rules())
+    by_slot, actions = forward(alone, arrays, table.observe("moves"))[0], table.slot_actions()
+    assert (actions > 48).any()
+    assert np.array_equal(
+        np.take_along_axis(logits, actions, 1)[actions >= 0], by_slot[actions >= 0]
+    )
 
 
 def test_a_chain_is_the_series_of_ends_that_its_joins_uncover():
@@ -110,7 +141,7 @@ def test_knots_are_counted_before_and_after_the_join_that_ties_them(positions):
 
 
 def test_a_network_that_gains_layers_and_knots_starts_as_it_was(positions):
-    small = CardGraph(Architecture("graph", 12, 2, "cards", Rules()))
+    small = Network(Architecture("graph", 12, 2, "cards", Rules()))
     large = random_network()
     assert large.architecture.can_start_from(small.architecture)
     assert not small.architecture.can_start_from(large.architecture)

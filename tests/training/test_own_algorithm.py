@@ -33,7 +33,7 @@ import os, torch
 def reinforce(run):
     optimiser = torch.optim.Adam(run.network.parameters(), run.settings["rate"])
     optimiser = run.keep("optimiser", optimiser)
-    observations, info = run.envs.reset(seed=run.seed + run.steps)
+    observations, info = run.envs.reset()
     while True:
         if (run.seed, run.steps) == (1, 24) and "KILL" in os.environ:
             os.kill(os.getpid(), 9)
@@ -102,6 +102,48 @@ def test_the_same_seed_gives_the_same_run(tmp_path):
     assert losses[0][1:].tolist() == losses[1][1:].tolist() != losses[2][1:].tolist()
 
 
+def test_the_seed_fixes_the_deals_and_neighbouring_seeds_share_none(tmp_path):
+    dealt = []
+
+    def algorithm(run):
+        dealt.append(set(run.envs.reset()[1]["deal"].tolist()))
+        yield from idle(run)
+
+    config = SMALL | {"steps": 10, "env": {"games": 32}}
+    for name, seed in enumerate([0, 0, 1]):
+        train(config | {"seed": seed}, tmp_path / str(name), algorithm=algorithm)
+    train(tmp_path / "0", overrides={"steps": 20}, resume=True, algorithm=algorithm)
+    first, again, other, resumed = dealt
+    assert first == again and first.isdisjoint(other | resumed)
+
+
+def test_the_trainer_counts_the_games_that_an_algorithm_plays(tmp_path):
+    wins, lengths, player = [], [], load_agent("greedy")
+
+    def algorithm(run):
+        (observations, _), moves = run.envs.reset(), np.zeros(4)
+        for _ in range(200):
+            actions = player.act(observations, run.envs.action_masks())
+            observations, rewards, ended, *_ = run.envs.step(actions)
+            wins.extend(rewards[ended])
+            lengths.extend(moves[ended] + 1)
+            moves = (moves + 1) * ~ended
+        yield 800, {}
+
+    curves = read_curves(train(SMALL, tmp_path, algorithm=algorithm).folder)
+    assert 0 < curves["win_rate"][-1] == pytest.approx(np.mean(wins), rel=1e-4)
+    assert curves["game_length"][-1] == pytest.approx(np.mean(lengths), rel=1e-4)
+
+
+def test_an_algorithm_without_masks_gets_the_configs_on_illegal(tmp_path):
+    def algorithm(run):
+        run.envs.reset()
+        yield 40, {"ended": run.envs.step([76] * 4)[2].mean()}
+
+    train(SMALL, tmp_path, overrides={"env.on_illegal": "terminate"}, algorithm=algorithm)
+    assert read_curves(tmp_path)["ended"][-1] == 1
+
+
 def test_the_run_offers_the_users_own_module_and_the_configs_games(tmp_path):
     class Mine(torch.nn.Linear):
         def __init__(self, observation_space, action_space):
@@ -121,7 +163,7 @@ def test_the_run_offers_the_users_own_module_and_the_configs_games(tmp_path):
             assert not run.network.training
 
     overrides = {"steps": 40, "seed": 3, "env.deals": [120_001], "validation.deals": 2}
-    train("quickstart", tmp_path, overrides=overrides, network=Mine, algorithm=algorithm)
+    train("graph", tmp_path, overrides=overrides, network=Mine, algorithm=algorithm)
     curves = read_curves(tmp_path)
     assert curves["progress"][1:].tolist() == [0, 0.25, 0.5, 0.75]
     assert curves["rate"][1:].tolist() == [4e-3, 3e-3, 2e-3, 1e-3]
@@ -178,7 +220,7 @@ def keeping(state, found):
 def test_what_is_kept_comes_back_as_it_was(tmp_path):
     found = []
     train(SMALL, tmp_path, algorithm=keeping(STATE, found))
-    with pytest.warns(UserWarning, match="the checkpoint had 'box', which the algorithm never"):
+    with pytest.raises(ValueError, match="holds 'box', which the algorithm has not kept again"):
         train(tmp_path, overrides={"steps": 50}, resume=True, algorithm=idle)
     train(tmp_path, overrides={"steps": 60}, resume=True, algorithm=keeping({}, found))
     assert repr(found) == repr([STATE, STATE])
@@ -254,7 +296,6 @@ def test_a_failing_algorithm_is_explained_and_its_checkpoint_stays(tmp_path, the
         (lambda: None, {}, "too many positional arguments"),
         (lambda run: None, {}, "it returned a NoneType"),
         (idle, {"algorithm": "dqn"}, "algorithm does not apply when you pass your own"),
-        (idle, {"ppo.epochs": 1}, "the section 'ppo' does not apply"),
         (None, {"algorithm": "ppo", "settings.rate": 1}, "the section 'settings' does not apply"),
         (idle, {"settings.code": len}, "settings should hold only numbers"),
         (idle, {"settings.many": range(3000)}, "settings is too large to store"),

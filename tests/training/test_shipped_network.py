@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from scorpion_agents import evaluate, load_agent
-from scorpion_agents._agents.trained import TrainedAgent, shipped_weights
+from scorpion_agents._agents.trained import TrainedAgent
 from scorpion_agents._networks.forward import forward
+from scorpion_agents._storage.baselines import shipped_weights
 from scorpion_agents._training.config_file import find_config, load_config
 from scorpion_agents._training.setup import first_weights
 from scorpion_env import Game, Positions, Rules, observe, winnable_deals
@@ -28,7 +29,7 @@ def test_it_wins_more_than_greedy():
 def test_its_value_of_a_new_game_is_near_its_win_rate():
     deals, weights = winnable_deals("validation")[:200].tolist(), shipped_weights(Rules())
     observations = np.array([observe(Game.from_deal(deal)) for deal in deals])
-    chances = 1 / (1 + np.exp(-forward(weights.architecture, weights.arrays, observations)[1]))
+    chances = forward(weights.architecture, weights.arrays, observations)[1]
     assert chances.mean() == pytest.approx(weights.wins / weights.deals, abs=0.1)
 
 
@@ -67,7 +68,7 @@ def test_where_positions_repeat_it_samples_among_the_gaps_that_training_offers(s
 def test_the_weights_of_the_first_release_win_the_games_that_they_won(rules, outcomes):
     weights = shipped_weights(rules, small=True)
     if rules == WASP:  # That release sampled among all gaps, as a network trained by PPO does.
-        weights = dataclasses.replace(weights, algorithm="ppo")
+        weights = dataclasses.replace(weights, arrays=weights.arrays | {".labelled": 0})
     settings = {"deals": 60, "split": "validation", "rules": rules, "workers": 1, "solver": False}
     result = evaluate({"small": TrainedAgent(weights)}, **settings)
     assert result["small"].outcomes == outcomes
