@@ -36,12 +36,11 @@ def train(
 ) -> None:
     """Train an agent from a YAML file or a shipped config.
 
-    The shipped configs are quickstart, moves, mlp, dqn, teacher, network-small, network,
-    wasp-small, wasp and wasp-value. With --resume, CONFIG may be the run's folder. Ctrl-C or
-    SIGTERM saves the run before it stops.
+    The shipped configs are quickstart, long, graph, moves, mlp, dqn, teacher, network-small,
+    network, wasp-small, wasp and wasp-value. With --resume, CONFIG may be the run's folder. Ctrl-C
+    or SIGTERM saves the run before it stops.
     """
-    for module in ("yaml", "pydantic"):
-        require(module, "train")
+    require("pydantic", "train")
     from .._training import config_file, runs
 
     overrides = dict(map(config_file.parse_override, settings))

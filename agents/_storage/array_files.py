@@ -50,5 +50,6 @@ def read_arrays(
 def _checksum(arrays: dict[str, np.ndarray], document: dict[str, Any]) -> str:
     digest = hashlib.sha256(json.dumps(document).encode())
     for name, array in sorted(arrays.items()):
-        digest.update(f"{name} {array.dtype.name} {array.shape}".encode() + array.tobytes())
+        digest.update(f"{name} {array.dtype.name} {array.shape}".encode())
+        digest.update(array.reshape(-1).data)
     return digest.hexdigest()

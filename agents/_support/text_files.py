@@ -8,6 +8,6 @@ def decode_text(data: bytes) -> str:
     from ftfy import guess_bytes  # Slow to import, and most commands read no file.
 
     try:
-        return guess_bytes(data)[0]
+        return guess_bytes(data)[0].removeprefix("\N{BYTE ORDER MARK}")
     except UnicodeDecodeError as error:
         raise InputError(f"the text starts as UTF-16 but is damaged: {error.reason}") from None

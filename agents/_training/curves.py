@@ -12,6 +12,7 @@ from scorpion_env._core import InputError
 from .._storage.baselines import CURVES, baseline_files, baseline_names
 from .._storage.curve_files import Curves, read_curve
 from .._storage.run_folder import RUN_FILE, RunFolder
+from .._support.extras import require
 from .._support.figures import FilePath, finish, new_figure
 from .._support.statistics import mean_interval
 
@@ -40,8 +41,11 @@ def read_curves(run: FilePath) -> Curves:
     path = Path(run)
     if path.is_file():
         return read_curve(path)
-    if seeds := _seed_curves(run):
-        return _mean_curves(seeds)
+    if folders := RunFolder(path).study(equally_far=False):
+        return _mean_curves([folder.curve() for folder in folders.values()])
+    files = sorted(path.glob("seed-*.csv")) or baseline_files(CURVES, run).values()
+    if files and not (path / RUN_FILE).exists():
+        return _mean_curves([read_curve(file) for file in files])
     if not path.exists() and (names := baseline_names(CURVES)):
         raise InputError(f"{run} is not a run folder, nor a baseline ({', '.join(names)})")
     return RunFolder.open(path).curve()
@@ -68,32 +72,21 @@ def plot_curves(
     for name in names:
         if name not in logged and name not in _WIN_RATES:
             raise InputError(f"no metric {name!r} was logged; there are {', '.join(logged)}")
-    figure = new_figure(1 + 4 * len(names), 3.6, "")
+    figure, ticker = new_figure(1 + 4 * len(names), 3.6, ""), require("matplotlib.ticker", "plot")
     for axes, name in zip(figure.subplots(1, len(names), squeeze=False)[0], names, strict=True):
         for colour, (_, curves) in enumerate(entries):
             _draw(axes, curves, name, f"C{colour}")
         axes.set(xlabel="Steps", title=_WIN_RATES.get(name, name))
-        axes.xaxis.set_major_formatter(_short_count)
+        axes.xaxis.set_major_formatter(ticker.EngFormatter(sep=""))
         axes.locator_params("x", nbins=5)
         if name in _WIN_RATES:
-            axes.yaxis.set_major_formatter(_percent)
+            axes.yaxis.set_major_formatter(ticker.PercentFormatter(1))
     labels = [label + _seeds_in_words(curves) for label, curves in entries]
     # The labels go in afterwards, since Matplotlib 3.9 leaves out any that start with "_".
     legend = figure.axes[0].legend(figure.axes[0].lines, [""] * len(labels), frameon=False)
     for text, label in zip(legend.get_texts(), labels, strict=False):
         text.set(text=label, parse_math=False)
     return finish(figure, path)
-
-
-def _seed_curves(run: FilePath) -> list[Curves]:
-    """Return each seed's curve, if `run` has several as run folders or as files `seed-N.csv`."""
-    path = Path(run)
-    if folders := RunFolder(path).study():
-        return [folder.curve() for folder in folders.values()]
-    if (path / RUN_FILE).exists():
-        return []
-    files = sorted(path.glob("seed-*.csv")) or baseline_files(CURVES, run).values()
-    return [read_curve(file) for file in files]
 
 
 def _mean_curves(seeds: list[Curves]) -> Curves:
@@ -154,14 +147,3 @@ def _labelled(
 def _seeds_in_words(curves: Curves) -> str:
     count = int(curves.get("seeds", np.zeros(1)).max(initial=0))
     return f" ({count} seeds)" if count > 1 else ""
-
-
-def _percent(share: float, _: object) -> str:
-    return f"{100 * share:.3g}%"
-
-
-def _short_count(count: float, _: object) -> str:
-    for size, letter in ((1e6, "M"), (1e3, "k")):
-        if count >= size:
-            return f"{count / size:g}{letter}"
-    return f"{count:g}"

@@ -1,7 +1,6 @@
 """The deals that a run trains on: a config's `env.deals`."""
 
 import functools
-import re
 from collections.abc import Iterable, Mapping, Set
 from itertools import islice
 from pathlib import Path
@@ -17,7 +16,6 @@ from .._support.numbers import check_not_rounded, read_deal, read_whole
 from .._support.text_files import decode_text
 
 MAX_DEALS = 1_000_000
-_MAX_BYTES = 32 * MAX_DEALS
 _FORMS = "should be a count, a list of deal numbers, or the name of a .txt file with one on a line"
 
 
@@ -26,20 +24,33 @@ def read_deals(value: Any, info: ValidationInfo) -> int | tuple[int, ...] | None
     if value is None:
         return None
     if isinstance(value, str) and value.lower().endswith(".txt"):
-        return _listed(_numbers_in(Path(info.context or "", Path(value).expanduser())))
-    if isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping):
-        return _listed(sorted(map(_deal, value)) if isinstance(value, Set) else map(_deal, value))
-    if isinstance(value, str) and not re.fullmatch(r"[-+\d_.eE]+", value):
-        raise InputError(_FORMS)
-    if not 1 <= (count := read_whole(value)) <= MAX_DEALS:
-        raise InputError(f"should be a count from 1 to {MAX_DEALS:,}, or a list")
-    return count
+        numbers = _numbers_in(Path(info.context or "", Path(value).expanduser()))
+    elif isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping):
+        numbers = sorted(map(_deal, value)) if isinstance(value, Set) else map(_deal, value)
+    else:
+        try:
+            count = read_whole(value)
+        except InputError as error:
+            raise InputError(f"{_FORMS} (as a count, it {error})") from None
+        if not 1 <= count <= MAX_DEALS:
+            raise InputError(f"should be a count from 1 to {MAX_DEALS:,}, or a list")
+        return count
+    deals = tuple(islice(numbers, MAX_DEALS + 1))
+    if not 1 <= len(deals) <= MAX_DEALS:
+        raise InputError(f"should list from 1 to {MAX_DEALS:,} deals")
+    for deal in filter(SPLITS["test"].__contains__, deals):
+        raise InputError(
+            f"holds deal {deal}, which is a test deal and must never be trained on: "
+            f"the train split begins at {SPLITS['train'].start}"
+        )
+    return deals
 
 
 @functools.lru_cache(maxsize=1)
 def first_train_deals(
     count: int, winnable_only: bool, rules: Rules, face_down: tuple[int, ...]
 ) -> tuple[int, ...]:
+    """Return the deals that a count stands for."""
     if not winnable_only:
         return tuple(SPLITS["train"][:count])
     deals = first_winnable("train", count, rules, face_down)
@@ -51,19 +62,6 @@ def first_train_deals(
     return tuple(deals.tolist())
 
 
-def _listed(numbers: Iterable[int]) -> tuple[int, ...]:
-    deals = tuple(islice(numbers, MAX_DEALS + 1))
-    if not 1 <= len(deals) <= MAX_DEALS:
-        raise InputError(f"should list from 1 to {MAX_DEALS:,} deals")
-    for deal in deals:
-        if deal in SPLITS["test"]:
-            raise InputError(
-                f"holds deal {deal}, which is a test deal and must never be trained on: "
-                f"the train split begins at {SPLITS['train'].start}"
-            )
-    return deals
-
-
 def _deal(value: Any, place: str = "") -> int:
     try:
         return check_deal(read_deal(value) if isinstance(value, str) else value)
@@ -73,15 +71,11 @@ def _deal(value: Any, place: str = "") -> int:
 
 def _numbers_in(path: Path) -> Iterable[int]:
     try:
-        if path.stat().st_size > _MAX_BYTES:
-            raise InputError(f"should list from 1 to {MAX_DEALS:,} deals")
-        lines = decode_text(path.read_bytes()).removeprefix("\N{BYTE ORDER MARK}").splitlines()
+        if path.stat().st_size > 32 * MAX_DEALS:
+            raise InputError(f"it is too large for {MAX_DEALS:,} of them")
+        check_not_rounded(lines := decode_text(path.read_bytes()).splitlines())
     except OSError as error:
         raise InputError(f"names {path}, which cannot be read: {error.strerror}") from None
-    try:
-        check_not_rounded(lines)
     except InputError as error:
         raise InputError(f"is not a list of deals: {error}") from None
-    for number, line in enumerate(lines, start=1):
-        if line.strip():
-            yield _deal(line, f" at line {number}")
+    return (_deal(line, f" at line {n}") for n, line in enumerate(lines, 1) if line.strip())

@@ -12,17 +12,13 @@ from scorpion_env._core import InputError
 
 from .._jobs import checked_workers
 from .._storage.run_folder import CHECKPOINT_FILE, CONFIG_FILE, RUN_FILE, RunFolder
-from .._storage.weights import CUSTOM
 from .._support.extras import require
 from .._support.statistics import percent_range, wilson_interval
 from .._support.text_table import text_table
-from .algorithms import ALGORITHMS
 
 if TYPE_CHECKING:
     from .._networks.custom import NetworkFactory
-    from .config import Config
     from .interface import Algorithm
-    from .loop import Code
 
 
 @dataclass(frozen=True)
@@ -102,8 +98,8 @@ def train(
             observations as float32, and returns logits `(n, actions)` and values `(n,)`.
         algorithm: Your own algorithm, in place of the config's: a generator function of `run`,
             which yields the steps that it played and a dictionary of metrics after each round.
-            `run` has `network`, `device`, `envs`, `settings`, `seed`, `steps`, `progress`,
-            `learning_rate` and `keep(name, thing)`.
+            `run` has `network`, `device`, `envs`, `config`, `settings`, `seed`, `steps`,
+            `progress`, `learning_rate` and `keep(name, thing)`.
         workers: How many seeds train at once; by default as many as the cores have room for. With
             1, they train in this process. The results are the same either way.
 
@@ -113,26 +109,35 @@ def train(
         KeyboardInterrupt: Ctrl-C was pressed, or SIGTERM arrived. The run was saved first, and can
             be used or resumed.
     """
-    for module in ("yaml", "pydantic"):
-        require(module, "train")
+    require("pydantic", "train")
     from .config_file import find_config, load_config
 
-    if env is not None:
-        overrides = {**(overrides or {}), "env.id": env}
+    if not isinstance(overrides, Mapping | None):
+        raise InputError(f"overrides must be a dictionary, not a {type(overrides).__name__}")
+    overrides = {**(overrides or {}), **({} if env is None else {"env.id": env})}
     source = config if isinstance(config, Mapping) else find_config(config)
     settings = load_config(source, overrides, network is not None, algorithm is not None)
     if workers is None:
         workers = max(checked_workers(None) // settings.threads, 1)
     workers = checked_workers(workers)
-    code = _code(settings, algorithm, network)
-    from .folders import check_folder, lock_folder
-    from .preflight import check_run, choose_start
+
+    for module in ("torch", "tensorboard"):  # Only now, so that a bad config is refused at once.
+        require(module, "train")
+    from .folders import check_folder, default_folder, lock_folder
+    from .preflight import check_run, choose_code
     from .seeds import train_seeds
 
-    path = _default_folder(source, settings, resume) if out is None else Path(out)
-    settings = choose_start(settings, source, overrides, path if resume else None)
+    code = choose_code(settings, algorithm, network)
+    if out is not None:
+        path = Path(out)
+    elif not isinstance(source, Path):
+        path = default_folder(settings.algorithm, resume)
+    elif source.name == CONFIG_FILE and (source.parent / RUN_FILE).exists():
+        path = source.parent if resume else default_folder(source.resolve().parent.name, resume)
+    else:
+        path = default_folder(source.stem, resume)
     settings = check_folder(path, settings, resume)
-    check_run(settings, RunFolder(path), code.network)
+    check_run(settings, RunFolder(path), code)
     try:
         with lock_folder(path, settings, resume) as folder:
             runs = train_seeds(settings, folder, code, workers, progress)
@@ -150,37 +155,3 @@ def train(
         settings.validation.deals,
         settings.env.reveal_hidden,
     )
-
-
-def _code(config: "Config", algorithm: Any, network: Any) -> "Code":
-    """Return the user's algorithm and network, or those that the config names."""
-    for module in ("torch", "tensorboard", "filelock"):
-        require(module, "train")
-    from .interface import check_algorithm
-    from .loop import Code
-
-    if config.algorithm in ALGORITHMS:
-        algorithm, its_network = ALGORITHMS[config.algorithm].load()
-        if its_network and (network or config.network.kind != CUSTOM):
-            raise InputError(
-                f"{config.algorithm} trains a network of its own: set network.kind to {CUSTOM}, "
-                "and pass no other"
-            )
-        return Code(algorithm, its_network or network)
-    if algorithm is None:
-        raise InputError(
-            "this config is for an algorithm of your own; pass it as algorithm=, or as "
-            "--algorithm module:name on the command line"
-        )
-    check_algorithm(algorithm)
-    return Code(algorithm, network)
-
-
-def _default_folder(source: Path | Mapping[str, Any], config: "Config", resume: bool) -> Path:
-    from .folders import default_folder
-
-    if not isinstance(source, Path):
-        return default_folder(config.algorithm, resume)
-    if source.name == CONFIG_FILE and (source.parent / RUN_FILE).exists():
-        return source.parent if resume else default_folder(source.resolve().parent.name, resume)
-    return default_folder(source.stem, resume)

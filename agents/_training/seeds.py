@@ -1,13 +1,13 @@
 """Training a run's seeds: one after another, or side by side in worker processes."""
 
 import contextlib
+import functools
 import os
 import signal
 import tempfile
 import threading
 import traceback
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,7 @@ from .config import Config
 from .folders import lock_folder
 from .loop import Code, Loop
 
+_Seed = tuple[Config, RunFolder]
 _WATCH_SECONDS = 0.5
 
 
@@ -33,109 +34,92 @@ def train_seeds(
         if config.seeds is None:
             Loop(config, folder, code).run(should_stop, progress)
             return runs
-        seeds = [_Seed(config, seed, run, code) for seed, run in runs.items()]
-        unfinished = [seed for seed in seeds if not seed.prepare()]
-        if min(workers, len(unfinished)) > 1:
-            _side_by_side(unfinished, workers, should_stop, progress)
+        seeds = [(config.model_copy(update={"seed": n, "seeds": None}), runs[n]) for n in runs]
+        seeds = [seed for seed in seeds if not _has_finished(*seed)]
+        if min(workers, len(seeds)) > 1:
+            _side_by_side(seeds, code, workers, should_stop, progress)
         else:
-            for seed in unfinished:
-                seed.train(should_stop, progress)
+            for seed in seeds:
+                _train(*seed, code, should_stop, progress)
     return runs
 
 
-class _Seed:
-    """One run of several."""
+def _has_finished(config: Config, run: RunFolder) -> bool:
+    """Check a seed's folder, if it has one, and say whether it has taken all its steps."""
+    if not run.path.exists():
+        return False
+    with lock_folder(run.path, config, resume=True):
+        return _saved_steps(run) >= config.steps
 
-    def __init__(self, config: Config, seed: int, folder: RunFolder, code: Code) -> None:
-        self.config = config.model_copy(update={"seed": seed, "seeds": None})
-        self.folder, self._code = folder, code
 
-    def prepare(self) -> bool:
-        """Check its folder, if it has one, and say whether it has finished."""
-        if not self.folder.path.exists():
-            return False
-        with lock_folder(self.folder.path, self.config, resume=True):
-            checkpoint = self.folder.checkpoint()
-        return checkpoint is not None and checkpoint.steps >= self.config.steps
-
-    def train(self, should_stop: Callable[[], bool], progress: bool) -> None:
-        if not should_stop():
-            with lock_folder(self.folder.path, self.config, resume=self.folder.path.exists()):
-                Loop(self.config, self.folder, self._code).run(should_stop, progress)
+def _train(
+    config: Config, run: RunFolder, code: Code, should_stop: Callable[[], bool], progress: bool
+) -> None:
+    if not should_stop():
+        with lock_folder(run.path, config, resume=run.path.exists()):
+            Loop(config, run, code).run(should_stop, progress)
 
 
 def _side_by_side(
-    seeds: list[_Seed], workers: int, should_stop: Callable[[], bool], progress: bool
+    seeds: list[_Seed], code: Code, workers: int, should_stop: Callable[[], bool], progress: bool
 ) -> None:
+    """Train in workers, while a thread shows their progress and passes on a request to stop."""
+    ended, each, label = threading.Event(), seeds[0][0].steps, str(seeds[0][1].path.parent)
     results: dict[int, dict[str, Any]] = {}
-    with _watched(seeds, should_stop, progress) as stop_file:
-        work = _Work(seeds, stop_file, os.getpid())
+
+    def steps() -> int:
+        return sum(min(run.logged_steps(), each) for _, run in seeds)
+
+    def watch() -> None:
+        with progress_bar(label, each * len(seeds), "steps", progress) as bar:
+            bar.n = bar.last_print_n = bar.initial = steps()
+            while not ended.is_set():
+                ended.wait(_WATCH_SECONDS)
+                if should_stop():
+                    stop_file.touch()
+                with contextlib.suppress(OSError):  # On Windows, a curve that is being replaced.
+                    bar.update(max(steps() - bar.n, 0))
+
+    with tempfile.TemporaryDirectory() as temporary:
+        stop_file, watcher = Path(temporary, "stop"), threading.Thread(target=watch)
+        work = functools.partial(_work, seeds, code, stop_file, os.getpid())
+        watcher.start()
         try:
             in_processes(workers)(work, iter(range(len(seeds))), results.__setitem__)
         except ChildProcessError:
             if not should_stop():  # SIGTERM kills a worker that is still starting.
                 raise
+        finally:
+            ended.set()
+            watcher.join()
         for result in filter(None, results.values()):
             raise result["error"]
         if stop_file.exists() and not should_stop():
             raise Terminated("A worker was sent SIGTERM. All seeds stopped, and were saved.")
 
 
-@dataclass
-class _Work:
-    """Call it with an index to train that seed. All stop, and save, once `stop_file` exists."""
-
-    seeds: list[_Seed]
-    stop_file: Path
-    parent: int
-
-    def __call__(self, index: int) -> dict[str, Any]:
-        if os.getpid() != self.parent:  # A scheduler sends SIGTERM to every process of a job.
-            signal.signal(signal.SIGTERM, lambda *_: self.stop_file.touch())
-        try:
-            self.seeds[index].train(self.stop_file.exists, progress=False)
-        except Exception as error:  # Raised from here, it would end the others unsaved.
-            self.stop_file.touch()
-            if not isinstance(error, InputError | OSError):
-                error.add_note("".join(traceback.format_exception(error)))
-            error.add_note(f"That was in {self.seeds[index].folder.path}.")
-            return {"error": error}
-        return {}
+def _work(
+    seeds: list[_Seed], code: Code, stop_file: Path, parent: int, index: int
+) -> dict[str, Any]:
+    """Train one seed. All of them save and stop once `stop_file` exists."""
+    if os.getpid() != parent:  # A scheduler sends SIGTERM to every process of a job.
+        signal.signal(signal.SIGTERM, lambda *_: stop_file.touch())
+    try:
+        _train(*seeds[index], code, stop_file.exists, progress=False)
+    except Exception as error:  # Raised from here, it would end the others unsaved.
+        stop_file.touch()
+        if not isinstance(error, InputError | OSError):
+            error.add_note("".join(traceback.format_exception(error)))
+        error.add_note(f"That was in {seeds[index][1].path}.")
+        return {"error": error}
+    return {}
 
 
-@contextlib.contextmanager
-def _watched(seeds: list[_Seed], should_stop: Callable[[], bool], progress: bool) -> Iterator[Path]:
-    """Show the workers' progress, and pass a request to stop on to them as a file."""
-    ended, each = threading.Event(), seeds[0].config.steps
-
-    def steps() -> int:
-        return sum(min(seed.folder.logged_steps(), each) for seed in seeds)
-
-    def watch() -> None:
-        while not ended.wait(_WATCH_SECONDS):
-            if should_stop():
-                stop_file.touch()
-            with contextlib.suppress(OSError):  # On Windows, a curve that is being replaced.
-                bar.update(max(steps() - bar.n, 0))
-
-    with (
-        tempfile.TemporaryDirectory() as temporary,
-        progress_bar(str(seeds[0].folder.path.parent), each * len(seeds), "steps", progress) as bar,
-    ):
-        bar.n = bar.last_print_n = bar.initial = steps()
-        stop_file, watcher = Path(temporary, "stop"), threading.Thread(target=watch)
-        watcher.start()
-        try:
-            yield stop_file
-        finally:
-            ended.set()
-            watcher.join()
-        bar.update(max(steps() - bar.n, 0))
+def _saved_steps(run: RunFolder) -> int:
+    return checkpoint.steps if (checkpoint := run.checkpoint()) else 0
 
 
 def _saved_at(runs: dict[int, RunFolder]) -> str:
-    checkpoints = [run.checkpoint() for run in runs.values()]
-    steps = [f"{checkpoint.steps if checkpoint else 0:,}" for checkpoint in checkpoints]
-    if len(runs) > 1:
-        steps = [f"{count} (seed {seed})" for seed, count in zip(runs, steps, strict=True)]
+    several = len(runs) > 1
+    steps = [f"{_saved_steps(run):,}" + f" (seed {seed})" * several for seed, run in runs.items()]
     return f"Stopped and saved at step {', '.join(steps)}."

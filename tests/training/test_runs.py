@@ -1,8 +1,8 @@
 import json
+import shutil
 import statistics
 import subprocess
 import sys
-import warnings
 
 import numpy as np
 import pytest
@@ -110,10 +110,32 @@ def test_seeds_trained_apart_are_one_folder_if_they_are_alike(tiny_config, tmp_p
         overrides = {"seed": seed, "learning_rate": rate, "steps": 64, "threads": 1 + seed % 2}
         train(tiny_config(), tmp_path / f"seed-{seed}", overrides=overrides)
         if seed == 1:
-            with warnings.catch_warnings(action="error"):
-                assert read_curves(tmp_path)["seeds"].tolist() == [2, 2]
-    with pytest.warns(UserWarning, match="have different settings of learning_rate"):
+            assert read_curves(tmp_path)["seeds"].tolist() == [2, 2]
+    for read in read_curves, evaluate:
+        with pytest.raises(ValueError, match="have different settings of learning_rate"):
+            read(tmp_path)
+    shutil.rmtree(tmp_path / "seed-2")
+    train(tmp_path / "seed-1", overrides={"steps": 128}, resume=True)
+    with pytest.raises(ValueError, match="have different settings of steps"):
         read_curves(tmp_path)
+
+
+def test_seeds_are_compared_by_the_deals_in_their_files(tiny_config, tmp_path):
+    for seed in (0, 1):
+        deals = range(120_001 + seed, 120_200)
+        overrides = {"seed": seed, "steps": 1, "env.deals": deals}
+        train(tiny_config(), tmp_path / f"seed-{seed}", overrides=overrides)
+    with pytest.raises(ValueError, match=r"have different settings of env\.deals"):
+        read_curves(tmp_path)
+
+
+def test_a_game_is_chosen_by_its_id(tiny_config, tmp_path):
+    options = ["--out", str(tmp_path), "--env", "ScorpionEasy-v0", "--set", "steps=1"]
+    assert CliRunner().invoke(main, ["train", str(tiny_config()), *options]).exit_code == 0
+    env = yaml.safe_load((tmp_path / "config.yaml").read_text())["env"]
+    assert (env["face_down"], env["games"]) == ([1, 1, 1, 1], 8)
+    with pytest.raises(ValueError, match=r"started with env\.any_card_fills_gap False, not True"):
+        train(tmp_path, env="Wasp-v0", resume=True)
 
 
 def test_a_run_can_start_from_another(tiny_config, tmp_path, run):
@@ -127,26 +149,28 @@ def test_a_run_can_start_from_another(tiny_config, tmp_path, run):
     assert not (tmp_path / "wider").exists()
 
 
-def test_a_newer_run_is_never_passed_over_in_silence(tiny_config, tmp_path, monkeypatch):
+def test_each_stage_of_a_chain_starts_from_the_folder_that_it_names(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     small = {"steps": 1, "validation.deals": 2, "env.games": 4, "network.width": 6}
     small |= {"network.layers": 1, "network.knots": True}
-    for seed in (1, 2):
+    with pytest.raises(ValueError, match="run `scorpion train network-small` first"):
+        train("network", overrides=small)
+    for seed in (1, 2):  # The second goes to runs/teacher-2.
         train("teacher", overrides=small | {"seed": seed})
-    old, new = (RunFolder(tmp_path / "runs" / name).weights() for name in ("teacher", "teacher-2"))
-    with pytest.warns(UserWarning, match="runs/teacher-2, as there is no runs/network-small"):
-        shipped = train("network", overrides=small).folder
-    with pytest.warns(UserWarning, match="starting from runs/teacher-2, the latest run"):
-        train("network-small", overrides=small | {"seed": 7})
-    stored = train("network", "chained", overrides=small).folder / "config.yaml"
-    assert "start_from: runs/network-small" in stored.read_text()
-    assert same(RunFolder(shipped).weights().arrays, new.arrays)
-    with pytest.warns(UserWarning, match="start_from is runs/teacher, although runs/teacher-2 is"):
-        named = train("network", "named", overrides=small | {"start_from": "runs/teacher"}).folder
-    assert same(RunFolder(named).weights().arrays, old.arrays)
-    train("teacher", overrides=small)
-    train("network", overrides=small, resume=True)
-    assert "start_from: runs/teacher-2" in (shipped / "config.yaml").read_text()
+    for stage in ("network-small", "network", "wasp-small", "wasp"):
+        last = train(stage, overrides=small).folder
+    assert "start_from: runs/teacher\n" in (tmp_path / "runs/network-small/config.yaml").read_text()
+    assert load_agent(last).rules.any_card_fills_gap
+
+
+def test_an_unfinished_run_is_no_start_until_it_is_ended(tiny_config, tmp_path, run):
+    config = shutil.copytree(run, start := tmp_path / "start") / "config.yaml"
+    config.write_text(config.read_text().replace("steps: 256", "steps: 512"))
+    overrides = {"start_from": start, "steps": 1}
+    with pytest.raises(ValueError, match=r"is at step 256 of 512; .* --set steps=256"):
+        train(tiny_config(), tmp_path / "next", overrides=overrides)
+    train(start, overrides={"steps": 256}, resume=True)
+    assert train(tiny_config(), tmp_path / "next", overrides=overrides).folder.exists()
 
 
 @pytest.mark.parametrize(
@@ -227,6 +251,9 @@ def test_the_command_numbers_its_folders_and_resumes_the_latest(tiny_config, tmp
         (["--set", "device=cuda:99"], "device is cuda:99, but torch finds"),
         (["--set", "validation.deals=2e4"], "validation.deals is too large"),
         (["--set", "start_from=nowhere"], "start_from: nowhere is not a run folder"),
+        (["--set", "start_from=runs/teacher"], "run `scorpion train teacher` first"),
+        (["--set", "env.deals=[100026]"], "deal 100026, which is a validation deal"),
+        (["--env", "Wasp"], "env.id should be 'Scorpion-v0', 'Wasp-v0'"),
         (["--resume"], "there is no run to resume"),
     ],
 )

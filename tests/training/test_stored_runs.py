@@ -3,6 +3,7 @@
 import json
 import pickle
 import shutil
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -61,7 +62,7 @@ def test_the_optimisers_of_every_released_algorithm_go_on(tmp_path, name):
     run = RunFolder(shutil.copytree(SAMPLE.parent / name, tmp_path / "run"))
 
     def updates():
-        return {float(a) for key, a in run.checkpoint().state.items() if key.endswith("/step")}
+        return {a.item() for key, a in run.checkpoint().state.items() if key.endswith("/step")}
 
     (before,) = updates()
     train(run.path, overrides={"steps": 512}, resume=True)
@@ -81,6 +82,19 @@ def test_the_stored_run_of_a_users_network_plays_and_resumes(tmp_path):
     run = shutil.copytree(CUSTOM_SAMPLE, tmp_path / "run")
     train(run, overrides={"steps": 192}, resume=True, network=Narrow)
     assert read_curves(run)["steps"].tolist() == [0, 64, 128, 192]
+
+
+def test_a_stored_run_of_a_users_algorithm_resumes_with_keys_that_it_did_not_record(tmp_path):
+    def idle(run):
+        while True:
+            yield 10, {}
+
+    run = shutil.copytree(SAMPLE.with_name("checkpoint-v2"), tmp_path / "run")
+    given = {"steps": 50, "ppo.epochs": 3, "env.on_illegal": "raise"}
+    with warnings.catch_warnings(action="ignore"):  # It does not keep what the sample's did.
+        train(run, overrides=given, resume=True, algorithm=idle)
+    with pytest.raises(ValueError, match=r"was started with dqn\.\w+ None"):
+        train(run, overrides={"dqn.gamma": 1}, resume=True, algorithm=idle)
 
 
 DAMAGE = {
@@ -130,8 +144,8 @@ def test_the_checkpoint_of_another_network_is_refused(run):
 
 
 def test_later_formats_are_refused(run):
-    rewrite(run / "weights.safetensors", "scorpion-weights", lambda *_: None, version=3)
-    with pytest.raises(ValueError, match=r"weights\.safetensors has format version 3"):
+    rewrite(run / "weights.safetensors", "scorpion-weights", lambda *_: None, version=99)
+    with pytest.raises(ValueError, match=r"weights\.safetensors has format version 99"):
         load_agent(run)
     (run / "run.json").write_text(json.dumps({"format": "scorpion-run", "version": 2}))
     with pytest.raises(ValueError, match=r"run\.json has format version 2"):

@@ -53,8 +53,9 @@ def test_a_study_from_a_network_to_its_figure_and_table(small, tiny_config, tmp_
     command += ["--network", "my_networks:Small", "--set", "seeds=[0,1]", "--workers", "1"]
     killer = {"KILLED_ONCE_THERE_IS": "all/seed-1/checkpoint.safetensors"}
     assert subprocess.run(command, env=os.environ | killer).returncode == -signal.SIGKILL
-    with pytest.warns(UserWarning, match=r"different numbers of steps \(seed 0: 256, seed 1: 64"):
-        assert read_curves("all")["steps"].tolist() == [0, 64]
+    assert read_curves("all")["steps"].tolist() == [0, 64]
+    with pytest.raises(ValueError, match=r"different numbers of steps \(seed 0: 256, seed 1: 64"):
+        evaluate("all", network=small)
     with pytest.raises(ValueError, match="no final weights yet: it was last saved at step 64"):
         load_agent("all/seed-1", network=small, weights="final")
     with pytest.raises(ValueError, match="network=, or as --network module:name"):
