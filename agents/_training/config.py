@@ -22,8 +22,7 @@ from scorpion_env._core import (
     game_of,
 )
 
-from .._networks.architecture import KINDS, MAX_LAYERS, MAX_WIDTH, Architecture
-from .._storage.weights import CUSTOM
+from .._networks.architecture import CUSTOM, KINDS, MAX_LAYERS, MAX_WIDTH, Architecture
 from .._support.numbers import read_number, read_whole
 from .algorithms import ALGORITHMS
 from .deals import first_train_deals, read_deals
@@ -140,9 +139,10 @@ class Network(Section):
     width: Annotated[Whole, Field(ge=6, le=MAX_WIDTH)] = 24
     """Numbers for each card or slot, or units in each layer of the MLP."""
     layers: Annotated[Count, Field(le=MAX_LAYERS)] = 3
-    """Rounds of message passing, or the MLP's hidden layers. It does not apply to `slots`."""
+    """Rounds of message passing; for `slots`, rounds in which each slot sees the sum of all; or the
+    MLP's hidden layers."""
     knots: bool = False
-    """The graph network also reads the features of knots. It does not apply to `slots` or `mlp`."""
+    """The two graph kinds also read the features of knots. The others ignore it."""
 
 
 class Validation(Section):

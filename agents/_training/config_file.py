@@ -13,8 +13,8 @@ from pydantic import ValidationError
 
 from scorpion_env._core import InputError, write_atomically
 
+from .._networks.architecture import CUSTOM
 from .._storage.run_folder import CONFIG_FILE, DEALS_FILE
-from .._storage.weights import CUSTOM
 from .._storage.yaml_files import Keys, as_yaml, flatten, parse_yaml, read_yaml
 from .config import GAME_KEYS, Config, fields_of
 

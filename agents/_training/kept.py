@@ -17,7 +17,7 @@ from torch.optim.lr_scheduler import LRScheduler
 
 from scorpion_env._core import InputError
 
-from .._networks.custom import as_array
+from .._networks.modules import as_array
 from .._storage.checkpoints import Checkpoint, arrays_under
 
 Arrays = dict[str, np.ndarray]
@@ -64,12 +64,10 @@ class Kept:
 
     def encoded(self) -> tuple[Any, Arrays]:
         """Return all states as a JSON tree, and the arrays that it names."""
-        states = {name: stored() for name, stored in self.unused.items()}
-        states |= {name: (it.state_dict(), _groups(it)) for name, it in self._things.items()}
         trees, arrays = [], {}
-        for number, (name, state) in enumerate(states.items()):
+        for number, (name, thing) in enumerate(self._things.items()):
             encoder = _Encoder()
-            trees.append([name, encoder.encode(list(state), name)])
+            trees.append([name, encoder.encode([thing.state_dict(), _groups(thing)], name)])
             arrays |= {f"kept/{number}/{key}": stack for key, stack in encoder.stacked().items()}
         return trees, arrays
 

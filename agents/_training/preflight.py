@@ -8,9 +8,9 @@ import torch
 from scorpion_env import Positions
 from scorpion_env._core import SPLITS, InputError, check_decidable
 
-from .._networks.custom import check_factory
+from .._networks.architecture import CUSTOM
+from .._networks.custom import check_factory, load_arrays
 from .._storage.run_folder import CHECKPOINT_FILE, CONFIG_FILE, RunFolder
-from .._storage.weights import CUSTOM
 from .algorithms import ALGORITHMS
 from .config import Config, Env
 from .config_file import shipped_configs
@@ -61,7 +61,7 @@ def check_run(config: Config, folder: RunFolder, code: Code) -> None:
         if begun and begun[0].has_weights():
             weights = begun[0].weights()
         if weights:
-            network.load_arrays(weights.arrays)
+            load_arrays(network, config.architecture, weights.arrays)
 
 
 def _check_start(path: Path) -> None:
