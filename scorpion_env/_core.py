@@ -12,12 +12,15 @@ from ._game.card_rows import CARD_ROW
 from ._game.cards import CARDS, COLUMNS, DEAL, PARENT, STOCK_SIZE, gap_move
 from ._game.concealed_text import mask
 from ._game.deals import STANDARD_FACE_DOWN, check_deal, check_face_down
+from ._game.describe_moves import why_illegal, why_no_gap, why_stuck
 from ._game.determinization import game_from_table
 from ._game.observation import OBSERVATIONS
+from ._game.piles import Layout as Piles
 from ._game.replies import final_answer
 from ._game.rules import check_rules
 from ._game.typed_rules import rules_in_words
 from ._game.variants import game_of
+from ._positions.positions import layouts_of, openings_of
 from ._render import picture
 from ._search.ceiling import deal_bounds
 from ._search.comparison import compare_move

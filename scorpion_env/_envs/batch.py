@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from .._game.deals import Halves, Integers, deal_each
 from .._game.move_list import SlotActions
-from .._game.moves import States, is_won
+from .._game.moves import STATE, States, is_won
 from .._game.observation import OBSERVATIONS, Observation
 from .._game.rules import new_states
 from .._support.jit import Kernel, kernel
@@ -34,13 +34,16 @@ class Batch(NamedTuple):
     restarts: Flags  # the rows whose next step starts a new episode instead
     lows: Integers  # working space for the halves of the deal numbers that are being dealt
     highs: Integers
+    openings: States = np.empty(0, STATE)  # where each episode began; older pickles have none
 
 
 def new_batch(rows: int, settings: Settings) -> Batch:
     """Return a batch whose episodes are still to be seeded and started."""
     states, episodes = new_states(rows, settings.rules), new_episodes(rows, settings)
     lows, highs = np.zeros((2, rows), np.int64)
-    return Batch(states, episodes, np.zeros(rows, np.bool_), lows, highs)
+    return Batch(
+        states, episodes, np.zeros(rows, np.bool_), lows, highs, new_states(rows, settings.rules)
+    )
 
 
 class Views(NamedTuple):
@@ -94,10 +97,11 @@ def show_rows(
 
 def draw_rows(start: int, stop: int, batch: Batch, settings: Settings, chosen: Flags) -> None:
     """Start each chosen row on its generator's next deal."""
-    states, episodes, _, lows, highs = batch
+    states, episodes, _, lows, highs, openings = batch
     if settings.solves_each_deal:
         skip_lost_deals(start, stop, episodes, chosen, settings)
-    _draw(start, stop, states, episodes, chosen, lows, highs, settings.places, *settings.pool)
+    arrays = states, openings, episodes, chosen, lows, highs
+    _draw(start, stop, *arrays, settings.places, *settings.pool)
 
 
 def deal_rows(start: int, stop: int, batch: Batch, settings: Settings) -> None:
@@ -118,6 +122,7 @@ def _draw(
     start: int,
     stop: int,
     states: States,
+    openings: States,
     episodes: Episodes,
     chosen: Flags,
     lows: Integers,
@@ -135,6 +140,9 @@ def _draw(
             lows[row], highs[row] = draw_deal(pool, episodes[row].generator)
             start_episode(episodes[row], lows[row], highs[row])
     deal_each(states[start:stop], lows[start:stop], highs[start:stop], places)
+    for row in range(start, stop):
+        if chosen[row]:
+            openings[row] = states[row]
 
 
 @functools.cache

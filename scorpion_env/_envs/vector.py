@@ -15,6 +15,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
+from .._game.deals import dealt_states, halves_of
 from .._game.game import Game
 from .._game.moves import STATE, States, copy_states
 from .._game.observation import Observation
@@ -43,7 +44,7 @@ from .batch_input import (
     check_seeds,
 )
 from .deal_pool import start_generator
-from .episode import action_masks, refuse, restored_episodes
+from .episode import Episodes, action_masks, refuse, restored_episodes
 from .register import STEP_LIMIT
 from .resets import GAME_OPTIONS, check_options, given_states
 from .settings import Settings
@@ -74,7 +75,7 @@ class _InWindow(gym.wrappers.vector.HumanRendering):
     """`HumanRendering` that forwards the batch's methods, as the user asked for no wrapper."""
 
     def __getattr__(self, name: str) -> Any:
-        if name not in ("action_masks", "autoreset_mode", "game", "positions", "rules"):
+        if name not in ("action_masks", "autoreset_mode", "game", "openings", "positions", "rules"):
             raise AttributeError(name)
         return getattr(self.env, name)
 
@@ -140,7 +141,10 @@ class ScorpionVectorEnv(HasSpec, VectorEnv):
             setattr(self, name, value)
         self._lock = threading.RLock()
         episodes = restored_episodes(self._batch.episodes, self._settings)
-        self._batch = self._batch._replace(states=self._batch.states.view(STATE), episodes=episodes)
+        states, openings = self._batch.states.view(STATE), self._batch.openings.view(STATE)
+        if not len(openings):
+            openings = _openings_of_old_pickle(states, episodes, self._settings)
+        self._batch = self._batch._replace(states=states, episodes=episodes, openings=openings)
 
     @functools.cached_property
     def observation_space(self) -> gym.Space:  # type: ignore[override]
@@ -212,6 +216,12 @@ class ScorpionVectorEnv(HasSpec, VectorEnv):
         with self._lock:
             return positions_of(copy_states(self._batch.states), self.rules)
 
+    def openings(self) -> Positions:
+        """Return the position that each row's episode began with, hidden cards included."""
+        self._check_started()
+        with self._lock:
+            return positions_of(_known(copy_states(self._batch.openings)), self.rules)
+
     def game(self, row: int) -> Game:
         """Return a copy of one row's game, hidden cards included.
 
@@ -222,6 +232,7 @@ class ScorpionVectorEnv(HasSpec, VectorEnv):
         with self._lock:
             game = _RowGame._from_states(copy_states(self._batch.states[row, None]), self.rules)
             game._earlier_moves = int(self._batch.episodes["moves"][row])
+            game._opening = copy_states(self._batch.openings[row, None])
         return game
 
     def render(self) -> tuple[Any, ...]:
@@ -257,6 +268,7 @@ class ScorpionVectorEnv(HasSpec, VectorEnv):
         else:
             batch.states[chosen] = given_states(options, self.rules, chosen)
             batch.lows[:] = batch.highs[:] = 0
+        batch.openings[chosen] = batch.states[chosen]
         start_rows(batch.episodes, chosen, batch.lows, batch.highs)
 
     def _seed(self, seeds: list[int | None], chosen: Flags) -> None:
@@ -328,10 +340,31 @@ def _zero_but(rows: Flags, values: np.ndarray) -> np.ndarray:
     return values * (rows if values.ndim == 1 else rows[:, None])
 
 
+def _openings_of_old_pickle(states: States, episodes: Episodes, settings: Settings) -> States:
+    """Deal the openings again. That of a game with no deal number stays an empty table."""
+    numbers = halves_of(episodes["deal"].clip(0).tolist())
+    openings, unmoved = (
+        dealt_states(numbers, settings.rules, settings.face_down),
+        episodes["moves"] == 0,
+    )
+    openings[unmoved] = states[unmoved]
+    return openings
+
+
+def _known(openings: States) -> States:
+    if not openings["heads"].all():
+        raise InputError(
+            "this game was pickled by a release that did not keep its opening; "
+            "that of the next episode will be known"
+        )
+    return openings
+
+
 class _RowGame(Game):
     """A game taken from a batch, which counts its moves and does not keep them."""
 
     _earlier_moves = 0
+    _opening = np.zeros(1, STATE)  # Older pickles have none.
 
     @property
     def moves(self) -> int:
@@ -340,6 +373,7 @@ class _RowGame(Game):
     def copy(self) -> Self:
         game = super().copy()
         game._earlier_moves = self._earlier_moves
+        game._opening = self._opening
         return game
 
     __copy__ = copy

@@ -19,6 +19,7 @@ from .._game.rules import Rules, action_count, check_rules
 from .._solver import Verdicts, verdicts_after_actions, verdicts_of_states
 from .._support.checks import InputError, flag, whole_number
 from .checks import Integers, check_actions, check_repeats, check_rows
+from .layouts import FEW_HIDDEN, PATIENCE, Layouts
 from .rows import (
     count_children,
     play_rows,
@@ -219,17 +220,34 @@ class Positions:
         write_keys(self._states, flag("visible", visible), keys)
         return keys
 
-    def redraw(self, seed: Seed) -> Self:
+    def redraw(self, seed: Seed, *, winnable_from: "Positions | None" = None) -> Self:
         """Return positions that look the same, with the hidden cards drawn anew, uniformly.
 
         Each is a *determinization*. Where the hidden cards really lie has no effect on it.
 
         Args:
             seed: Fixes the draws; or a NumPy generator to draw from, or `None` for new ones.
+            winnable_from: The opening of each row's game. Only layouts with which the solver wins
+                that opening are drawn, as only those are dealt under `winnable_only`.
+
+        Raises:
+            ValueError: An opening does not lead to its position, or no such layout was found.
         """
-        states = copy_states(self._states)
-        redraw_rows(states, np.zeros(len(states), np.bool_), new_generator(seed))
-        return self._from_states(states, self._rules)
+        generator = new_generator(seed)
+        if winnable_from is None:
+            states = copy_states(self._states)
+            redraw_rows(states, np.zeros(len(states), np.bool_), generator)
+            return self._from_states(states, self._rules)
+        layouts = Layouts(self._states, _openings(self, winnable_from, "winnable_from"))
+        _, rows, groups, wanted = np.unique(layouts.keys, True, True, True)  # Equal rows share.
+        states, found = layouts.draw(rows, wanted, int(generator[0]))
+        if len(lost := np.flatnonzero(found[groups] == 0)):
+            raise InputError(
+                f"row {lost[0]}: none of {PATIENCE:,} layouts drawn lets the solver win the "
+                f"opening ({len(lost):,} of the {len(self):,} rows are like that); keep only the "
+                "rows whose openings can be won, where openings.solve() == 1"
+            )
+        return self._from_states(states.take(groups.argsort(kind="stable").argsort()), self._rules)
 
     def solve(self, max_nodes: int | None = None, *, threads: int | None = None) -> Verdicts:
         """Return the solver's verdict on each row, as int8: 1 winnable, 0 lost, -1 undecided.
@@ -271,6 +289,50 @@ def states_of(positions: Positions) -> States:
 def positions_of(states: States, rules: Rules) -> Positions:
     """Wrap `states` as `Positions`. The caller must not write to the array again."""
     return Positions._from_states(np.ascontiguousarray(states), rules)
+
+
+def openings_of(games: Iterable[Game]) -> Positions:
+    """Return the opening of each game."""
+    listed = list(games)
+    starts = [getattr(game, "_opening", game._start) for game in listed]
+    return Positions.from_games(map(Game._from_states, starts, (game.rules for game in listed)))
+
+
+def layouts_of(
+    positions: Positions,
+    openings: Positions | None,
+    draws: int,
+    seed: Seed,
+    threads: int | None = None,
+) -> tuple[Positions, Integers, NDArray[np.bool_]]:
+    """Return layouts of each row whose opening can be won, or any layouts if `openings` is None.
+
+    A row with `FEW_HIDDEN` hidden cards or fewer gets every such layout once. Any other gets
+    `draws` uniform ones, or none. They depend only on `seed` and on what was seen in that row.
+
+    Returns:
+        The layouts, in order of row; how many each row got; and whether those are all it has.
+    """
+    states, draws = positions._states, whole_number("draws", draws, 1)
+    starts = None if openings is None else _openings(positions, openings, "openings")
+    layouts, counts = Layouts(states, starts, threads), np.empty(len(states), np.int64)
+    complete = np.array([n.bit_count() <= FEW_HIDDEN for n in states["hidden"].tolist()], bool)
+    few, many = np.flatnonzero(complete), np.flatnonzero(~complete)
+    every, counts[few] = layouts.every(few)
+    drawn, counts[many] = layouts.draw(many, np.full(len(many), draws), int(new_generator(seed)[0]))
+    joined, listed = np.empty(counts.sum(), _STATE_BYTES), complete.repeat(counts)
+    joined[listed], joined[~listed] = every.view(_STATE_BYTES), drawn.view(_STATE_BYTES)
+    return Positions._from_states(joined, positions.rules), counts, complete
+
+
+def _openings(positions: Positions, openings: Positions, name: str) -> States:
+    _check_like(positions, openings, name)
+    if len(openings) != len(positions):
+        raise InputError(
+            f"{name} must have a row for each of the {len(positions):,} positions, "
+            f"not {len(openings):,}"
+        )
+    return openings._states
 
 
 def _check_like(first: Positions, other: object, name: str) -> None:
