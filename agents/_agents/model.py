@@ -103,6 +103,11 @@ class ModelAgent(PolicyAgent):
             raw = self._are_ours(self._table(sample))
         else:
             raw = np.allclose(space.low, ours.low) and np.allclose(space.high, ours.high)
+        if normalizer is None and _left_its_normalizer(model):
+            raise InputError(
+                "the model was trained under VecNormalize, and loaded with an environment that has "
+                "none; load it with that VecNormalize, or with no environment"
+            )
         if not raw:
             raise InputError(
                 f"the model was trained on normalised or scaled observations; {_PASS_THE_SCALING}"
@@ -120,6 +125,13 @@ class ModelAgent(PolicyAgent):
             return False
         self.reveal_hidden = not np.array_equal(positions.observe(self.observation), observations)
         return True
+
+
+def _left_its_normalizer(model: Any) -> bool:
+    """Return whether it was loaded with an environment after `VecNormalize`, if that can be told."""
+    kept = vars(model)  # An off-policy model keeps its raw observations with or without one.
+    was_normalized = kept.get("_last_original_obs") is not None and "replay_buffer" not in kept
+    return was_normalized and kept.get("_last_obs") is None
 
 
 def _sample_observations(model: Any) -> Any:

@@ -87,8 +87,9 @@ def agent_and_deals(
 
     An `Agent`'s own rules hold by default.
     """
+    deals = read_deals(deals)
     if rules is None and env is None and isinstance(agent, Agent):
-        rules = agent.rules
+        rules = rules_for(deals, None) or agent.rules
     (first, *others), agents, games = line_up(
         [agent], deals, split, rules, face_down, seed, default_split, env=env, network=network
     )
