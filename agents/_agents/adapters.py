@@ -15,7 +15,6 @@ from .agent import AGENT_OBSERVATIONS, TEXT, Agent
 from .load import load_agent
 from .model import ModelAgent
 from .solver import SOLVER, SolverAgent
-from .trained import module_agent
 
 AgentLike = Any
 """A name, a run folder, an agent, a function of observation and mask, a module or an SB3 model."""
@@ -36,7 +35,7 @@ def as_agent(
     if isinstance(source, str) and source == SOLVER:
         return SolverAgent(rules)
     if isinstance(source, str | os.PathLike):
-        return load_agent(source, seed, rules, network=network)
+        return load_agent(source, seed, rules, face_down=face_down, network=network)
     agent = source if isinstance(source, Agent) else _wrap(source, rules)
     one_of("an agent's observation", agent.observation, AGENT_OBSERVATIONS)
     if agent.observation == TEXT and agent.reveal_hidden:
@@ -79,6 +78,8 @@ def _wrap(source: Any, rules: Rules | None) -> Agent:
         return ModelAgent(source, rules)
     torch = sys.modules.get("torch")
     if torch and isinstance(source, torch.nn.Module):
+        from .modules import module_agent
+
         try:
             return module_agent(source, rules)
         except Exception:  # It may be a function of observation and mask, which NumPy feeds.

@@ -26,6 +26,8 @@ class TorchAgent(TrainedAgent):
     Its pickle holds `make` and not the module, as not every module can be pickled.
     """
 
+    any_batch = False
+
     def __init__(self, weights: Weights, make: Callable[[], nn.Module], seed: int = 0) -> None:
         super().__init__(weights, seed)
         self._make, self.module = make, make()

@@ -11,7 +11,7 @@ from scorpion_env._core import OBSERVATIONS, WaspPlanner, check_rules
 from .._networks.forward import LABELLED, forward
 from .._storage.baselines import shipped_weights
 from .._storage.weights import Weights
-from .agent import Masks, Observations
+from .agent import Actions, Bits, Masks, Observations
 from .policy import PolicyAgent
 from .search import SearchAgent
 
@@ -29,12 +29,12 @@ class TrainedAgent(PolicyAgent):
     def logits(self, observations: Observations, masks: Masks) -> NDArray[np.floating]:
         return forward(self.weights.architecture, self.weights.arrays, observations)[0]
 
-    def choose_actions(self, observations: Observations, masks: Masks) -> NDArray[np.integer]:
+    def choose_with(self, observations: Observations, masks: Masks, bits: Bits) -> Actions:
         listed = self.weights.architecture.has_graph or OBSERVATIONS[self.observation].has_slots
         if self.weights.arrays[LABELLED] and not listed:  # It knows one of each set of like gaps.
             actions = Positions.from_observations(observations, self.rules).slot_actions()
             masks = masks & (actions[:, :, None] == np.arange(masks.shape[1])).any(axis=1)
-        return super().choose_actions(observations, masks)
+        return super().choose_with(observations, masks, bits)
 
 
 def network_agent(rules: Rules | None = None, seed: int = 0) -> TrainedAgent:
@@ -47,16 +47,19 @@ def network_agent(rules: Rules | None = None, seed: int = 0) -> TrainedAgent:
 class WaspValueAgent(TrainedAgent):
     """Plays a run of `wasp-value` as `search:effort=0.01` would with the run's weights."""
 
+    any_batch = False
+
     def __init__(self, weights: Weights, seed: int = 0) -> None:
         self._search: Any = SearchAgent(weights.architecture.rules)
         self._search._planner = WaspPlanner(seed, _VALUE_EFFORT, weights.arrays["weights"])
         super().__init__(weights, seed)
 
     def reseed(self, seed: int) -> None:
+        super().reseed(seed)
         self._search.reseed(seed)
 
     def score_actions(self, observations: Observations, masks: Masks) -> NDArray[np.floating]:
         return self._search.score_actions(observations, masks)
 
-    def choose_actions(self, observations: Observations, masks: Masks) -> NDArray[np.integer]:
+    def choose_with(self, observations: Observations, masks: Masks, bits: Bits) -> Actions:
         return self._search.choose_actions(observations, masks)

@@ -13,7 +13,6 @@ from .._agents.modules import TorchAgent, module_of
 from .._agents.trained import WASP_VALUE, WaspValueAgent
 from .._evaluation.deals import Deals, choose_deals
 from .._evaluation.games import play_games
-from .._evaluation.players import as_player
 from .._evaluation.winnable import first_winnable
 from .._networks.custom import arrays_of
 from .._networks.modules import device_of
@@ -80,4 +79,4 @@ def validated_weights(config: Config, network: nn.Module, steps: int) -> Weights
 
 
 def _wins(agent: Agent, deals: Deals) -> int:
-    return sum(game.won for game in play_games(as_player(agent), deals, batch=_BATCH))
+    return int(play_games(agent, deals, _BATCH).won.sum())
