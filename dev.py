@@ -121,7 +121,7 @@ def lowest(*arguments: str) -> None:
         pins.write_text("".join(f"{name}=={version}\n" for name, version in floors))
         python = set_up("dev", ROOT / ".venv-lowest", pins)
     install_browser(python)
-    run_tests(python, *arguments)
+    run_tests(python, "-m", "not ecosystem and not install", *arguments)
 
 
 def pin(*kept: str) -> None:

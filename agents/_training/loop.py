@@ -17,13 +17,8 @@ from scorpion_env._core import InputError
 from .._networks.architecture import CUSTOM
 from .._networks.custom import NetworkFactory, arrays_of, load_arrays
 from .._storage.curve_files import Row
-from .._storage.run_folder import (
-    CHECKPOINT_FILE,
-    TENSORBOARD_FOLDER,
-    Checkpoint,
-    RunFolder,
-    arrays_under,
-)
+from .._storage.checkpoints import Checkpoint, arrays_under
+from .._storage.run_folder import CHECKPOINT_FILE, TENSORBOARD_FOLDER, RunFolder
 from .._storage.weights import WEIGHTS_FILE, check_arrays, with_the_flag, write_weights
 from .._support.progress import progress_bar
 from .config import Config
@@ -107,6 +102,8 @@ class Loop:
             self._steps += steps
             self._check_weights()
             check_finite(metrics)
+            if before == 0:  # A buffer that was empty when it was kept now shows what it holds.
+                self._kept.encoded()
         except Exception as error:
             stays = f"The checkpoint of step {self._saved_steps:,} stays."
             saved = stays if self._saved_steps else "There is no checkpoint yet."

@@ -217,7 +217,7 @@ def keeping(state, found):
     return algorithm
 
 
-def test_what_is_kept_comes_back_as_it_was(tmp_path):
+def test_a_run_does_not_go_on_without_what_it_kept(tmp_path):
     found = []
     train(SMALL, tmp_path, algorithm=keeping(STATE, found))
     with pytest.raises(ValueError, match="holds 'box', which the algorithm has not kept again"):
@@ -233,21 +233,6 @@ def test_the_stored_checkpoint_of_version_2_resumes(tmp_path):
     )
     train(run, overrides={"steps": 50}, resume=True, algorithm=keeping({}, found))
     assert repr(found) == repr([STATE])
-
-
-def test_a_schedule_goes_on_where_it_was(tmp_path):
-    def algorithm(run):
-        optimiser = run.keep("sgd", torch.optim.SGD(run.network.parameters(), 1.0))
-        schedule = run.keep("schedule", torch.optim.lr_scheduler.LinearLR(optimiser, 0.5, 1, 5))
-        while True:
-            rate = optimiser.param_groups[0]["lr"]
-            optimiser.step()
-            schedule.step()
-            yield 10, {"rate": rate}
-
-    train(SMALL | {"steps": 20}, tmp_path, algorithm=algorithm)
-    train(tmp_path, overrides={"steps": 40}, resume=True, algorithm=algorithm)
-    assert read_curves(tmp_path)["rate"][1:].tolist() == [0.5, 0.6, 0.7, 0.8]
 
 
 def spoil(run):

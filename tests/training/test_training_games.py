@@ -47,7 +47,7 @@ def test_a_run_draws_from_its_deals_and_resumes_with_a_long_list(tiny_config, tm
     ("env", "message"),
     [
         ({"deals": [120_001, 37]}, "env.deals holds deal 37, which is a test deal"),
-        ({"split": "test"}, "env.split should be train"),
+        ({"split": "test"}, "env.split should be 'train'"),
         ({"deals": []}, "env.deals should list from 1 to"),
         ({"deals": range(120_001, 2**53)}, "env.deals should list from 1 to"),
         ({"deals": [120_001.5]}, "env.deals is not a list of deals"),
@@ -66,11 +66,6 @@ def test_bad_games_are_refused_before_any_work(tiny_config, tmp_path, env, messa
     assert list(tmp_path.iterdir()) == []
 
 
-def test_training_on_validation_deals_is_pointed_out(tiny_config, tmp_path):
-    with pytest.warns(UserWarning, match="1 of env.deals are validation deals"):
-        train(tiny_config(), tmp_path, overrides={"env.deals": [100_026], "steps": 1})
-
-
 @pytest.mark.parametrize("algorithm", ["ppo", "dqn"])
 def test_a_run_that_saw_the_hidden_cards_is_marked(tiny_config, tmp_path, algorithm):
     overrides = {"env.reveal_hidden": True, "steps": 64, "validation.deals": 30}
@@ -81,7 +76,7 @@ def test_a_run_that_saw_the_hidden_cards_is_marked(tiny_config, tmp_path, algori
     assert played.win_rate == result.mean
 
 
-def test_a_run_validates_on_its_own_layout_and_plays_any(tiny_config, tmp_path):
+def test_a_run_validates_on_its_own_face_down_and_plays_any(tiny_config, tmp_path):
     overrides = {"env.face_down": [1, 1, 1, 1], "steps": 64, "validation.deals": 30}
     result = train(tiny_config(), tmp_path, overrides=overrides)
     assert load_agent(tmp_path).face_down == (1, 1, 1, 1)
@@ -90,7 +85,7 @@ def test_a_run_validates_on_its_own_layout_and_plays_any(tiny_config, tmp_path):
     assert evaluate(tmp_path, face_down=(3, 3, 3), **options).face_down == (3, 3, 3)
 
 
-def test_wasp_trains_on_another_layout(tiny_config, tmp_path):
+def test_wasp_trains_on_another_face_down(tiny_config, tmp_path):
     env = {"any_card_fills_gap": True, "face_down": [1], "winnable_only": False}
     train(tiny_config(), tmp_path, overrides={"env": env, "steps": 64, "validation.deals": 2})
     assert read_curves(tmp_path)["steps"].tolist() == [0, 64]

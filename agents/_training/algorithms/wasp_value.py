@@ -12,21 +12,10 @@ from torch import Tensor, nn
 from scorpion_env import Positions, Rules
 from scorpion_env._core import COLUMNS, SPLITS, VALUE_SHAPE, InputError, position_bags, self_play
 
-from ..config import Count, Env, Section, Share, Weight
+from ..config import Env, WaspValueSettings
 from ..interface import Rounds, Run
 
 _WASP = Rules(any_card_fills_gap=True)
-
-
-class Settings(Section):
-    """The config's section `settings`."""
-
-    td_lambda: Share = 0.7
-    epsilon: Share = 0.03
-    rounds_kept: Count = 12
-    reuse: Count = 4
-    batch_size: Count = 512
-    weight_decay: Weight = 0.02
 
 
 class WaspValue(nn.Module):
@@ -87,7 +76,7 @@ def wasp_value(run: Run) -> Rounds:
         yield played.moves, {"loss": torch.stack(losses).mean().item(), "learning_rate": rate}
 
 
-def _settings(run: Run) -> Settings:
+def _settings(run: Run) -> WaspValueSettings:
     env = run.config.env
     if env.keywords != Env(any_card_fills_gap=True, winnable_only=False).keywords:
         raise InputError(
@@ -95,7 +84,7 @@ def _settings(run: Run) -> Settings:
             "no other key of env but games"
         )
     try:
-        return Settings.model_validate(run.settings)
+        return WaspValueSettings.model_validate(run.settings)
     except ValidationError as errors:
         error = errors.errors()[0]
         raise InputError(f"settings.{error['loc'][0]}: {error['msg']}") from None
