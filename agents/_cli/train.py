@@ -1,5 +1,7 @@
 """`scorpion train`."""
 
+import atexit
+import gc
 import shlex
 
 import click
@@ -12,7 +14,11 @@ from ._options import Count
 @click.command()
 @click.argument("config")
 @click.option("--out", metavar="DIR", help="A new or empty folder.  [default: runs/NAME]")
-@click.option("--env", metavar="ID", help="The game, such as Wasp-v0.  [default: the config's]")
+@click.option(
+    "--env",
+    metavar="ID",
+    help="The game, in place of the config's. On Wasp-v0, quickstart stands for quickstart-wasp.",
+)
 @click.option(
     "--set",
     "settings",
@@ -36,13 +42,14 @@ def train(
 ) -> None:
     """Train an agent from a YAML file or a shipped config.
 
-    The shipped configs are quickstart, long, graph, moves, mlp, dqn, teacher, network-small,
-    network, wasp-small, wasp and wasp-value. With --resume, CONFIG may be the run's folder. Ctrl-C
-    or SIGTERM saves the run before it stops.
+    The shipped configs are quickstart, quickstart-wasp, long, graph, moves, mlp, dqn, teacher,
+    network-small, network, wasp-small, wasp and wasp-value. With --resume, CONFIG may be the run's
+    folder. Ctrl-C or SIGTERM saves the run before it stops.
     """
     require("pydantic", "train")
     from .._training import config_file, runs
 
+    atexit.register(gc.freeze)  # Or Python spends a second on collecting torch as it exits.
     overrides = dict(map(config_file.parse_override, settings))
     given = {"network": network, "algorithm": algorithm}
     names = {option: name for option, name in given.items() if name is not None}

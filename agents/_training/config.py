@@ -182,6 +182,8 @@ class Ppo(PolicyGradient):
     """Positions in an update. It must divide `env.games` × `ppo.rollout`."""
     epochs: Count = 2
     """Passes over each rollout."""
+    muon: bool = False
+    """`native-ppo` trains the stacked layers of our networks with Muon, and the rest with Adam."""
 
 
 class Dqn(Section):
@@ -353,6 +355,8 @@ class Config(Section):
             raise InputError(f"{size}, may be at most {MAX_POSITIONS:,}")
         if section == "ppo" and positions % self.ppo.batch_size:
             raise InputError(f"ppo.batch_size {self.ppo.batch_size} must divide {size}")
+        if self.algorithm == "ppo" and self.ppo.muon:
+            raise InputError("ppo.muon needs the algorithm native-ppo")
         if section == "coach" and self.env.reward != "win":
             raise InputError(f"{self.algorithm} needs env.reward win")
         if self.algorithm == "teacher" and self.coach.max_nodes == 0:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from pydantic import ValidationError
 
-from scorpion_env._core import InputError, write_atomically
+from scorpion_env._core import IDS, InputError, write_atomically
 
 from .._networks.architecture import CUSTOM
 from .._storage.run_folder import CONFIG_FILE, DEALS_FILE
@@ -28,19 +28,23 @@ def shipped_configs() -> dict[str, Path]:
     return {path.stem: path for path in paths if path.suffix == ".yaml"}
 
 
-def find_config(source: str | os.PathLike[str]) -> Path:
-    """Return the file meant by a path, a shipped config's name or a run folder."""
+def find_config(source: str | os.PathLike[str], env: object = None) -> Path:
+    """Return the file meant by a path, a shipped config's name or a run folder.
+
+    For an ID `env` under which any card fills a gap, the name NAME means NAME-wasp, if there is one.
+    """
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"a config is a name, a path or a dictionary, not {reprlib.repr(source)}")
     path, shipped = Path(source), shipped_configs()
     if path.exists() and not path.is_dir():
         return path
-    if os.fspath(source) in shipped:
-        return shipped[os.fspath(source)]
+    if (name := os.fspath(source)) in shipped:
+        is_wasp = IDS.get(str(env), {}).get("any_card_fills_gap", False)
+        return shipped.get(name + "-wasp" * is_wasp, shipped[name])
     if (path / CONFIG_FILE).is_file():
         return path / CONFIG_FILE
     raise InputError(
-        f"{os.fspath(source)!r} is not a config file, a folder with a {CONFIG_FILE} or a shipped "
+        f"{name!r} is not a config file, a folder with a {CONFIG_FILE} or a shipped "
         f"config ({', '.join(shipped)}){_suggestion(path.stem, list(shipped))}"
     )
 

@@ -88,7 +88,7 @@ def train(
         out: A new or empty folder for the run. By default `runs/NAME`, numbered if that is taken;
             a dictionary's name is its algorithm.
         env: The ID of the game to learn, such as "Wasp-v0", in place of the config's rules and
-            `face_down`.
+            `face_down`. On Wasp, the name "quickstart" stands for "quickstart-wasp".
         overrides: Settings that replace the config's, such as `{"steps": 1e5, "ppo.epochs": 4}`.
         resume: Go on from the checkpoint in `out`; by default in the run folder given as `config`,
             or in this config's latest under `runs`. Any new `seeds` are added to the folder's.
@@ -115,7 +115,8 @@ def train(
     if not isinstance(overrides, Mapping | None):
         raise InputError(f"overrides must be a dictionary, not a {type(overrides).__name__}")
     overrides = {**(overrides or {}), **({} if env is None else {"env.id": env})}
-    source = config if isinstance(config, Mapping) else find_config(config)
+    game = overrides.get("env.id", overrides.get("env"))
+    source = config if isinstance(config, Mapping) else find_config(config, game)
     settings = load_config(source, overrides, network is not None, algorithm is not None)
     if workers is None:
         workers = max(checked_workers(None) // settings.threads, 1)

@@ -90,6 +90,7 @@ def test_a_config_reads_the_same_however_it_is_written(load, content):
         (CLEAN + "  id: Wasp", "line 6: env.id should be 'Scorpion-v0', 'Wasp-v0'"),
         (CLEAN + "  id: Wasp-v0\n  face_down: [1]", "Wasp-v0 has face_down (3, 3, 3, 3), not (1,)"),
         (CLEAN + "  on_illegal: first", "env.on_illegal first needs env.observation moves"),
+        (CLEAN + "ppo: {muon: true}", "ppo.muon needs the algorithm native-ppo"),
         (CLEAN + "settings: 3", "line 6: settings is a section"),
         ("steps: 1", "the key 'algorithm' is missing"),
         ("", "a config is lines of 'key: value'"),
@@ -194,6 +195,12 @@ def test_a_game_is_named_by_its_id_and_stored_by_its_rules(load, env_id):
     assert load(other, {"env.id": env_id}).resolved() == meant
     assert load(other, dict([parse_override(f"env={env_id}")])).resolved() == meant
     assert "id" not in meant["env"]
+
+
+def test_a_shipped_config_has_a_twin_for_wasp():
+    assert find_config("quickstart", "Wasp-v0").stem == "quickstart-wasp"
+    assert find_config("quickstart", "ScorpionII-v0").stem == "quickstart"
+    assert find_config("dqn", "Wasp-v0").stem == "dqn"
 
 
 def test_an_algorithm_of_ones_own_keeps_the_sections_that_it_is_given(tmp_path):
