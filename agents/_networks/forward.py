@@ -3,6 +3,7 @@
 A network maps observations to logits `(n, actions)`, not masked, and values `(n,)`.
 """
 
+import contextlib
 from collections.abc import Mapping
 from typing import Any
 
@@ -69,6 +70,9 @@ class Operations:
         """Return `x` on the device of `like` and, if it holds floats, in its precision."""
         return x
 
+    def without_autocast(self, like: Array) -> Any:
+        return contextlib.nullcontext()
+
     def card_states(self, shape: Architecture, weights: Weights, cards: Array) -> tuple[Array, ...]:
         """Return the graphs of observations, each card's last state, and their mean and maximum."""
         graphs = card_graphs(cards)
@@ -123,7 +127,15 @@ def _graph(ops: Operations, shape: Architecture, w: Weights, seen: Array) -> tup
 
     No weight belongs to a suit, so renaming the suits only renames the outputs.
     """
-    graphs, cards, summary = ops.card_states(shape, w, seen)
+    states = ops.card_states(shape, w, seen)
+    with ops.without_autocast(seen):
+        return _graph_heads(ops, shape, w, seen, *states)
+
+
+def _graph_heads(
+    ops: Operations, shape: Architecture, w: Weights, seen: Array, *states: Array
+) -> tuple[Array, ...]:
+    graphs, cards, summary = states
     summary = summary.reshape(-1, 2 * shape.width)
     table = ops.relu(ops.dense(summary, w["table"], w["table_bias"])) @ w["table_head"]
     places = ops.from_numpy(action_slots(shape.actions), cards)

@@ -47,6 +47,9 @@ class _Torch(Operations):
             x, dtype=like.dtype if x.dtype.kind == "f" else None, device=like.device
         )
 
+    def without_autocast(self, like: Tensor) -> Any:
+        return torch.autocast(like.device.type, enabled=False)
+
     def card_states(
         self, shape: Architecture, weights: Weights, cards: Tensor
     ) -> tuple[Tensor, ...]:

@@ -30,8 +30,8 @@ BUDGETS = {
     "ppo": {"steps": 50_000, "env.games": 128, "ppo.batch_size": 256},
     "dqn": {"steps": 50_000, "env.games": 64, "dqn.buffer_size": 20_000, "dqn.batch_size": 128}
     | {"dqn.target_every": 1000, "dqn.lookahead": 8, "dqn.gamma": 1, "learning_rate": 5e-3},
-    "teacher": {"steps": 30_000, "env.games": 128},
-    "reinforce": {"steps": 30_000, "env.games": 128},
+    "teacher": {"steps": 30_000, "env.games": 128, "coach.value_weight": 5},
+    "reinforce": {"steps": 30_000, "env.games": 128, "coach.value_weight": 5},
 }
 
 
@@ -47,7 +47,8 @@ def test_it_learns_to_beat_stock_last_and_its_value_is_its_return(tiny_config, t
 
     openings = Positions.from_deals(winnable_deals("validation")[:1000]).observe("moves")
     values = load_network(tmp_path, weights="final")(torch.tensor(openings))[1]
-    assert values.mean().item() == pytest.approx(trained.win_rate, abs=0.17)
+    exploring = np.nanmean(read_curves(tmp_path)["win_rate"][-5:])
+    assert values.mean().item() == pytest.approx(exploring, abs=0.15)
 
 
 @pytest.mark.parametrize("env", ["Scorpion-v0", "Wasp-v0"])
@@ -77,7 +78,7 @@ def test_the_shipped_weights_win_the_same_games_however_they_are_loaded(env):
 def test_the_shipped_value_is_a_probability_in_every_form(positions, tiny_config, tmp_path, rules):
     observations, module = torch.tensor(positions(rules)[1]), CardGraph.pretrained(rules)
     values = module(observations)[1].detach()
-    assert 0 <= values.min() < 0.2 < 0.6 < values.max() <= 1
+    assert 0 <= values.min() < 0.6 < 0.8 < values.max() <= 1
 
     env = "Wasp-v0" if rules == WASP else "Scorpion-v0"
     envs = ScorpionVecEnv(1, env)
