@@ -31,7 +31,7 @@ def shipped_configs() -> dict[str, Path]:
 def find_config(source: str | os.PathLike[str], env: object = None) -> Path:
     """Return the file meant by a path, a shipped config's name or a run folder.
 
-    For an ID `env` under which any card fills a gap, the name NAME means NAME-wasp, if there is one.
+    For an ID `env` under which any card fills a gap, NAME means NAME-wasp, if that is shipped.
     """
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"a config is a name, a path or a dictionary, not {reprlib.repr(source)}")

@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import filelock
@@ -12,7 +13,8 @@ from click.testing import CliRunner
 from scorpion_agents import load_agent, read_curves, train
 from scorpion_agents._cli import main
 from scorpion_agents._storage.run_folder import RunFolder
-from scorpion_agents._training.algorithms import ppo
+from scorpion_agents._support.stopping import Terminated
+from scorpion_agents._training.algorithms import sb3_ppo
 
 KILLED_IN_THE_THIRD_CHECKPOINT = """
 import os, pathlib, signal, sys
@@ -37,14 +39,14 @@ def command(config, out, *options):
 
 
 def before_round(monkeypatch, steps, action):
-    learn = ppo.learn
+    learn = sb3_ppo.learn
 
     def disturbed(model, run, count):
         if run.steps == steps:
             action(run)
         return learn(model, run, count)
 
-    monkeypatch.setattr(ppo, "learn", disturbed)
+    monkeypatch.setattr(sb3_ppo, "learn", disturbed)
 
 
 def assert_resumes_to_the_end(run):
@@ -133,6 +135,25 @@ def test_several_seeds_resume_where_they_stopped(tiny_config, tmp_path, monkeypa
     result = train(tmp_path, resume=True, workers=1)
     assert [read_curves(run)["steps"][-1] for run in result.runs.values()] == [256] * 3
     assert (tmp_path / "seed-0" / "checkpoint.safetensors").read_bytes() == finished
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("error", [Terminated, ZeroDivisionError])
+def test_when_one_worker_ends_every_seed_is_saved(tiny_config, tmp_path, error):
+    def algorithm(run):
+        while True:
+            if run.seed == 1 and run.steps and (tmp_path / "seed-0/curve.csv").exists():
+                if error is ZeroDivisionError:
+                    raise error
+                signal.raise_signal(signal.SIGTERM)
+            time.sleep(0.05)
+            yield 1, {}
+
+    overrides = {"seeds": [0, 1], "steps": 5000, "checkpoint_every": 5000}
+    with pytest.raises(error):
+        train(tiny_config(), tmp_path, overrides=overrides, algorithm=algorithm, workers=2)
+    assert 0 < RunFolder(tmp_path / "seed-0").checkpoint().steps < 5000
+    assert (RunFolder(tmp_path / "seed-1").checkpoint() is None) == (error is ZeroDivisionError)
 
 
 @pytest.mark.parametrize("code", [errno.ENOSPC, errno.EROFS])

@@ -17,7 +17,7 @@ from scorpion_agents._storage.run_folder import RunFolder
 from scorpion_agents._training.setup import choose_device
 from scorpion_env import Positions, Rules
 
-ALGORITHMS = ["ppo", "dqn", "teacher", "reinforce"]
+ALGORITHMS = ["native-ppo", "ppo", "dqn", "teacher", "reinforce"]
 
 
 def weights(run):
