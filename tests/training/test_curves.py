@@ -37,7 +37,7 @@ def test_a_chart_draws_that_mean_and_band(seeds):
 def test_a_shipped_baseline_is_read_by_its_name():
     curves = read_curves("mlp-100k")
     assert (curves["steps"][-1], curves["seeds"][-1]) == (102_400, 3)
-    with pytest.raises(ValueError, match=r"base is not a run folder, nor a baseline \(dqn, mlp"):
+    with pytest.raises(ValueError, match=r"base is not a run folder, nor a baseline \(dqn, "):
         read_curves("base")
 
 

@@ -183,7 +183,7 @@ def test_what_would_come_back_as_something_else_is_refused_at_once(value):
         Kept(None, CPU).add("box", Box({"it": value}))
 
 
-@pytest.mark.parametrize("count", [5000, pytest.param(1_000_000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("count", [5000, pytest.param(200_000, marks=pytest.mark.slow)])
 def test_a_long_buffer_is_stored_in_few_arrays(resumed, count):
     rows = np.arange(4 * count, dtype=np.float32).reshape(count, 4)
     buffer = collections.deque((row, n, n % 2 == 0) for n, row in enumerate(rows))

@@ -3,6 +3,7 @@ import shutil
 import statistics
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -78,14 +79,14 @@ def test_a_finished_run_can_be_trained_further(tiny_config, tmp_path, algorithm)
 
 
 def test_the_best_weights_are_kept(tiny_config, tmp_path, monkeypatch):
-    wins = iter([2, 7, 3])
-    monkeypatch.setattr("scorpion_agents._training.validation._wins", lambda *_: next(wins))
+    games = (SimpleNamespace(won=np.arange(8) < wins) for wins in (2, 7, 3))
+    monkeypatch.setattr("scorpion_agents._training.validation.play_games", lambda *_: next(games))
     assert train(tiny_config(), tmp_path).win_rates == {0: 7 / 8}
     assert RunFolder(tmp_path).weights().steps == 128
     best, final = RunFolder(tmp_path).weights(), RunFolder(tmp_path).final_weights()
     assert (final.steps, final.wins) == (256, 3)
     assert np.array_equal(final.arrays["mix"], weights(tmp_path)["network/mix"].astype(np.float16))
-    assert same(load_agent(f"{tmp_path}:weights=final")._weights.arrays, final.arrays)
+    assert same(load_agent(f"{tmp_path}:weights=final").weights.arrays, final.arrays)
     assert not same(best.arrays, final.arrays)
 
 
@@ -139,7 +140,7 @@ def test_a_game_is_chosen_by_its_id(tiny_config, tmp_path):
 
 
 def test_a_run_can_start_from_another(tiny_config, tmp_path, run):
-    overrides = {"start_from": run, "steps": 1}  # One round only plays: it learns nothing yet.
+    overrides = {"start_from": run, "steps": 1, "learning_rate": 1e-15}
     train(tiny_config("reinforce"), tmp_path / "next", overrides=overrides)
     assert same(RunFolder(tmp_path / "next").weights().arrays, RunFolder(run).weights().arrays)
     with pytest.raises(

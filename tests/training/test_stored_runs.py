@@ -3,8 +3,8 @@
 import json
 import pickle
 import shutil
-import warnings
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -61,16 +61,17 @@ def test_the_stored_checkpoint_resumes(run):
 def test_the_optimisers_of_every_released_algorithm_go_on(tmp_path, name):
     run = RunFolder(shutil.copytree(SAMPLE.parent / name, tmp_path / "run"))
 
-    def updates():
+    def updates(run=run):
         return {a.item() for key, a in run.checkpoint().state.items() if key.endswith("/step")}
 
     (before,) = updates()
     train(run.path, overrides={"steps": 512}, resume=True)
-    assert updates() == {2 * before}
+    train(run.path, tmp_path / "fresh", overrides={"steps": 256})
+    assert updates() == {before + count for count in updates(RunFolder(tmp_path / "fresh"))}
 
 
 def test_the_stored_run_has_final_weights():
-    assert load_agent(SAMPLE, weights="final")._weights.steps == 256
+    assert load_agent(SAMPLE, weights="final").weights.steps == 256
 
 
 @pytest.mark.filterwarnings(
@@ -86,13 +87,13 @@ def test_the_stored_run_of_a_users_network_plays_and_resumes(tmp_path):
 
 def test_a_stored_run_of_a_users_algorithm_resumes_with_keys_that_it_did_not_record(tmp_path):
     def idle(run):
+        run.keep("box", SimpleNamespace(state_dict=dict, load_state_dict=len))
         while True:
             yield 10, {}
 
     run = shutil.copytree(SAMPLE.with_name("checkpoint-v2"), tmp_path / "run")
     given = {"steps": 50, "ppo.epochs": 3, "env.on_illegal": "raise"}
-    with warnings.catch_warnings(action="ignore"):  # It does not keep what the sample's did.
-        train(run, overrides=given, resume=True, algorithm=idle)
+    train(run, overrides=given, resume=True, algorithm=idle)
     with pytest.raises(ValueError, match=r"was started with dqn\.\w+ None"):
         train(run, overrides={"dqn.gamma": 1}, resume=True, algorithm=idle)
 
