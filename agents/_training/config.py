@@ -33,7 +33,9 @@ GAME_KEYS = ("any_card_fills_gap", "deal_only_when_stuck", "face_down")  # what 
 _UNSTORED = {"id", "split", "render_mode"}
 
 if TYPE_CHECKING:
-    _Id = _Observation = _Kind = str
+    _Id = str
+    _Observation = str
+    _Kind = str
 else:
     _Id, _Observation, _Kind = Literal[*IDS], Literal[*OBSERVATIONS], Literal[*KINDS]
 

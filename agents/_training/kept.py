@@ -64,7 +64,8 @@ class Kept:
 
     def encoded(self) -> tuple[Any, Arrays]:
         """Return all states as a JSON tree, and the arrays that it names."""
-        trees, arrays = [], {}
+        trees = []
+        arrays: Arrays = {}
         for number, (name, thing) in enumerate(self._things.items()):
             encoder = _Encoder()
             trees.append([name, encoder.encode([thing.state_dict(), _groups(thing)], name)])
@@ -119,7 +120,8 @@ class _Encoder:
         return {name: np.stack(arrays) for _, name, arrays in self._stacks.values()}
 
     def encode(self, value: Any, path: str) -> Any:
-        if (kind := type(value)) in _PLAIN:
+        kind: Any = type(value)
+        if kind in _PLAIN:
             return value
         if kind is np.ndarray and value.dtype.kind in "biuf":
             return self._stack("array", value, path)
@@ -207,7 +209,7 @@ def _named_tuple(signature: str) -> Any:
     Nothing is imported, as a run folder never names code.
     """
 
-    def classes(base: type) -> Iterator[type]:
+    def classes(base: Any) -> Iterator[Any]:
         for kind in base.__subclasses__():
             yield from (kind, *classes(kind))
 
