@@ -8,9 +8,9 @@ import pytest
 
 import scorpion_agents
 from scorpion_agents import evaluate, load_agent
+from scorpion_agents._agents.adapters import as_agent
 from scorpion_agents._evaluation.deals import choose_deals
 from scorpion_agents._evaluation.games import play_games
-from scorpion_agents._evaluation.players import as_player
 from scorpion_agents._support.extras import require
 from scorpion_env import Game, Rules, observe, sample_game, winnable_deals
 
@@ -52,7 +52,7 @@ def moves_while_alike(name, first, second):
     lines = []
     for game in first, second:
         deals = choose_deals(game, None, None)
-        lines.append(play_games(as_player(name, game.rules, seed=3), deals)[0].actions)
+        lines.append(play_games(as_agent(name, game.rules, seed=3), deals).line(0))
     first, second, alike = first.copy(), second.copy(), 0
     for one, other in zip(*lines, strict=False):
         alike += 1

@@ -9,6 +9,7 @@ import pytest
 
 from scorpion_agents import Agent, Evaluation, evaluate, load_agent
 from scorpion_env import Game, Positions, Rules, observe, solve, winnable_deals
+from scorpion_env._core import IDS
 from scorpion_env.wrappers import TextGame
 
 RUN = Path(__file__).parents[1] / "data" / "run-v1"
@@ -104,7 +105,7 @@ def test_repeats_of_one_game_get_random_numbers_of_their_own(deals):
     assert whole["random"].outcomes == parts["random"].outcomes
 
 
-def test_another_layout_has_winnable_deals_of_its_own():
+def test_another_pattern_has_winnable_deals_of_its_own():
     result = evaluate(first_legal, deals=20, split="validation", face_down=[1, 1, 1, 1, 0], **HERE)
     games = {n: Game.from_deal(n, None, (1,) * 4) for n in range(100_001, result.deals[-1] + 1)}
     assert list(result.deals) == [deal for deal, game in games.items() if solve(game).winnable]
@@ -125,7 +126,7 @@ def test_fresh_deals_are_winnable_and_in_no_split_and_follow_the_seed(rules):
 
 
 def test_a_seed_draws_the_same_fresh_deals_in_every_release():
-    assert evaluate("solver", deals=2, split="fresh", **HERE).deals == (
+    assert evaluate("solver", deals=2, split="fresh", seed=0, **HERE).deals == (
         540629429057320361,
         2180411562519181161,
     )
@@ -139,7 +140,7 @@ def test_a_seed_draws_the_same_fresh_deals_in_every_release():
         ("validation", "the validation split has 0 winnable deals"),
     ],
 )
-def test_a_layout_that_is_never_won_is_refused(split, message):
+def test_a_pattern_that_is_never_won_is_refused(split, message):
     with pytest.raises(ValueError, match=rf"{message} .*face_down=\(6, 6, 6, 6, 6, 6, 6\)"):
         evaluate("greedy", deals=1, split=split, face_down=(6,) * 7, **HERE)
 
@@ -165,7 +166,7 @@ class Lookup:
 def test_an_agent_that_looks_deals_up_wins_all_test_deals_and_gains_nothing_on_fresh_ones():
     lookup = Lookup()
     assert evaluate(lookup, deals=100, **ALONE)["Lookup"].wins == 100
-    fresh = evaluate(lookup, "greedy", deals=100, split="fresh", **ALONE)
+    fresh = evaluate(lookup, "greedy", deals=100, split="fresh", seed=0, **ALONE)
     assert fresh["Lookup"].outcomes == fresh["greedy"].outcomes
 
 
@@ -255,7 +256,7 @@ def test_an_agent_that_reads_text_may_answer_in_words():
         evaluate(lost, deals=[37], **ALONE)
 
 
-@pytest.mark.parametrize("hook", ["score_actions", "_scores", "choose_actions", "_act"])
+@pytest.mark.parametrize("hook", ["score_actions", "choose_actions"])
 def test_a_subclass_defines_any_one_method(hook):
     def scores(self, observations, masks):
         return -np.arange(77.0) * masks
@@ -283,6 +284,10 @@ def test_a_subclass_defines_any_one_method(hook):
         ({"deals": [37, Game.from_deal(38)]}, "all deal numbers or all Games"),
         ({"deals": [Game.from_deal(37), Game.from_deal(37, WASP)]}, "same rules"),
         ({"deals": Game.from_deal(37), "rules": WASP}, "the games in deals have"),
+        ({"deals": [100_001], "split": "test"}, "leave split out, or give deals as a count"),
+        ({"deals": Game.from_deal(37), "env": "Wasp-v0"}, "the games in deals have"),
+        ({"env": "Wasp-v0", "rules": Rules()}, "give env or rules"),
+        ({"env": "Wasp"}, "env must be one of"),
         ({"deals": Game.from_deal(37), "face_down": (1, 1)}, "dealt already"),
         ({"face_down": (7,)}, "face_down must be from 0 to 6"),
         ({"face_down": (1, 1), "rules": WASP}, "list the deals"),
@@ -299,6 +304,23 @@ def test_bad_games_are_refused_before_any_work(keywords, message, tmp_path):
     assert not agent.seen and not list(tmp_path.iterdir())
 
 
-def test_a_split_beside_listed_deals_is_not_dropped_in_silence():
-    with pytest.warns(UserWarning, match="split='test' has no effect.*winnable_deals"):
-        evaluate("greedy", deals=[100_001], split="test", **HERE)
+def test_fresh_deals_with_no_seed_get_a_new_one_which_is_shown_and_stored(tmp_path):
+    first, second = (evaluate("random", deals=5, split="fresh", **ALONE) for _ in range(2))
+    assert not set(first.deals) & set(second.deals) and f"seed {first.seed} " in str(first)
+    first.save(tmp_path / "results.json")
+    seed = Evaluation.load(tmp_path / "results.json").seed
+    again = evaluate("random", deals=5, split="fresh", seed=seed, **ALONE)
+    assert (again.deals, again["random"].outcomes) == (first.deals, first["random"].outcomes)
+
+
+@pytest.mark.parametrize("env", IDS)
+def test_an_id_deals_what_its_environment_deals(env):
+    agent = Recorder()
+    result = evaluate(agent, deals=3, split="validation", env=env, **ALONE)
+    game = gym.make(env)
+    for deal, seen in zip(result.deals, agent.seen.values(), strict=True):
+        observation, info = game.reset(options={"deal": deal})
+        assert np.array_equal(observation, seen[0])
+        assert np.array_equal(game.step(info["action_mask"].argmax())[0], seen[1])
+    assert result.rules == game.unwrapped.game.rules
+    assert evaluate("greedy", deals=game.unwrapped.game, env=env, **ALONE).rules == result.rules

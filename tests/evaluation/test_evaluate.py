@@ -1,7 +1,9 @@
+import functools
 import json
 import os
 import threading
 from pathlib import Path
+from types import SimpleNamespace
 
 import gymnasium as gym
 import numpy as np
@@ -9,7 +11,7 @@ import pytest
 from PIL import Image
 
 from scorpion_agents import Evaluation, evaluate, load_agent
-from scorpion_env import Game, Rules, solve
+from scorpion_env import Game, Rules, solve, solve_many
 
 SAMPLE = Path(__file__).parents[1] / "data" / "results-v1" / "results.json"
 QUIET = {"split": "validation", "progress": False}
@@ -51,9 +53,8 @@ def test_the_solver_wins_every_deal_through_the_environment(rules):
 
 
 def test_the_solvers_row_is_played_and_not_assumed(monkeypatch):
-    monkeypatch.setattr(
-        "scorpion_agents._evaluation.players.solve", lambda game: solve(game, max_nodes=1)
-    )
+    hasty = functools.partial(solve_many, max_nodes=1)
+    monkeypatch.setattr("scorpion_agents._agents.solver.solve_many", hasty)
     assert evaluate("solver", deals=20, **QUIET)["solver"].wins < 20
 
 
@@ -87,8 +88,21 @@ def test_outcomes_depend_on_neither_workers_nor_shard_size(result):
     agents = load_agent("random"), "greedy", first_legal
     in_one_shard = evaluate(*agents, deals=45, shard_size=50, **QUIET)
     assert outcomes(in_one_shard) == outcomes(result)
-    in_processes = evaluate(agents[0], deals=45, workers=2, shard_size=20, **QUIET)
+    copied = SimpleNamespace(act=agents[0].act, reseed=agents[0].reseed)
+    in_processes = evaluate(copied, deals=45, workers=2, shard_size=20, **QUIET)
     assert outcomes(in_processes)[0] == outcomes(result)[0]
+
+
+@pytest.mark.parametrize(("name", "env"), [("stock-last", "Scorpion-v0"), ("network", "Wasp-v0")])
+def test_our_agents_play_wide_and_here_yet_win_what_they_win_ten_at_a_time(name, env, monkeypatch):
+    agent, widths = load_agent(name, env=env), []
+    narrow = SimpleNamespace(act=agent.act, reseed=agent.reseed)
+    expected = outcomes(evaluate(narrow, deals=45, env=env, solver=False, workers=1, **QUIET))
+    choose = agent.choose_with
+    agent.choose_with = lambda *given: widths.append(len(given[0])) or choose(*given)
+    monkeypatch.setattr("loky.ProcessPoolExecutor", None)
+    assert outcomes(evaluate(agent, deals=45, env=env, solver=False, **QUIET)) == expected
+    assert widths[0] == 45
 
 
 def test_the_seed_changes_random_play(result):

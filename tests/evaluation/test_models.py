@@ -7,10 +7,13 @@ import numpy as np
 import pytest
 from gymnasium.wrappers import NormalizeObservation, RescaleObservation, TransformObservation
 from sb3_contrib import MaskablePPO
-from stable_baselines3 import PPO
+from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
 from scorpion_agents import evaluate
+from scorpion_agents._agents.adapters import as_agent
+from scorpion_agents.sb3 import ScorpionVecEnv
+from scorpion_env import Positions, Rules
 
 SETTINGS = {"deals": 5, "split": "validation", "progress": False, "workers": 1, "solver": False}
 
@@ -36,24 +39,46 @@ def reloaded(model, folder, env=None):
         lambda: NormalizeObservation(make()),
         lambda: RescaleObservation(make(), np.float32(-1), np.float32(1)),
         lambda: TransformObservation(make(), lambda observation: observation / 2, None),
+        lambda: TransformObservation(make(observation="moves"), lambda seen: seen / 2, None),
     ],
 )
 def test_a_model_trained_on_scaled_observations_is_refused_also_once_saved(scaled, tmp_path):
     model = trained(scaled())
-    for agent in model, reloaded(model, tmp_path):
+    for agent in model, reloaded(model, tmp_path), reloaded(model, tmp_path, scaled()):
         with pytest.raises(
             ValueError, match=r"scaled observations; pass a function.*normalize_obs"
         ):
             evaluate(agent, **SETTINGS)
 
 
-def test_a_model_loaded_with_an_environment_is_judged_by_what_is_left(tmp_path):
+def test_a_model_that_was_loaded_without_its_normalizer_is_refused(tmp_path):
     model = reloaded(trained(VecNormalize(DummyVecEnv([make]))), tmp_path, make())
-    with pytest.warns(UserWarning, match="trained under VecNormalize"):
+    with pytest.raises(ValueError, match="load it with that VecNormalize"):
         evaluate(model, **SETTINGS)
-    env = NormalizeObservation(make())
-    with pytest.raises(ValueError, match="scaled observations"):
-        evaluate(reloaded(trained(env), tmp_path, env), **SETTINGS)
+
+
+def test_a_plain_model_loaded_with_its_environment_plays_and_then_trains_as_it_would(tmp_path):
+    model = DQN("MlpPolicy", ScorpionVecEnv(2), buffer_size=8, seed=0).learn(8)
+    played, untouched = (reloaded(model, tmp_path, ScorpionVecEnv(2)) for _ in range(2))
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", UserWarning)
+        outcomes = evaluate(played, **SETTINGS)["DQN"].outcomes
+    assert outcomes == evaluate(model, **SETTINGS)["DQN"].outcomes
+    assert np.array_equal(played.get_env().reset(), untouched.get_env().reset())
+
+
+@pytest.mark.parametrize("kind", [MaskablePPO, DQN])
+def test_on_wasp_a_policy_is_sampled_and_q_values_are_not(kind):
+    small = {"buffer_size": 1} if kind is DQN else {}
+    model = kind("MlpPolicy", gym.make("Wasp-v0"), seed=0, **small)
+    positions = Positions.from_deals([37], Rules(any_card_fills_gap=True)).repeat(2_000)
+    seen, masks = positions.observe(), positions.masks()
+    if kind is MaskablePPO:
+        model.policy.action_net.bias.data[48] = 1.5
+    agent = as_agent(model, positions.rules)
+    scores, shares = agent.scores(seen, masks)[0], np.bincount(agent.act(seen, masks), None, 413)
+    expected = scores == scores.max() if kind is DQN else np.exp(scores) / np.exp(scores).sum()
+    np.testing.assert_allclose(shares / 2_000, expected, atol=0.04)
 
 
 def test_the_function_that_the_message_shows_plays():
@@ -82,6 +107,6 @@ def test_a_model_trained_on_raw_observations_plays_with_no_warning(env, tmp_path
     assert loaded["PPO"].outcomes == first["PPO"].outcomes
 
 
-def test_a_model_that_saw_the_hidden_cards_is_said_not_to_see_them_here():
-    with pytest.warns(UserWarning, match="trained with reveal_hidden"):
-        assert not evaluate(trained(make(reveal_hidden=True)), **SETTINGS)["PPO"].sees_hidden
+def test_a_model_that_saw_the_hidden_cards_sees_them_here_and_is_marked():
+    assert evaluate(trained(make(reveal_hidden=True)), **SETTINGS)["PPO"].sees_hidden
+    assert not evaluate(trained(make()), **SETTINGS)["PPO"].sees_hidden

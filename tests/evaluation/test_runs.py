@@ -11,7 +11,7 @@ from click.testing import CliRunner
 
 from scorpion_agents import Evaluation, evaluate, load_agent, train
 from scorpion_agents._cli import main
-from scorpion_agents._evaluation.lineup import player_and_deals
+from scorpion_agents._evaluation.lineup import agent_and_deals
 from scorpion_agents._support.statistics import paired_interval, seeds_interval
 from scorpion_env import Game, Rules
 
@@ -51,7 +51,7 @@ def command(*arguments):
     return CliRunner().invoke(main, ["evaluate", *map(str, (*arguments, *options))])
 
 
-def test_all_play_by_a_runs_own_rules_and_layout_unless_told_otherwise(runs):
+def test_all_play_by_a_runs_own_rules_and_pattern_unless_told_otherwise(runs):
     for wasp in runs / "wasp", load_agent(runs / "wasp"):
         assert evaluate("greedy", wasp, **HERE).rules == Rules(any_card_fills_gap=True)
     assert evaluate(runs / "easy", "network", **HERE).face_down == (1, 1, 1, 1)
@@ -105,7 +105,7 @@ def test_a_folder_of_seeds_is_one_entry(runs, tmp_path):
 
 def test_a_job_for_one_agent_asks_for_one_seed(runs):
     with pytest.raises(ValueError, match=r"takes one agent.*such as .*seed-0"):
-        player_and_deals(runs / "mine", 1, None, None, network=Linear)
+        agent_and_deals(runs / "mine", 1, None, None, network=Linear)
 
 
 def test_the_command_takes_a_network_by_name_and_writes_rows(runs, tmp_path):

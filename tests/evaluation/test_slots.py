@@ -4,8 +4,8 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from scorpion_agents import Agent, analyse, evaluate
-from scorpion_agents._agents.adapters import adapt
+from scorpion_agents import Agent, analyse, evaluate, load_agent
+from scorpion_agents._agents.adapters import as_agent
 from scorpion_env import Positions, Rules
 
 QUIET = {"split": "validation", "workers": 1, "progress": False}
@@ -51,6 +51,51 @@ def test_an_agent_gets_the_slots_of_its_rules(wasp, reveal):
         agent.act(positions.observe("moves", reveal), positions.masks())
 
 
+@pytest.mark.parametrize("rules", [Rules(), Rules(any_card_fills_gap=True)], ids=str)
+@pytest.mark.parametrize("reveal", [False, True])
+def test_it_also_plays_from_the_whole_table_in_ordinary_actions(rules, reveal):
+    agent, other = FewestKnots(rules), load_agent("greedy", rules=rules)
+    agent.reveal_hidden = reveal
+    positions, shared = Positions.from_deals(range(200_001, 200_081), rules), 0
+    for _ in range(50):
+        positions = positions[~positions.over]
+        slots, masks, rows = (
+            positions.slot_actions(reveal),
+            positions.masks(),
+            range(len(positions)),
+        )
+        own = positions.observe("moves", reveal), slots >= 0
+        for kind in "cards", "grid", "compact":
+            seen = positions.observe(kind, reveal)
+            assert np.array_equal(agent.act(seen, masks), slots[rows, agent.act(*own)])
+        scores = agent.scores(seen, masks)
+        assert np.array_equal(np.isfinite(scores), masks)
+        assert np.array_equal(
+            np.take_along_axis(scores, slots, 1)[own[1]], agent.scores(*own)[own[1]]
+        )
+        for row, action in zip(*masks.nonzero(), strict=True):
+            if action not in slots[row]:  # A gap that is like a listed one to its left.
+                like = max(a for a in slots[row] if action - (action - 49) % 7 <= a < action)
+                assert scores[row, action] == scores[row, like]
+                assert agent.act(seen[[row]], [np.arange(masks.shape[1]) == action]) == [action]
+                shared += 1
+                break
+        positions.play(other.act(positions.observe(), masks))
+    assert shared
+
+
+def test_the_whole_table_of_a_finished_game_gets_an_answer_and_a_wrong_one_an_error():
+    positions, agent = Positions.from_deals([120_001]), FewestKnots()
+    with pytest.raises(ValueError, match=r"shape \(n, 832\), not \(832,\); for one game"):
+        agent.act(positions.observe()[0], positions.masks())
+    agent.reveal_hidden = True
+    with pytest.raises(ValueError, match="made with reveal_hidden"):
+        agent.act(positions.observe(), positions.masks())
+    while not positions.over[0]:
+        positions.play(positions.masks().argmax(axis=1))
+    assert FewestKnots().act(positions.observe(), [np.arange(77) == 48]).tolist() == [48]
+
+
 def test_an_empty_slot_is_an_illegal_action():
     def last_slot(observation, mask):
         return 13
@@ -92,7 +137,7 @@ def test_a_model_without_masks_plays_as_it_does_in_the_environment(algorithm):
     env = gym.make("Scorpion-v0", observation="moves")
     small = {"buffer_size": 1} if algorithm == "DQN" else {}
     model = getattr(stable_baselines3, algorithm)("MlpPolicy", env, seed=0, **small)
-    agent, (seen, info), empty, ended = adapt(model, None), env.reset(seed=0), 0, False
+    agent, (seen, info), empty, ended = as_agent(model), env.reset(seed=0), 0, False
     while not ended:
         slot, mask = int(model.predict(seen, deterministic=True)[0]), info["action_mask"]
         assert agent.act(seen[None], mask[None]).tolist() == [slot * mask[slot]]

@@ -89,10 +89,9 @@ def test_a_folder_with_other_files_is_left_alone(tmp_path):
 def test_another_release_reads_a_finished_job_but_does_not_continue_one(tmp_path, monkeypatch):
     run(tmp_path, square)
     monkeypatch.setattr("scorpion_agents._jobs.folder.__version__", "99.0")
-    with pytest.warns(UserWarning, match="was made by scorpion-env"):
-        assert run(tmp_path, square) == [0, 1, 4, 9]
+    assert run(tmp_path, square) == [0, 1, 4, 9]
     (tmp_path / "shard-000000.json").unlink()
-    with pytest.raises(ValueError, match="unfinished job of"), pytest.warns(UserWarning):
+    with pytest.raises(ValueError, match="unfinished job of"):
         run(tmp_path, square)
 
 
@@ -114,7 +113,6 @@ def test_a_resumed_evaluation_equals_one_without_shards(tmp_path):
         ("random", {"shard_size": 20}, "shard_size is"),
         ("random", {"rules": Rules(deal_only_when_stuck=True)}, "deal_only_when_stuck is"),
         ("greedy", {}, "agents is"),
-        ({"random": "greedy"}, {}, "fingerprints is"),
     ],
 )
 def test_a_folder_made_with_other_settings_is_refused(agent, change, message, tmp_path):
@@ -123,17 +121,6 @@ def test_a_folder_made_with_other_settings_is_refused(agent, change, message, tm
     with pytest.raises(ValueError, match=f"other settings: {message}"):
         evaluate(agent, shards=tmp_path, **SETTINGS | change)
     assert contents(tmp_path) == before
-
-
-def test_another_function_of_the_same_name_is_refused(tmp_path):
-    def nth_legal(place):
-        return lambda observation, mask: mask.nonzero()[0][place]
-
-    first = evaluate(nth_legal(0), shards=tmp_path, **SETTINGS)
-    assert evaluate(nth_legal(0), shards=tmp_path, **SETTINGS) == first
-    for other in nth_legal(-1), lambda observation, mask: mask.argmax():
-        with pytest.raises(ValueError, match="fingerprints is"):
-            evaluate(other, shards=tmp_path, **SETTINGS)
 
 
 @pytest.mark.filterwarnings("ignore:.*census was made by scorpion-env")
@@ -155,6 +142,6 @@ def test_a_model_whose_weights_have_changed_is_refused(tmp_path):
     model = PPO("MlpPolicy", "Scorpion-v0", seed=0)
     first = evaluate(model, shards=tmp_path, **SETTINGS)
     assert evaluate(model, shards=tmp_path, **SETTINGS) == first
-    model.policy.action_net.bias.data += 1
-    with pytest.raises(ValueError, match="fingerprints is"):
+    model.policy.action_net.bias.data[48] += 1
+    with pytest.raises(ValueError, match="otherwise than the agent"):
         evaluate(model, shards=tmp_path, **SETTINGS)

@@ -5,14 +5,16 @@ import functools
 import json
 import os
 import threading
+import time
 import traceback
 
 import loky
+import numba
 import numpy as np
 import pytest
 
 from scorpion_agents import evaluate
-from scorpion_agents._jobs import Job
+from scorpion_agents._jobs import Job, Stopwatch
 from scorpion_agents._jobs.sending import CopyError, pack, packed_outcome, unpack, unpacked_result
 
 
@@ -32,6 +34,25 @@ def test_results_come_in_the_order_of_the_items():
 def test_the_default_number_of_workers_is_what_the_container_allows(monkeypatch):
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # loky takes the least of this and the quota.
     assert Job().workers == 1
+
+
+def test_the_stopwatch_leaves_out_compiling_whenever_it_happens(monkeypatch):
+    clock = [0.0]
+    monkeypatch.setattr(time, "process_time", lambda: clock[0])
+
+    def late():
+        pass
+
+    @numba.extending.overload(late)
+    def compile_slowly():
+        clock[0] += 100
+        return lambda: 0
+
+    with Stopwatch() as watch:
+        clock[0] += 1
+        numba.njit(lambda: late())()
+        clock[0] += 2
+    assert watch.seconds == 3 and clock[0] > 100
 
 
 def test_a_worker_may_write_to_its_arrays():
