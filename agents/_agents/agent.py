@@ -145,10 +145,12 @@ class StatelessAgent(Agent):
     the games are batched. A subclass that samples defines `choose_with`.
 
     Attributes:
+        samples: Whether it uses its random numbers.
         any_batch: Whether it may be given thousands of rows, whatever `batch` the user asked for.
             That is not so for a user's own code, which may be random or short of memory.
     """
 
+    samples = False
     any_batch = True
 
     def __init__(self, rules: Rules | None = None, seed: int = 0) -> None:

@@ -128,7 +128,7 @@ class ModelAgent(PolicyAgent):
 
 
 def _left_its_normalizer(model: Any) -> bool:
-    """Return whether it was loaded with an environment after `VecNormalize`, if that can be told."""
+    """Return whether a model that is known to have had `VecNormalize` got a new environment."""
     kept = vars(model)  # An off-policy model keeps its raw observations with or without one.
     was_normalized = kept.get("_last_original_obs") is not None and "replay_buffer" not in kept
     return was_normalized and kept.get("_last_obs") is None

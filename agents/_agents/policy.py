@@ -15,11 +15,7 @@ from .agent import Actions, Bits, Masks, Observations, StatelessAgent
 
 
 class PolicyAgent(StatelessAgent):
-    """Plays by a network's outputs, which a subclass gives as `logits`. They are its scores.
-
-    Attributes:
-        samples: Whether it samples from its policy, or else plays its highest score.
-    """
+    """Plays by a network's outputs, which a subclass gives as `logits`. They are its scores."""
 
     def __init__(self, rules: Rules | None, seed: int = 0, q_values: bool = False) -> None:
         super().__init__(rules, seed)
@@ -34,9 +30,7 @@ class PolicyAgent(StatelessAgent):
         return np.where(np.isposinf(logits), np.nan, logits)  # An overflow is no preference.
 
     def choose_with(self, observations: Observations, masks: Masks, bits: Bits) -> Actions:
-        scores = np.where(masks, 0.0, -np.inf)
-        if (unforced := masks.sum(axis=1) > 1).any():
-            scores[unforced] = self._legal_scores(observations[unforced], masks[unforced])
+        scores = self._legal_scores(observations, masks)
         if not self.samples:
             return scores.argmax(axis=1)
         cumulative = np.exp(scores - scores.max(axis=1, keepdims=True)).cumsum(axis=1)

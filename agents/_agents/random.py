@@ -11,6 +11,8 @@ from .agent import Actions, Bits, Masks, Observations, StatelessAgent
 class RandomAgent(StatelessAgent):
     """Plays a uniformly random legal action. Its scores are those probabilities."""
 
+    samples = True
+
     def score_actions(self, observations: Observations, masks: Masks) -> NDArray[np.floating]:
         return masks / masks.sum(axis=1, keepdims=True)
 

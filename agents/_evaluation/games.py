@@ -140,7 +140,20 @@ class Match:
         in_slots = agent.observation != TEXT and OBSERVATIONS[agent.observation].has_slots
         slots = positions.slot_actions(agent.reveal_hidden) if in_slots else None
         masks = positions.masks() if slots is None else slots >= 0
-        answers = self._answers(self._observe(positions, rows), masks.copy(), rows)
+        try:
+            if isinstance(agent, StatelessAgent):
+                answers, free = masks.argmax(axis=1), np.flatnonzero(masks.sum(axis=1) > 1)
+                bits = self._bits(rows, self._step)[free]
+                if len(free):  # A forced move needs no observation.
+                    seen = self._observe(positions[free], rows[free])
+                    answers[free] = agent.choose_with(seen, masks[free], bits)
+            else:
+                keywords = {"games": self._ids[rows]} if len(self._ids) else {}
+                answers = agent.act(self._observe(positions, rows), masks.copy(), **keywords)
+                answers = checked_answers(answers, len(rows), agent.observation)
+        except InputError as error:
+            error.add_note(f"The agent was {self._name}.")
+            raise
         chosen, faults = self._read(answers, positions)
         inside = (chosen >= 0) & (chosen < masks.shape[1])
         places = np.arange(len(rows)), np.where(inside, chosen, 0)
@@ -163,17 +176,6 @@ class Match:
             )
             for place, row in enumerate(rows.tolist())
         ]
-
-    def _answers(self, observations: Any, masks: NDArray[np.bool_], rows: Rows) -> Any:
-        agent, keywords = self._agent, {"games": self._ids[rows]} if len(self._ids) else {}
-        try:
-            if isinstance(agent, StatelessAgent):
-                return agent.choose_with(observations, masks, self._bits(rows, self._step))
-            answers = agent.act(observations, masks, **keywords)
-            return checked_answers(answers, len(rows), agent.observation)
-        except InputError as error:
-            error.add_note(f"The agent was {self._name}.")
-            raise
 
     def _read(self, answers: Any, positions: Positions) -> tuple[Actions, dict[int, str]]:
         """Turn words into actions. Return those, and the fault of any words that name no move."""

@@ -78,7 +78,7 @@ def policy_values(
         agent: Any one agent that `evaluate` takes. One with memory needs `Game`s.
         positions: `Game`s, each of which knows its opening, or `Positions`.
         draws: The layouts of the hidden cards in which every action is played. With five hidden
-            cards or fewer all are used, and repeated to make at least so many games.
+            cards or fewer all are used, and a random agent plays them at least so often in all.
         seed: Fixes the layouts and the agent's random numbers.
         openings: For `Positions`, the start of each row's game.
         winnable_only: Whether only winnable games are dealt, as in the environments by default.
@@ -183,13 +183,16 @@ def _value_shard(
     else:
         layouts, counts, complete = layouts_of(positions, roots.openings, draws, seed, threads=1)
     # Where all layouts are used, only the agent's luck varies, and repeats of each measure it.
-    repeats = np.where(complete, np.maximum(-(-draws // np.maximum(counts, 1)), 2), 1)
+    wanted = 1 if _has_no_luck(agent) else np.maximum(-(-draws // np.maximum(counts, 1)), 2)
+    repeats = np.where(complete, wanted, 1)
     samples, sizes = layouts.repeat(repeats.repeat(counts)), counts * repeats
     chosen, won = _play_every_action(agent, name, seed, batch, roots, samples, sizes)
 
     values, masks = _unknown(positions), positions.masks()
     ends = (sizes * masks.sum(axis=1)).cumsum()
-    for row, (first, wins) in enumerate(zip(*(np.split(a, ends[:-1]) for a in (chosen, won)))):
+    for row, (first, wins) in enumerate(
+        zip(*(np.split(a, ends[:-1]) for a in (chosen, won)), strict=True)
+    ):
         legal, strata = np.flatnonzero(masks[row]), counts[row] if complete[row] else 1
         if len(wins):
             choices = np.searchsorted(legal, first[: sizes[row]])
@@ -238,7 +241,7 @@ def _play_every_action(
             owner, picked, everyone = owners[first], in_samples[some], np.arange(some.stop - first)
             entropy = np.random.SeedSequence([seed, keys[owner], first - start])
             agent.reseed(int(entropy.generate_state(1)[0]))
-            match = (_SteadyMatch if _draws_its_own(agent) else Match)(
+            match = _match_for(agent)(
                 agent,
                 len(picked),
                 lambda rows, step, picked=picked: bits[picked[rows], step],
@@ -254,12 +257,25 @@ def _play_every_action(
     return chosen, won
 
 
-def _draws_its_own(agent: Agent) -> bool:
-    """Return whether it has a `reseed`, and may be asked about a position twice at little cost."""
+def _has_no_luck(agent: Agent) -> bool:
+    return isinstance(agent, StatelessAgent) and agent.any_batch and not agent.samples
+
+
+def _match_for(agent: Agent) -> type[Match]:
+    if isinstance(agent, StatelessAgent):
+        return _SharingMatch if _has_no_luck(agent) else Match
     reseeds = getattr(agent.reseed, "__func__", None) is not Agent.reseed
-    return reseeds and not (
-        isinstance(agent, StatelessAgent) or has_memory(agent) or agent.observation == TEXT
-    )
+    may_be_asked_again = not has_memory(agent) and agent.observation != TEXT
+    return _SteadyMatch if reseeds and may_be_asked_again else Match
+
+
+class _SharingMatch(Match):
+    """Asks once for all the games that look the same, as many do until some cards have turned."""
+
+    def ask(self, positions: Positions, rows: Rows) -> Actions:
+        keys = positions.keys(visible=not self._agent.reveal_hidden)
+        _, first, alike = np.unique(keys, return_index=True, return_inverse=True)
+        return super().ask(positions[first], rows[first])[alike]
 
 
 class _SteadyMatch(Match):
@@ -286,7 +302,8 @@ def _estimate(
 
     def error(samples: NDArray[Any]) -> Floats:
         runs = samples.reshape(*samples.shape[:-1], strata, -1)
-        return np.sqrt(runs.var(axis=-1, ddof=1).mean(axis=-1) / len(choices))
+        spread = runs.var(axis=-1, ddof=min(runs.shape[-1] - 1, 1))  # A run of one has no luck.
+        return np.sqrt(spread.mean(axis=-1) / len(choices))
 
     values["states"][row], values["state_errors"][row] = v, error(v_samples)
     values["actions"][row, legal], values["action_errors"][row, legal] = q, error(won)

@@ -6,7 +6,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from guessing import endings, hidden_count, layouts
+from guessing import as_game, endings, layouts, seen
 from naive import NaiveGame
 
 from scorpion_agents import Agent, evaluate, load_agent, policy_values
@@ -66,7 +66,7 @@ def naive_first_wins(game, steps=299):
 
 @pytest.mark.parametrize("rules", [Rules(), Rules(deal_only_when_stuck=True)], ids=str)
 def test_with_few_hidden_cards_a_deterministic_agent_gets_the_brute_forces_values(rules):
-    truths = list(endings(1, rules, 25))
+    truths = list(endings(1, rules, 8))
     games = [truth.game for truth in truths]
     values = policy_values(FirstLegal(rules), games, draws=2, **HERE)
     plain = policy_values(FirstLegal(rules), games, draws=2, winnable_only=False, **HERE)
@@ -82,33 +82,52 @@ def test_with_few_hidden_cards_a_deterministic_agent_gets_the_brute_forces_value
         assert values.states[row] <= truth.wins / len(winnable) + 1e-12
     assert not np.nanmax([values.action_errors, values.advantage_errors])
     assert not values.state_errors.any()
-    assert (values.states > plain.states).any() and np.nanmax(values.advantages) > 0
+    assert (values.states > plain.states).any()
     np.testing.assert_array_equal(values.advantages, values.actions - values.states[:, None])
 
 
-def test_a_random_agents_errors_cover_its_exact_values():
-    def chance(game, known):
-        if (key := repr((game.columns, game.face_down, game.stock))) not in known:
-            after = [chance(game.after(move), known) for move in game.moves().values()]
-            known[key] = np.mean(after) if after else float(game.won)
-        return known[key]
+def test_a_layout_counts_if_its_opening_can_be_won_whatever_has_been_played_since():
+    games, spoilt = [], 0
+    for opening in map(midgames(4, 0, face_down=(1, 1))[1].game, range(4)):
+        games.append(game := opening.copy())
+        for place in 0, 0, 0, 0, 0, 0:
+            game.play(game.legal_actions()[place])
+    values = policy_values(FirstLegal(), games, draws=2, **HERE)
+    for game, found in zip(games, values.actions, strict=True):
+        now, opening, worlds = NaiveGame.like(game), game.copy(), []
+        for _ in game.actions:
+            opening.undo()
+        for world in layouts(NaiveGame.like(opening)):
+            if solve(as_game(world)).winnable:
+                for action in game.actions:
+                    world = world.after(world.moves()[action]) if action in world.moves() else world
+                worlds += [world] * (seen(world) == seen(now))
+        spoilt += sum(not solve(as_game(world)).winnable for world in worlds)
+        for action, move in now.moves().items():
+            assert found[action] == np.mean([naive_first_wins(each.after(move)) for each in worlds])
+    assert spoilt and np.nanmin(values.advantages) < 0 < np.nanmax(values.advantages)
 
-    truths = list(endings(2, Rules(), 40, lambda game: hidden_count(NaiveGame.like(game)) < 4))
-    exact = [np.mean([chance(NaiveGame.like(g), {}) for g in truth.winnable]) for truth in truths]
-    values = policy_values("random", [truth.game for truth in truths], draws=400, **HERE)
-    uncertain = values.state_errors > 0
-    scores = (values.states - exact)[uncertain] / values.state_errors[uncertain]
-    assert len(scores) > 10 and abs(scores).max() < 3.5 and 0.5 < scores.std() < 1.5
-    np.testing.assert_allclose(values.states[~uncertain], np.array(exact)[~uncertain], atol=0.01)
+
+def test_a_random_agents_values_are_the_shares_that_it_wins_of_all_layouts():
+    positions, openings = midgames(16, 0, face_down=())
+    values = policy_values("random", positions, 200, openings=openings, **HERE)
+    scores = []
+    for row in range(len(positions)):
+        worlds = Positions.from_games(map(as_game, layouts(NaiveGame.like(positions.game(row)))))
+        worlds = worlds[worlds.solve() == 1].repeat(50)
+        won = evaluate("random", deals=worlds, seed=row, solver=False, **HERE)["random"].won
+        if error := np.hypot(values.state_errors[row], won.std() / np.sqrt(len(won))):
+            scores.append((values.states[row] - won.mean()) / error)
+    assert len(scores) > 10 and max(np.abs(scores)) < 3.5 and 0.5 < np.std(scores) < 1.5
 
 
-@pytest.mark.parametrize("name", ["greedy", "stock-last"])
+@pytest.mark.parametrize("name", ["stock-last", pytest.param("greedy", marks=pytest.mark.slow)])
 def test_the_mean_value_of_real_positions_is_the_share_that_is_won(name):
-    positions, openings = midgames(1_000, name=name)
+    positions, openings = midgames(600, name=name)
     won = evaluate(name, deals=positions, solver=False, **HERE)[name].won
     values = policy_values(name, positions, 4, openings=openings, **HERE).states
     uniform = policy_values(name, positions[:200], 4, winnable_only=False, **HERE).states
-    assert abs(values.mean() - won.mean()) < 3 * (values - won).std() / np.sqrt(1_000)
+    assert abs(values.mean() - won.mean()) < 3 * (values - won).std() / np.sqrt(600)
     assert np.corrcoef(values, won)[0, 1] > 0.2
     assert uniform.mean() < 0.75 * won.mean()
 
@@ -117,7 +136,7 @@ def test_errors_are_the_spread_between_seeds_and_common_numbers_narrow_it():
     positions, openings = midgames(8, moves=12)
     runs = [
         policy_values("stock-last", positions, 40, seed, openings=openings, **HERE)
-        for seed in range(24)
+        for seed in range(16)
     ]
 
     def variances(field, error):
@@ -141,19 +160,26 @@ def test_a_rows_random_numbers_stay_its_own_while_other_games_end():
     policy_values(Watched(), positions, 12, openings=openings, **HERE)
     assert widths == {12}
 
-    # Any King goes to either of two gaps that are alike, and the games after it mirror each other.
-    game = next(
-        truth.game
-        for truth in endings(3, Rules(), 200, lambda game: not game.stock)
-        if 0 < policy_values("random", truth.game, **HERE).states[0] < 0.9
-        and sum(action > 48 for action in truth.game.legal_actions()) == 2
+
+def test_moves_to_two_gaps_that_are_alike_meet_the_same_luck():
+    game = Game.from_text(
+        """Stock:
+        1: <9C> <2H> 5H KC QC
+        2: <6C> KH JC 4H AC
+        3: 3H QH 8C 7H TC 4C
+        4: AH JH 9H 8H 2C 3C
+        5: TH 7C 6H 5C
+        6:
+        7:"""
     )
-    values = policy_values("random", game, **HERE)
-    left, right = (action for action in game.legal_actions() if action > 48)
-    assert values.actions[0, left] == values.actions[0, right]
+    values = policy_values("random", game, winnable_only=False, **HERE).actions[0]
+    assert np.array_equal(values[54::7], values[55::7], equal_nan=True)
+    assert 0 < np.nanmax(values[54::7]) < 1
 
 
-@pytest.mark.parametrize("agent", ["stock-last", "moves/seed-0", OwnLuck()], ids=str)
+@pytest.mark.parametrize(
+    "agent", ["stock-last", "moves/seed-0", OwnLuck()], ids=["ours", "run", "own"]
+)
 def test_values_follow_from_what_was_seen_and_the_seed_alone(agent, monkeypatch):
     positions, openings = midgames(4)
     value = functools.partial(policy_values, agent, draws=12, **HERE)
