@@ -15,12 +15,12 @@ from ._game.deals import STANDARD_FACE_DOWN, check_deal, check_face_down
 from ._game.describe_moves import why_illegal, why_no_gap, why_stuck
 from ._game.determinization import game_from_table
 from ._game.observation import OBSERVATIONS
-from ._game.piles import Layout as Piles
+from ._game.piles import Piles
 from ._game.replies import final_answer
 from ._game.rules import check_rules
 from ._game.typed_rules import rules_in_words
-from ._game.variants import game_of
-from ._positions.positions import layouts_of, openings_of
+from ._game.variants import IDS, game_of
+from ._positions.positions import check_openings, layouts_of, openings_of
 from ._render import picture
 from ._search.ceiling import deal_bounds
 from ._search.comparison import compare_move
@@ -32,8 +32,7 @@ from ._solver.census import census_verdicts
 from ._solver.tables import SPLITS, check_decidable, read_table, table_size, write_table
 from ._support.checks import InputError, SetupError, flag, one_of, whole_number
 from ._support.files import shipped, write_atomically
-from ._support.ids import IDS
-from ._support.intrinsics import scratch
+from ._support.intrinsics import data_pointer, scratch
 from ._support.jit import kernel
 from ._support.recycler import Recycler
 from ._support.threads import core_count, interrupted_by, run_in_chunks

@@ -46,8 +46,9 @@ def move_values(
         progress: Show a progress bar on standard error if the work is long.
 
     Returns:
-        An array of shape `(n, actions)`, with NaN for illegal actions. Where no winnable layout is
-        found, the legal ones have the value 0.
+        An array of shape `(n, actions)`, with NaN for illegal actions. A position that is proved
+        lost has 0 for the legal ones. One that cannot be valued, as when sampling finds no winnable
+        layout, has NaN for all.
     """
     if not isinstance(positions, Positions | Game):
         raise InputError(f"positions must be Positions or a Game, not {type(positions).__name__}")

@@ -2,6 +2,18 @@
 
 They take one position at a time, so its activations stay in the processor's cache from the first
 layer to the last. `torch_layers.py` says the same in a few lines, and a test holds the two equal.
+
+Every matrix has a row for each card. A card's state starts as `features @ embed`, and then each
+layer computes:
+
+    own = state, scaled to a mean square of one
+    sent = own @ send                  a message for its links, then one for its two groups
+    received = own | the message of each linked card | four pools | the mean of all messages
+    hidden = relu(received @ mix + mix_bias)
+    state += hidden @ write
+
+A *pool* sums the group messages of the cards after or before a card, in its column or its chain.
+The loops work on whole vectors, so they read and write a little past the end of a span.
 """
 
 import math
@@ -27,10 +39,8 @@ from .nodes import (
 )
 from .vectors import LANES, Floats, larger, load, multiply_add, splat, store, total, where_positive
 
-_ZERO, _ONE, _EPSILON, _POOL_SCALE, _SHARE = map(
-    np.float32, (0, 1, NORM_EPSILON, POOL_SCALE, 1 / CARDS)
-)
-_PLACES = CARDS + 2
+_ONE, _EPSILON, _POOL_SCALE, _SHARE = map(np.float32, (1, NORM_EPSILON, POOL_SCALE, 1 / CARDS))
+_PLACES = CARDS + 2  # A card's place in a group is from 0 to `CARDS`.
 ROWS = CARDS + 2
 """Of what is sent and received: the cards, zeros for no card, and room for a vector's overrun."""
 
@@ -58,7 +68,7 @@ class Stack(NamedTuple):
 class Activations(NamedTuple):
     """What the backward pass needs of each position, layer and card."""
 
-    received: Floats  # a card's own normalised state, its links' messages, its pools, and the mean
+    received: Floats
     hidden: Floats
     scales: Floats  # by which the state was normalised, the last time too
 
@@ -68,8 +78,8 @@ class Work(NamedTuple):
 
     features: Floats
     state: Floats
-    own: Floats  # the state, normalised
-    sent: Floats  # a card's message to its neighbours, then that to its groups
+    own: Floats
+    sent: Floats
     received: Floats
     hidden: Floats
     mean: Floats  # of the messages
@@ -77,163 +87,6 @@ class Work(NamedTuple):
     totals: Floats  # for each group
     inside: Floats  # one within the width, and zero in its padding
     order: NDArray[np.uint8]  # for each kind of group, the cards by their place in theirs
-
-
-@kernel
-def _clear(array: Floats) -> None:
-    for place in range(0, array.size, LANES):
-        store(array, place, splat(0))
-
-
-@kernel
-def _add(target: Floats, to: int, source: Floats, start: int, size: int, scale: float) -> None:
-    """Add a span of one matrix to another's, and what follows it up to a whole vector."""
-    for index in range(0, size, LANES):
-        term, rest = load(source, start + index), load(target, to + index)
-        store(target, to + index, multiply_add(splat(scale), term, rest))
-
-
-@kernel
-def _copy(target: Floats, to: int, source: Floats, start: int, size: int) -> int:
-    """Copy a span and return its end. What follows it is spoilt, so write from left to right."""
-    for index in range(0, size, LANES):
-        store(target, to + index, load(source, start + index))
-    return to + size
-
-
-@kernel
-def _load_nodes(nodes: Graphs, work: Work) -> None:
-    for card in range(CARDS):
-        for feature in range(FEATURE_COUNT):
-            work.features[card, feature] = nodes[card, feature] * FEATURE_SCALES[feature]
-    starts = scratch(_PLACES, np.uint8)
-    for kind in range(GROUP_COUNT):
-        for place in range(_PLACES):
-            starts[place] = 0
-        for card in range(CARDS):
-            starts[nodes[card, COLUMN_PLACE + kind] + 1] += 1
-        for place in range(1, _PLACES):
-            starts[place] += starts[place - 1]
-        for card in range(CARDS):
-            work.order[kind, starts[nodes[card, COLUMN_PLACE + kind]]] = card
-            starts[nodes[card, COLUMN_PLACE + kind]] += 1
-
-
-@kernel
-def _pool(
-    nodes: Graphs, work: Work, kind: int, ascending: bool, source: Floats, start: int, out: Floats
-) -> None:
-    """Add to each card's row of `out` the sum over the cards that come before it in its group."""
-    totals, size = work.totals, out.shape[1]
-    _clear(totals)
-    for step in range(CARDS):
-        card = np.int64(work.order[kind, step if ascending else CARDS - 1 - step])
-        if kind or nodes[card, COLUMN] != NO_COLUMN:
-            group = np.int64(nodes[card, COLUMN + kind]) * size
-            _add(out, card * size, totals, group, size, _ONE)
-            _add(totals, group, source, card * source.shape[1] + start, size, _POOL_SCALE)
-
-
-@kernel
-def _mean(source: Floats, start: int, size: int, out: Floats) -> None:
-    """Write the mean over the cards of a span of their rows."""
-    for index in range(0, size, LANES):
-        mean = splat(0)
-        for card in range(CARDS):
-            term = load(source, card * source.shape[1] + start + index)
-            mean = multiply_add(splat(_SHARE), term, mean)
-        store(out, index, mean)
-
-
-@kernel
-def _aggregate(nodes: Graphs, sizes: Sizes, work: Work, received: Floats) -> None:
-    """Write each card's input to the layer: its own state and the messages that it receives."""
-    sent, pools, mean, size, first = work.sent, work.pools, work.mean, sizes.message, np.int64(0)
-    _mean(sent, first, size, mean)
-    for pool in range(POOL_COUNT):
-        _clear(pools[pool])
-        _pool(nodes, work, pool % GROUP_COUNT, pool >= GROUP_COUNT, sent, size, pools[pool])
-    for card in range(CARDS):
-        to = _copy(
-            received, card * received.shape[1], work.own, card * work.own.shape[1], sizes.width
-        )
-        for link in range(LINK_COUNT):
-            row = np.int64(nodes[card, BELOW + link]) * sent.shape[1]
-            to = _copy(received, to, sent, row, size)
-        for pool in range(POOL_COUNT):
-            to = _copy(received, to, pools[pool], card * pools.shape[2], sizes.pooled)
-        to = _copy(received, to, mean, first, size)
-        store(received, to, splat(0))
-
-
-@kernel
-def _aggregate_back(nodes: Graphs, sizes: Sizes, work: Work) -> None:
-    """Compute the gradient of `_aggregate`. Each link has an inverse, so it needs no scatter."""
-    received, pooled, mean, size = work.received, work.pools[0], work.mean, sizes.message
-    _mean(received, sizes.received - size, size, mean)
-    _clear(pooled)
-    for pool in range(POOL_COUNT):
-        start = sizes.width + LINK_COUNT * size + pool * sizes.pooled
-        _pool(nodes, work, pool % GROUP_COUNT, pool < GROUP_COUNT, received, start, pooled)
-    for card in range(CARDS):
-        _copy(work.own, card * work.own.shape[1], received, card * received.shape[1], sizes.width)
-        to = card * work.sent.shape[1]
-        for index in range(0, size, LANES):
-            message = load(mean, index)
-            for link in range(LINK_COUNT):
-                row = np.int64(nodes[card, BELOW + link]) * received.shape[1]
-                term = load(received, row + sizes.width + (link ^ 1) * size + index)
-                message = multiply_add(splat(1), term, message)
-            store(work.sent, to + index, message)
-        _copy(work.sent, to + size, pooled, card * pooled.shape[1], sizes.pooled)
-
-
-@kernel
-def _normalise(work: Work, width: int, scales: Floats) -> None:
-    """Scale each card's state to a mean square of one."""
-    size = work.state.shape[1]
-    for card in range(CARDS):
-        squares = splat(0)
-        for place in range(card * size, (card + 1) * size, LANES):
-            squares = multiply_add(load(work.state, place), load(work.state, place), squares)
-        scales[card] = total(squares)
-    for card in range(CARDS):
-        scales[card] = _ONE / math.sqrt(scales[card] / np.float32(width) + _EPSILON)
-    _clear(work.own)
-    for card in range(CARDS):
-        _add(work.own, card * size, work.state, card * size, size, scales[card])
-
-
-@kernel
-def _normalise_back(work: Work, width: int, own: Floats, scales: Floats) -> None:
-    """Add to the state's gradient, given that of `own`, whose rows may go on past the `width`."""
-    size, inside = work.state.shape[1], work.inside
-    for card in range(CARDS):
-        along, row, own_row = splat(0), card * size, card * own.shape[1]
-        for index in range(0, size, LANES):
-            value = where_positive(load(inside, index), load(own, own_row + index))
-            along = multiply_add(value, load(work.own, row + index), along)
-        scale = scales[card]
-        _add(work.state, row, work.own, row, size, scale)
-        _add(work.state, row, own, own_row, size, -scale * total(along) / np.float32(width))
-
-
-@kernel
-def _rectify(hidden: Floats, out: Floats) -> None:
-    for place in range(0, hidden.size, LANES):
-        store(out, place, where_positive(load(hidden, place), load(out, place)))
-
-
-@kernel
-def _summarise(cards: Floats, summary: Floats) -> None:
-    """Write the mean of the cards, and their maximum."""
-    size = cards.shape[1]
-    _mean(cards, np.int64(0), size, summary)
-    for index in range(0, size, LANES):
-        most = load(cards, index)
-        for card in range(CARDS):
-            most = larger(most, load(cards, card * size + index))
-        store(summary, size + index, most)
 
 
 @kernel
@@ -261,27 +114,15 @@ def forward_rows(
             _normalise(work, sizes.width, activations.scales[kept, layer])
             _clear(work.sent)
             add_product(work.sent[:CARDS], work.own, weights.send[layer], sizes.width)
-            _aggregate(nodes, sizes, work, received)
-            size = hidden.shape[1]
+            _receive(nodes, sizes, work, received)
             for card in range(CARDS):
-                _copy(hidden, card * size, weights.mix_bias, layer * size, size)
+                _copy(hidden[card], 0, weights.mix_bias[layer], hidden.shape[1])
             add_product(hidden, received, weights.mix[layer], sizes.received)
-            _rectify(hidden, hidden)
+            _keep_positive(hidden, hidden)
             add_product(state, hidden, weights.write[layer], 2 * sizes.width)
         _normalise(work, sizes.width, activations.scales[kept, layers])
-        _copy(cards[row], np.int64(0), work.own, np.int64(0), work.own.size)
+        _copy(cards[row], 0, work.own, work.own.size)
         _summarise(cards[row], summaries[row])
-
-
-@kernel
-def _summarise_back(cards: Floats, summary: Floats, of_summary: Floats, of_cards: Floats) -> None:
-    for index in range(cards.shape[1]):
-        card = 0
-        while card < CARDS - 1 and cards[card, index] != summary[1, index]:
-            card += 1
-        of_cards[card, index] += of_summary[1, index]
-    for card in range(CARDS):
-        _add(of_cards, card * cards.shape[1], of_summary, np.int64(0), cards.shape[1], _SHARE)
 
 
 @kernel
@@ -295,29 +136,211 @@ def backward_rows(
     of_outputs: tuple[Floats, Floats],
     gradients: Stack,
 ) -> None:
-    """Add to `gradients`, given those `of_outputs` of `forward_rows`."""
-    state, layers = work.state, len(transposes.mix)
+    """Add to `gradients`, given those `of_outputs` of `forward_rows`, by undoing its steps."""
+    (cards, summaries), (of_cards, of_summaries) = outputs, of_outputs
+    of_state, of_own, of_sent = work.state, work.own, work.sent[:CARDS]
+    of_received, of_hidden, layers = work.received, work.hidden, len(transposes.mix)
     for row in range(len(graphs)):
-        nodes, cards, of_cards = graphs[row], outputs[0][row], of_outputs[0][row]
-        _load_nodes(nodes, work)
-        _copy(work.own, np.int64(0), of_cards, np.int64(0), work.own.size)
-        _summarise_back(cards, outputs[1][row], of_outputs[1][row], work.own)
-        _clear(state)
-        _normalise_back(work, sizes.width, cards, activations.scales[row, layers])
+        _load_nodes(graphs[row], work)
+        _copy(of_own, 0, of_cards[row], of_own.size)
+        _summarise_back(cards[row], summaries[row], of_summaries[row], of_own)
+        _clear(of_state)
+        _normalise_back(work, sizes.width, cards[row], activations.scales[row, layers])
         for layer in range(layers - 1, -1, -1):
             received, hidden = activations.received[row, layer], activations.hidden[row, layer]
-            add_transposed_product(gradients.write[layer], hidden, state)
-            _clear(work.hidden)
-            add_product(work.hidden, state, transposes.write[layer], sizes.width)
-            _rectify(hidden, work.hidden)
-            size = hidden.shape[1]
+            # state += hidden @ write
+            add_transposed_product(gradients.write[layer], hidden, of_state)
+            _clear(of_hidden)
+            add_product(of_hidden, of_state, transposes.write[layer], sizes.width)
+            # hidden = relu(received @ mix + mix_bias)
+            _keep_positive(hidden, of_hidden)
             for card in range(CARDS):
-                _add(gradients.mix_bias, layer * size, work.hidden, card * size, size, _ONE)
-            add_transposed_product(gradients.mix[layer], received, work.hidden)
-            _clear(work.received)
-            add_product(work.received[:CARDS], work.hidden, transposes.mix[layer], 2 * sizes.width)
-            _aggregate_back(nodes, sizes, work)
-            add_transposed_product(gradients.send[layer], received, work.sent[:CARDS])
-            add_product(work.own, work.sent, transposes.send[layer], sizes.message + sizes.pooled)
+                _add(gradients.mix_bias[layer], of_hidden[card], 0, hidden.shape[1], _ONE)
+            add_transposed_product(gradients.mix[layer], received, of_hidden)
+            _clear(of_received)
+            add_product(of_received[:CARDS], of_hidden, transposes.mix[layer], 2 * sizes.width)
+            _receive_back(graphs[row], sizes, work)
+            # sent = own @ send, where `own` is kept as the start of `received`
+            add_transposed_product(gradients.send[layer], received, of_sent)
+            add_product(of_own, of_sent, transposes.send[layer], sizes.message + sizes.pooled)
             _normalise_back(work, sizes.width, received, activations.scales[row, layer])
-        add_transposed_product(gradients.embed, work.features, state)
+        add_transposed_product(gradients.embed, work.features, of_state)
+
+
+@kernel
+def _load_nodes(nodes: Graphs, work: Work) -> None:
+    """Scale the features, and order the cards by their places in each kind of group."""
+    for card in range(CARDS):
+        for feature in range(FEATURE_COUNT):
+            work.features[card, feature] = nodes[card, feature] * FEATURE_SCALES[feature]
+    starts = scratch(_PLACES, np.uint8)  # A counting sort: where the cards of each place go.
+    for kind in range(GROUP_COUNT):
+        places = nodes[:, COLUMN_PLACE + kind]
+        for place in range(_PLACES):
+            starts[place] = 0
+        for card in range(CARDS):
+            starts[places[card] + 1] += 1
+        for place in range(1, _PLACES):
+            starts[place] += starts[place - 1]
+        for card in range(CARDS):
+            work.order[kind, starts[places[card]]] = card
+            starts[places[card]] += 1
+
+
+@kernel
+def _normalise(work: Work, width: int, scales: Floats) -> None:
+    """Write `work.own`, and the `scales` by which each card's state was multiplied for it."""
+    size = work.state.shape[1]
+    for card in range(CARDS):
+        state, squares = work.state[card], splat(0)
+        for index in range(0, size, LANES):
+            squares = multiply_add(load(state, index), load(state, index), squares)
+        scales[card] = total(squares)
+    for card in range(CARDS):
+        scales[card] = _ONE / math.sqrt(scales[card] / np.float32(width) + _EPSILON)
+    _clear(work.own)
+    for card in range(CARDS):
+        _add(work.own[card], work.state[card], 0, size, scales[card])
+
+
+@kernel
+def _normalise_back(work: Work, width: int, own: Floats, scales: Floats) -> None:
+    """Add to the state's gradient, given that of `own`, whose rows may go on past the `width`.
+
+    Scaling a state changes nothing, so the part of the gradient along `own` is taken out.
+    """
+    size = work.state.shape[1]
+    for card in range(CARDS):
+        of_state, of_own, along = work.state[card], work.own[card], splat(0)
+        for index in range(0, size, LANES):
+            value = where_positive(load(work.inside, index), load(own[card], index))
+            along = multiply_add(value, load(of_own, index), along)
+        scale = scales[card]
+        _add(of_state, of_own, 0, size, scale)
+        _add(of_state, own[card], 0, size, -scale * total(along) / np.float32(width))
+
+
+@kernel
+def _receive(nodes: Graphs, sizes: Sizes, work: Work, received: Floats) -> None:
+    """Write each card's row of `received`, from `work.own` and `work.sent`."""
+    sent, pools = work.sent, work.pools
+    _mean(sent, 0, sizes.message, work.mean)
+    for pool in range(POOL_COUNT):
+        kind, of_earlier = pool % GROUP_COUNT, pool >= GROUP_COUNT
+        _clear(pools[pool])
+        _pool(nodes, work, kind, of_earlier, sent, sizes.message, pools[pool])
+    for card in range(CARDS):
+        row = received[card]
+        end = _copy(row, 0, work.own[card], sizes.width)
+        for link in range(LINK_COUNT):
+            end = _copy(row, end, sent[nodes[card, BELOW + link]], sizes.message)
+        for pool in range(POOL_COUNT):
+            end = _copy(row, end, pools[pool, card], sizes.pooled)
+        end = _copy(row, end, work.mean, sizes.message)
+        store(row, end, splat(0))
+
+
+@kernel
+def _receive_back(nodes: Graphs, sizes: Sizes, work: Work) -> None:
+    """Write the gradients of `own` and `sent`, from that of `received`.
+
+    Each card gathers what is due to it: from the other side of each pool, and from each linked card
+    at the place of the inverse link, which is `link ^ 1`.
+    """
+    of_received, of_pooled, size = work.received, work.pools[0], sizes.message
+    _mean(of_received, sizes.received - size, size, work.mean)
+    _clear(of_pooled)
+    for pool in range(POOL_COUNT):
+        kind, of_earlier = pool % GROUP_COUNT, pool < GROUP_COUNT
+        start = sizes.width + LINK_COUNT * size + pool * sizes.pooled
+        _pool(nodes, work, kind, of_earlier, of_received, start, of_pooled)
+    for card in range(CARDS):
+        _copy(work.own[card], 0, of_received[card], sizes.width)
+        for index in range(0, size, LANES):
+            of_message = load(work.mean, index)
+            for link in range(LINK_COUNT):
+                linked = of_received[nodes[card, BELOW + link]]
+                term = load(linked, sizes.width + (link ^ 1) * size + index)
+                of_message = multiply_add(splat(1), term, of_message)
+            store(work.sent[card], index, of_message)
+        _copy(work.sent[card], size, of_pooled[card], sizes.pooled)
+
+
+@kernel
+def _pool(
+    nodes: Graphs, work: Work, kind: int, of_earlier: bool, source: Floats, start: int, out: Floats
+) -> None:
+    """Add to each card's row of `out` a span of `source`, summed over a part of the card's group.
+
+    That part is the earlier cards or the later ones, and the group a column (`kind` 0) or a chain.
+    """
+    size = out.shape[1]
+    _clear(work.totals)
+    for step in range(CARDS):
+        card = work.order[kind, step if of_earlier else CARDS - 1 - step]
+        if kind or nodes[card, COLUMN] != NO_COLUMN:
+            so_far = work.totals[nodes[card, COLUMN + kind]]
+            _add(out[card], so_far, 0, size, _ONE)
+            _add(so_far, source[card], start, size, _POOL_SCALE)
+
+
+@kernel
+def _summarise(cards: Floats, summary: Floats) -> None:
+    """Write the two rows of `summary`: the mean of the cards, and their maximum."""
+    _mean(cards, 0, cards.shape[1], summary)
+    for index in range(0, cards.shape[1], LANES):
+        most = load(cards[0], index)
+        for card in range(CARDS):
+            most = larger(most, load(cards[card], index))
+        store(summary[1], index, most)
+
+
+@kernel
+def _summarise_back(cards: Floats, summary: Floats, of_summary: Floats, of_cards: Floats) -> None:
+    """Add a maximum's gradient to the first card that has it, and the mean's to all."""
+    for index in range(cards.shape[1]):
+        card = 0
+        while card < CARDS - 1 and cards[card, index] != summary[1, index]:
+            card += 1
+        of_cards[card, index] += of_summary[1, index]
+    for card in range(CARDS):
+        _add(of_cards[card], of_summary[0], 0, cards.shape[1], _SHARE)
+
+
+@kernel
+def _clear(array: Floats) -> None:
+    for place in range(0, array.size, LANES):
+        store(array, place, splat(0))
+
+
+@kernel
+def _add(target: Floats, source: Floats, start: int, size: int, scale: float) -> None:
+    """Compute `target[:size] += scale * source[start : start + size]`."""
+    for index in range(0, size, LANES):
+        term, rest = load(source, start + index), load(target, index)
+        store(target, index, multiply_add(splat(scale), term, rest))
+
+
+@kernel
+def _copy(target: Floats, start: int, source: Floats, size: int) -> int:
+    """Copy `source[:size]` to `target[start:]`, and return its end. What follows it is spoilt."""
+    for index in range(0, size, LANES):
+        store(target, start + index, load(source, index))
+    return start + size
+
+
+@kernel
+def _mean(source: Floats, start: int, size: int, out: Floats) -> None:
+    """Write the mean over the cards of `source[card, start : start + size]`."""
+    for index in range(0, size, LANES):
+        mean = splat(0)
+        for card in range(CARDS):
+            mean = multiply_add(splat(_SHARE), load(source[card], start + index), mean)
+        store(out, index, mean)
+
+
+@kernel
+def _keep_positive(test: Floats, array: Floats) -> None:
+    """Set `array` to zero wherever `test` is zero or less."""
+    for place in range(0, test.size, LANES):
+        store(array, place, where_positive(load(test, place), load(array, place)))

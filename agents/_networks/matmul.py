@@ -10,9 +10,9 @@ import numpy as np
 from numba import types
 from numba.core import cgutils
 
-from scorpion_env._core import kernel
+from scorpion_env._core import data_pointer, kernel
 
-from .vectors import LANES, VECTOR, Floats, build_multiply_add, build_splat, intrinsic
+from .vectors import FLOAT, LANES, VECTOR, Floats, build_multiply_add, build_splat, intrinsic
 
 _TILE_ROWS = 4
 
@@ -24,7 +24,7 @@ def _tile_of(vectors: int) -> Any:
     def tile(typing_context: Any, out: Any, left: Any, right: Any, where: Any) -> Any:
         def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             out_at, left_at, right_at = (
-                cgutils.create_struct_proxy(kind)(context, builder, value).data
+                data_pointer(context, builder, kind, value)
                 for kind, value in zip(signature.args[:3], arguments, strict=False)
             )
             row, column, width, depth, row_step, depth_step = cgutils.unpack_tuple(
@@ -34,22 +34,26 @@ def _tile_of(vectors: int) -> Any:
             columns = [builder.add(column, row.type(LANES * index)) for index in range(vectors)]
 
             def cell(data: Any, line: Any, place: Any) -> Any:
-                address = builder.gep(data, [builder.add(builder.mul(line, width), place)])
-                return builder.bitcast(address, VECTOR.as_pointer())
+                index = builder.add(builder.mul(line, width), place)
+                return builder.gep(data, [index], source_etype=FLOAT)
+
+            def vector(address: Any) -> Any:
+                return builder.load(address, align=4, typ=VECTOR)
 
             cells = [cell(out_at, line, place) for line in rows for place in columns]
-            sums = [cgutils.alloca_once_value(builder, builder.load(at, align=4)) for at in cells]
+            sums = [cgutils.alloca_once_value(builder, vector(at)) for at in cells]
             with cgutils.for_range(builder, depth) as loop:
-                parts = [builder.load(cell(right_at, loop.index, at), align=4) for at in columns]
+                parts = [vector(cell(right_at, loop.index, at)) for at in columns]
                 step, totals = builder.mul(loop.index, depth_step), iter(sums)
                 for line in rows:
-                    address = builder.gep(left_at, [builder.add(builder.mul(line, row_step), step)])
-                    factor = build_splat(builder, builder.load(address))
+                    index = builder.add(builder.mul(line, row_step), step)
+                    address = builder.gep(left_at, [index], source_etype=FLOAT)
+                    factor = build_splat(builder, builder.load(address, typ=FLOAT))
                     for part, total in zip(parts, totals, strict=False):
-                        term = build_multiply_add(builder, factor, part, builder.load(total))
+                        term = build_multiply_add(builder, factor, part, vector(total))
                         builder.store(term, total)
             for at, total in zip(cells, sums, strict=True):
-                builder.store(builder.load(total), at, align=4)
+                builder.store(vector(total), at, align=4)
 
         return types.none(out, left, right, where), build
 

@@ -11,12 +11,15 @@ from numba import extending, types
 from numba.core import cgutils
 from numpy.typing import NDArray
 
+from scorpion_env._core import data_pointer
+
 intrinsic: Any = extending.intrinsic  # Numba's stubs describe the builder, not the call.
 
 Floats = NDArray[np.float32]
 
 LANES = 8
-VECTOR = ir.VectorType(ir.FloatType(), LANES)
+FLOAT = ir.FloatType()
+VECTOR = ir.VectorType(FLOAT, LANES)
 _INDICES = ir.VectorType(cgutils.int32_t, LANES)
 
 
@@ -47,14 +50,14 @@ def build_multiply_add(builder: Any, first: Any, second: Any, addend: Any) -> An
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    data = cgutils.create_struct_proxy(signature.args[0])(context, builder, arguments[0]).data
-    return builder.bitcast(builder.gep(data, [arguments[1]]), VECTOR.as_pointer())
+    data = data_pointer(context, builder, signature.args[0], arguments[0])
+    return builder.gep(data, [arguments[1]], source_etype=FLOAT)
 
 
 @intrinsic
 def load(typing_context: Any, array: Any, place: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, signature, arguments), align=4)
+        return builder.load(_address(context, builder, signature, arguments), align=4, typ=VECTOR)
 
     return _Vector()(array, types.int64), build
 

@@ -9,19 +9,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._game.deals import Halves, Integers, deal_each
+from .._game.deals import Flags, Halves, Integers, deal_each
 from .._game.move_list import SlotActions
-from .._game.moves import STATE, States, is_won
+from .._game.moves import States, is_won
 from .._game.observation import OBSERVATIONS, Observation
 from .._game.rules import new_states
+from .._support.intrinsics import CACHE_LINE, prefetch
 from .._support.jit import Kernel, kernel
-from .._support.prefetch import prefetch
 from .deal_pool import DealPool, draw_deal
 from .episode import Episodes, Mask, mask_writer, new_episodes, start_episode, step_taker
 from .settings import Settings
 from .winnable_draws import skip_lost_deals
-
-Flags = NDArray[np.bool_]
 
 _CACHED_BYTES = 2**23  # Observations beyond this size are unlikely to be in the processor's cache.
 
@@ -32,18 +30,15 @@ class Batch(NamedTuple):
     states: States
     episodes: Episodes
     restarts: Flags  # the rows whose next step starts a new episode instead
-    lows: Integers  # working space for the halves of the deal numbers that are being dealt
+    lows: Integers  # the halves of each row's deal number; 0 if it began with a given position
     highs: Integers
-    openings: States = np.empty(0, STATE)  # where each episode began; older pickles have none
 
 
 def new_batch(rows: int, settings: Settings) -> Batch:
     """Return a batch whose episodes are still to be seeded and started."""
     states, episodes = new_states(rows, settings.rules), new_episodes(rows, settings)
     lows, highs = np.zeros((2, rows), np.int64)
-    return Batch(
-        states, episodes, np.zeros(rows, np.bool_), lows, highs, new_states(rows, settings.rules)
-    )
+    return Batch(states, episodes, np.zeros(rows, np.bool_), lows, highs)
 
 
 class Views(NamedTuple):
@@ -97,17 +92,18 @@ def show_rows(
 
 def draw_rows(start: int, stop: int, batch: Batch, settings: Settings, chosen: Flags) -> None:
     """Start each chosen row on its generator's next deal."""
-    states, episodes, _, lows, highs, openings = batch
     if settings.solves_each_deal:
-        skip_lost_deals(start, stop, episodes, chosen, settings)
-    arrays = states, openings, episodes, chosen, lows, highs
-    _draw(start, stop, *arrays, settings.places, *settings.pool)
+        skip_lost_deals(start, stop, batch.episodes, chosen, settings)
+    _draw(start, stop, batch.episodes, chosen, batch.lows, batch.highs, *settings.pool)
+    deal_rows(start, stop, batch, settings, chosen)
 
 
-def deal_rows(start: int, stop: int, batch: Batch, settings: Settings) -> None:
-    """Lay out the deals in `batch.lows` and `batch.highs`."""
+def deal_rows(start: int, stop: int, batch: Batch, settings: Settings, chosen: Flags) -> None:
+    """Lay out each chosen row's deal."""
     rows = slice(start, stop)
-    deal_each(batch.states[rows], batch.lows[rows], batch.highs[rows], settings.places)
+    deal_each(
+        batch.states[rows], batch.lows[rows], batch.highs[rows], chosen[rows], settings.places
+    )
 
 
 @kernel
@@ -121,13 +117,10 @@ def start_rows(episodes: Episodes, chosen: Flags, lows: Integers, highs: Integer
 def _draw(
     start: int,
     stop: int,
-    states: States,
-    openings: States,
     episodes: Episodes,
     chosen: Flags,
     lows: Integers,
     highs: Integers,
-    places: int,
     listed: Halves,
     size: int,
     first: int,
@@ -135,14 +128,9 @@ def _draw(
 ) -> None:
     pool = DealPool(listed, size, first, stride)
     for row in range(start, stop):
-        lows[row] = highs[row] = 0
         if chosen[row]:
             lows[row], highs[row] = draw_deal(pool, episodes[row].generator)
             start_episode(episodes[row], lows[row], highs[row])
-    deal_each(states[start:stop], lows[start:stop], highs[start:stop], places)
-    for row in range(start, stop):
-        if chosen[row]:
-            openings[row] = states[row]
 
 
 @functools.cache
@@ -184,7 +172,8 @@ def _advancer(observation: str, reward: str) -> Kernel:
             if stepping or started[row]:
                 state, episode = states[row], episodes[row]
                 if observations.nbytes > _CACHED_BYTES and row + 1 < stop:
-                    prefetch(observations[row + 1])
+                    for offset in range(0, observations.strides[0], CACHE_LINE):
+                        prefetch(observations[row + 1], offset)
                 write(state, episode.reveal_hidden, observations[row])
                 write_mask(state, episode, masks[row], slot_actions[row])
                 won[row], illegal[row] = is_won(state), episode.illegal_action

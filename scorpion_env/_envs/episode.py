@@ -1,4 +1,4 @@
-"""The kernels that start, step and mask an episode, in the single and the vector environment.
+"""The kernels that start, step, reward and mask an episode, alone or in a batch.
 
 An episode is a `STATE` record, which holds the cards, beside an `EPISODE` record for the rest.
 """
@@ -9,15 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._game.cards import DEAL, NO_ACTION
+from .._game.cards import CARDS, DEAL, FIRST_KING, NO_ACTION, PARENT, STOCK_SIZE
 from .._game.deals import HALF_BITS
 from .._game.game import Game
 from .._game.move_list import SlotActions, list_moves, write_slot_actions
-from .._game.moves import MOST_MOVES, State, States, is_legal, is_over, play, write_mask
+from .._game.moves import MOST_MOVES, State, States, is_legal, is_over, is_won, play, write_mask
 from .._support.checks import InputError
-from .._support.intrinsics import scratch, wide
+from .._support.intrinsics import count, scratch, wide
 from .._support.jit import Kernel, kernel
-from .reward import POINTS, points_for_a_win
 from .settings import Settings
 
 NO_DEAL = -1
@@ -50,7 +49,9 @@ def new_episodes(size: int, settings: Settings) -> Episodes:
     episodes["reveal_hidden"] = settings.reveal_hidden
     episodes["illegal_terminates"] = settings.on_illegal == "terminate"
     episodes["illegal_plays_first"] = settings.on_illegal == "first"
-    episodes["points_for_a_win"] = points_for_a_win(settings.reward, settings.face_down)
+    episodes["points_for_a_win"] = (
+        1 if settings.reward == "win" else CARDS + sum(settings.face_down)
+    )
     return episodes
 
 
@@ -60,6 +61,26 @@ def restored_episodes(stored: Episodes, settings: Settings) -> Episodes:
     for name in (str(field[0]) for field in _CHANGING):
         episodes[name] = stored[name]
     return episodes
+
+
+@kernel
+def _progress(state: State) -> int:
+    """Return the potential of the visible position, in points.
+
+    There is a point for each card on its face-up parent, 13 for a lifted run, and one less for each
+    face-down card in the columns. Dealing the stock earns nothing by itself.
+    """
+    on_parent = 0
+    for card in range(FIRST_KING):
+        on_parent |= (state.below[card] == card + PARENT) << card
+    joined = count(on_parent & ~(state.hidden >> PARENT))
+    face_down = count(state.hidden) - STOCK_SIZE * state.stock_left
+    return joined + count(state.lifted) - face_down
+
+
+_POINTS = {"win": is_won, "progress": _progress}
+"""For each reward, the kernel that gives a position its points. A move earns those it gains,
+as a share of those that lead from a deal with no card on its parent to a win."""
 
 
 @kernel
@@ -77,7 +98,7 @@ def step_taker(reward: str, has_slots: bool) -> Kernel:
 
     It returns the reward, and the ordinary action that was played, or `NO_ACTION`.
     """
-    points = POINTS[reward]
+    points = _POINTS[reward]
     to_action = _action_in_slot if has_slots else _same_action
 
     @kernel

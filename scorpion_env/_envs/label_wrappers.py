@@ -7,13 +7,13 @@ import numpy as np
 from gymnasium.utils import RecordConstructorArgs
 from gymnasium.vector import VectorEnv, VectorWrapper
 
+from .._game.deals import Flags
 from .._game.game import Game
 from .._game.rules import action_count
 from .._positions import Positions, positions_of
 from .._solver import LOST, WON, Verdicts
 from .._support.checks import InputError, whole_number
 from .._support.threads import thread_count
-from .batch import Flags
 from .single import ScorpionEnv
 from .vector import ScorpionVectorEnv
 

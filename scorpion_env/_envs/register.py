@@ -2,7 +2,7 @@
 
 import gymnasium as gym
 
-from .._support.ids import IDS
+from .._game.variants import IDS
 
 STEP_LIMIT = 300
 

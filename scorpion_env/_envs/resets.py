@@ -1,17 +1,19 @@
-"""The arguments of `reset`, checked before anything changes."""
+"""The arguments of `reset`, checked before anything changes, as arrays that kernels can trust."""
 
 import reprlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from gymnasium.vector import AutoresetMode
 
+from .._game.deals import Flags, Halves, deal_halves
 from .._game.game import Game
-from .._game.moves import States, copy_states
+from .._game.moves import States
 from .._game.rules import Rules
 from .._positions import Positions, states_of
-from .._support.checks import InputError, whole_number
+from .._positions.checks import one_a_row
+from .._support.checks import InputError, one_of, whole_number
 
 GAME_OPTIONS = ("deal", "layout", "positions")
 """The options that choose a game, in place of the next deal drawn."""
@@ -37,10 +39,14 @@ def check_options(options: object, known: tuple[str, ...]) -> Mapping[str, Any]:
     return options
 
 
-def given_states(options: Mapping[str, Any], rules: Rules, chosen: NDArray[np.bool_]) -> States:
+def given_states(options: Mapping[str, Any], rules: Rules, chosen: Flags) -> States:
     """Return the states that `"layout"` or `"positions"` gives: one, or one for each chosen row."""
     if "layout" in options:
-        return _layout_states(options["layout"], rules)
+        game = Game.from_text(options["layout"], rules)
+        if game.over:
+            outcome = "won" if game.won else "stuck"
+            raise InputError(f"the game in the position text is already over: it is {outcome}")
+        return game._states
     positions, rows = options["positions"], len(chosen)
     if not isinstance(positions, Positions):
         raise InputError(
@@ -57,14 +63,41 @@ def given_states(options: Mapping[str, Any], rules: Rules, chosen: NDArray[np.bo
         row = over.argmax()
         outcome = "won" if positions.won[row] else "stuck"
         raise InputError(f"row {row} of the positions is already over: it is {outcome}")
-    return copy_states(states_of(positions[used]))
+    return states_of(positions[used])
 
 
-def _layout_states(text: str, rules: Rules) -> States:
-    """Return the position in `text` as an array of one state. A finished game is refused."""
-    game = Game.from_text(text, rules)
-    if game.over:
-        raise InputError(
-            f"the layout's game is already over: it is {'won' if game.won else 'stuck'}"
-        )
-    return game._states
+def check_autoreset_mode(mode: object) -> AutoresetMode:
+    if isinstance(mode, AutoresetMode):
+        return mode
+    return AutoresetMode(one_of("autoreset_mode", mode, [known.value for known in AutoresetMode]))
+
+
+def check_reset_mask(mask: object, rows: int) -> Flags:
+    array = one_a_row("reset_mask", mask, rows)
+    if array.dtype != np.bool_:
+        raise InputError(f"reset_mask must be of dtype bool, not {array.dtype}")
+    return array.copy()
+
+
+def check_deals(deals: object, rows: int) -> Halves:
+    """Return a deal for each row, given one deal for all or one for each."""
+    if not _is_several(deals):
+        return deal_halves("deal", [deals]).repeat(rows, axis=0)
+    halves = deal_halves("deal", deals)
+    if len(halves) != rows:
+        raise InputError(f"deal must be one number or {rows}, one a row, not {len(halves)}")
+    return halves
+
+
+def check_seeds(seed: object, rows: int) -> list[int | None]:
+    """Return a seed for each row. A single one counts up from row to row, as in Gymnasium."""
+    if not _is_several(seed):
+        first = check_seed(seed)
+        return [None if first is None else first + row for row in range(rows)]
+    return [check_seed(one) for one in one_a_row("seed", np.array(seed, object), rows)]
+
+
+def _is_several(value: object) -> bool:
+    if isinstance(value, Sequence):
+        return not isinstance(value, str | bytes)
+    return getattr(value, "ndim", 0) > 0

@@ -3,11 +3,7 @@
 import dataclasses
 import difflib
 import functools
-import inspect
-import itertools
-import traceback
-import warnings
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any, Self
 
 from gymnasium import spaces
@@ -17,12 +13,10 @@ from .._game.observation import OBSERVATIONS, Observation, ObservationKind, chec
 from .._game.rules import Rules
 from .._solver.tables import SPLITS, check_decidable
 from .._support.checks import InputError, flag, one_of
-from .deal_pool import DealPool, split_pool, users_pool
+from .deal_pool import DealPool, only_winnable, split_pool, users_pool, within_split
 
 RENDER_MODES = ("ansi", "rgb_array")
 _FLAGS = ("any_card_fills_gap", "deal_only_when_stuck", "winnable_only", "reveal_hidden")
-_NOT_THE_USER = ("scorpion_env.", "gymnasium.")
-_REPLACED_BY_DEALS = ("split", "winnable_only")
 _CHOICES = {
     "split": tuple(SPLITS),
     "observation": tuple(OBSERVATIONS),
@@ -50,9 +44,10 @@ class Settings:
     reward: str = "win"
     on_illegal: str | None = None
     render_mode: str | None = None
+    _given: dataclasses.InitVar[Container[str]] = ()  # the keywords that the user named
     _chosen: DealPool | None = dataclasses.field(init=False, repr=False)
 
-    def __post_init__(self, deals: object) -> None:
+    def __post_init__(self, deals: object, given: Container[str]) -> None:
         for name in _FLAGS:
             object.__setattr__(self, name, flag(name, getattr(self, name)))
         has_slots = check_kind(self.observation).has_slots
@@ -64,10 +59,19 @@ class Settings:
             raise InputError("on_illegal='first' plays the first slot of observation='moves'")
         if self.render_mode is not None:
             one_of("render_mode", self.render_mode, RENDER_MODES)
-        object.__setattr__(self, "_chosen", None if deals is None else users_pool(deals))
         object.__setattr__(self, "face_down", check_face_down(self.face_down))
+        object.__setattr__(self, "_chosen", None if deals is None else self._listed(deals, given))
         if self.solves_each_deal:
             check_decidable(self.rules, self.face_down)
+
+    def _listed(self, deals: object, given: Container[str]) -> DealPool:
+        """Return the listed deals that fit `split` and `winnable_only`, if the user named those."""
+        pool = users_pool(deals)
+        if "split" in given:
+            pool = within_split(pool, self.split)
+        if "winnable_only" in given and self.winnable_only:
+            pool = only_winnable(pool, self.rules, self.face_down)
+        return pool
 
     @classmethod
     def from_keywords(cls, keywords: Mapping[str, Any]) -> Self:
@@ -78,10 +82,7 @@ class Settings:
                 close = difflib.get_close_matches(name, known, n=1)
                 hint = f"did you mean {close[0]!r}?" if close else f"known: {', '.join(known)}"
                 raise UnknownKeywordError(f"unknown keyword {name!r} ({hint})")
-        settings = cls(**keywords)
-        if settings._chosen is not None:
-            _warn_of_unused(keywords)
-        return settings
+        return cls(**keywords, _given=keywords)
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
@@ -101,7 +102,7 @@ class Settings:
 
     @functools.cached_property
     def solves_each_deal(self) -> bool:
-        """Whether `pool` has lost deals that must be skipped, as no table knows this layout."""
+        """Whether `pool` has lost deals that must be skipped, as no table knows this pattern."""
         return self.winnable_only and self._chosen is None and self.face_down != STANDARD_FACE_DOWN
 
     @functools.cached_property
@@ -133,22 +134,3 @@ class Settings:
 
     def action_space(self) -> spaces.Space[Any]:
         return spaces.Discrete(self.actions)
-
-
-def _warn_of_unused(keywords: Mapping[str, Any]) -> None:
-    unused = [f"{name}={keywords[name]!r}" for name in _REPLACED_BY_DEALS if keywords.get(name)]
-    if unused:
-        warnings.warn(
-            f"with `deals`, {' and '.join(unused)} {'has' if len(unused) == 1 else 'have'} no "
-            "effect: every listed deal is dealt, of any split, winnable or not. "
-            "scorpion_env.winnable_deals(split) lists those of a split that can be won.",
-            stacklevel=_users_level(),
-        )
-
-
-def _users_level() -> int:
-    """Return the `stacklevel` of the nearest caller outside this package and Gymnasium."""
-    frames = traceback.walk_stack(inspect.currentframe())
-    callers = (frame.f_globals.get("__name__", "") for frame, _ in frames)
-    inside = itertools.takewhile(lambda name: name.startswith(_NOT_THE_USER), callers)
-    return len(list(inside))

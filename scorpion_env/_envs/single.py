@@ -99,7 +99,8 @@ class ScorpionEnv(HasSpec, gym.Env[Observation, int]):
         face_down: How many cards of each column are dealt face down. Default `(3, 3, 3, 3)`.
         winnable_only: Draw only deals that the solver has won. Default `True`.
         split: `"train"`, `"validation"` or `"test"`.
-        deals: The deal numbers to draw from, in place of `split` and `winnable_only`.
+        deals: The deal numbers to draw from. If `split` or `winnable_only=True` is given too,
+            only those that fit it are drawn.
         observation: `"cards"`, float32 of shape `(832,)`; `"grid"`, of shape `(11, 7, 52)`;
             `"compact"`, uint8 of shape `(60,)`; or `"moves"`, a slot of features for each legal
             move. With that one an action is a slot, and `info["slot_actions"]` names their moves.

@@ -15,7 +15,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
-from .._game.deals import dealt_states, halves_of
+from .._game.deals import HALF_BITS, Flags, Integers, dealt_states
 from .._game.game import Game
 from .._game.moves import STATE, States, copy_states
 from .._game.observation import Observation
@@ -26,8 +26,6 @@ from .._support.checks import InputError, whole_number
 from .._support.recycler import Recycler
 from .._support.threads import run_in_chunks, thread_count
 from .batch import (
-    Flags,
-    Integers,
     Outcomes,
     Views,
     deal_rows,
@@ -37,16 +35,18 @@ from .batch import (
     start_rows,
     step_rows,
 )
-from .batch_input import (
+from .deal_pool import start_generator
+from .episode import action_masks, refuse, restored_episodes
+from .register import STEP_LIMIT
+from .resets import (
+    GAME_OPTIONS,
     check_autoreset_mode,
     check_deals,
+    check_options,
     check_reset_mask,
     check_seeds,
+    given_states,
 )
-from .deal_pool import start_generator
-from .episode import Episodes, action_masks, refuse, restored_episodes
-from .register import STEP_LIMIT
-from .resets import GAME_OPTIONS, check_options, given_states
 from .settings import Settings
 from .single import METADATA
 from .spec import HasSpec
@@ -126,13 +126,14 @@ class ScorpionVectorEnv(HasSpec, VectorEnv):
         self._threads = min(thread_count(threads), rows // _LEAST_ROWS_A_THREAD)
         self._recycler = Recycler(rows * settings.high.size)
         self._batch = new_batch(rows, settings)
+        self._given: States | None = None  # the openings of rows that began with a position
         self._seeded_from: np.random.Generator | None = None
         self._started = False
         self._lock = threading.RLock()  # Kernels run without the GIL, and can hang on a race.
 
     def __getstate__(self) -> dict[str, Any]:
         with self._lock:
-            stored = vars(self) | {"_batch": copy.deepcopy(self._batch)}
+            stored = vars(self) | copy.deepcopy({"_batch": self._batch, "_given": self._given})
         return {name: value for name, value in stored.items() if name != "_lock"}
 
     def __setstate__(self, stored: dict[str, Any]) -> None:
@@ -141,10 +142,12 @@ class ScorpionVectorEnv(HasSpec, VectorEnv):
             setattr(self, name, value)
         self._lock = threading.RLock()
         episodes = restored_episodes(self._batch.episodes, self._settings)
-        states, openings = self._batch.states.view(STATE), self._batch.openings.view(STATE)
-        if not len(openings):
-            openings = _openings_of_old_pickle(states, episodes, self._settings)
-        self._batch = self._batch._replace(states=states, episodes=episodes, openings=openings)
+        self._batch = self._batch._replace(states=self._batch.states.view(STATE), episodes=episodes)
+        if "_given" not in stored:  # It is from a release that kept no openings.
+            self._given = None
+            self._batch.highs[:], self._batch.lows[:] = divmod(
+                episodes["deal"].clip(0), 2**HALF_BITS
+            )
 
     @functools.cached_property
     def observation_space(self) -> gym.Space:  # type: ignore[override]
@@ -162,7 +165,7 @@ class ScorpionVectorEnv(HasSpec, VectorEnv):
         Args:
             seed: One a row; or the first row's, from which the others count up.
             options: `"deal"`, one number or one a row, `"positions"`, likewise, or `"layout"`, a
-                position as text; and `"reset_mask"`, an array of bool, to start only some rows.
+                position text; and `"reset_mask"`, an array of bool, to start only some rows.
         """
         seeds = check_seeds(seed, self.num_envs)
         given = check_options(options, (*GAME_OPTIONS, "reset_mask"))
@@ -220,7 +223,7 @@ class ScorpionVectorEnv(HasSpec, VectorEnv):
         """Return the position that each row's episode began with, hidden cards included."""
         self._check_started()
         with self._lock:
-            return positions_of(_known(copy_states(self._batch.openings)), self.rules)
+            return positions_of(_known(self._openings(slice(None))), self.rules)
 
     def game(self, row: int) -> Game:
         """Return a copy of one row's game, hidden cards included.
@@ -232,7 +235,7 @@ class ScorpionVectorEnv(HasSpec, VectorEnv):
         with self._lock:
             game = _RowGame._from_states(copy_states(self._batch.states[row, None]), self.rules)
             game._earlier_moves = int(self._batch.episodes["moves"][row])
-            game._opening = copy_states(self._batch.openings[row, None])
+            game._opening = self._openings(slice(row, row + 1))
         return game
 
     def render(self) -> tuple[Any, ...]:
@@ -260,15 +263,25 @@ class ScorpionVectorEnv(HasSpec, VectorEnv):
                 self._threads,
             )
 
+    def _openings(self, rows: slice) -> States:
+        deals = np.stack([self._batch.lows[rows], self._batch.highs[rows]], axis=1)
+        openings = dealt_states(deals, self.rules, self._settings.face_down)
+        if self._given is not None:
+            given = ~deals.any(axis=1)
+            openings[given] = self._given[rows][given]
+        return openings
+
     def _start_given(self, options: Mapping[str, Any], chosen: Flags) -> None:
         batch = self._batch
         if "deal" in options:
-            batch.lows[:], batch.highs[:] = check_deals(options["deal"], self.num_envs).T * chosen
-            self._run(deal_rows)
+            deals = check_deals(options["deal"], self.num_envs)
+            batch.lows[chosen], batch.highs[chosen] = deals[chosen].T
+            self._run(deal_rows, chosen)
         else:
-            batch.states[chosen] = given_states(options, self.rules, chosen)
-            batch.lows[:] = batch.highs[:] = 0
-        batch.openings[chosen] = batch.states[chosen]
+            batch.states[chosen] = states = given_states(options, self.rules, chosen)
+            if self._given is None:
+                self._given = np.zeros(self.num_envs, STATE)
+            self._given[chosen], batch.lows[chosen], batch.highs[chosen] = states, 0, 0
         start_rows(batch.episodes, chosen, batch.lows, batch.highs)
 
     def _seed(self, seeds: list[int | None], chosen: Flags) -> None:
@@ -312,11 +325,9 @@ class ScorpionVectorEnv(HasSpec, VectorEnv):
 
     def _final_infos(self, views: Views, ended: Flags) -> dict[str, Any]:
         """Return `final_obs` and `final_info` of the ended rows, copied before those restart."""
-        self._final_states = self._batch.states.take(ended.nonzero()[0])
-        final = np.full(self.num_envs, None, object)
-        observations = self._observations(views)
-        for row in ended.nonzero()[0].tolist():
-            final[row] = observations[row].copy()
+        rows, final = ended.nonzero()[0], np.full(self.num_envs, None, object)
+        self._final_states = self._batch.states.take(rows)
+        final[rows] = np.fromiter(self._observations(views)[rows], object, len(rows))
         return {
             "final_obs": final,
             "_final_obs": ended.copy(),
@@ -328,7 +339,7 @@ class ScorpionVectorEnv(HasSpec, VectorEnv):
 def _infos(views: Views, only: Flags | None = None) -> dict[str, Any]:
     """Return Gymnasium's `infos`: `_name` says which rows have `name`, and the rest are zero."""
     shown = views[1:] if views.slot_actions.size else views[1:-1]
-    entries = shown if only is None else [_zero_but(only, values) for values in shown]
+    entries = shown if only is None else [_zero_but(only.nonzero()[0], values) for values in shown]
     present = np.empty((len(entries), len(views.deal)), np.bool_)
     present[:] = True if only is None else only
     infos = dict(zip(_INFO_KEYS, entries, strict=False))
@@ -336,22 +347,14 @@ def _infos(views: Views, only: Flags | None = None) -> dict[str, Any]:
     return infos
 
 
-def _zero_but(rows: Flags, values: np.ndarray) -> np.ndarray:
-    return values * (rows if values.ndim == 1 else rows[:, None])
-
-
-def _openings_of_old_pickle(states: States, episodes: Episodes, settings: Settings) -> States:
-    """Deal the openings again. That of a game with no deal number stays an empty table."""
-    numbers = halves_of(episodes["deal"].clip(0).tolist())
-    openings, unmoved = (
-        dealt_states(numbers, settings.rules, settings.face_down),
-        episodes["moves"] == 0,
-    )
-    openings[unmoved] = states[unmoved]
-    return openings
+def _zero_but(rows: Integers, values: np.ndarray) -> np.ndarray:
+    kept = np.zeros(values.shape, values.dtype)
+    kept[rows] = values[rows]
+    return kept
 
 
 def _known(openings: States) -> States:
+    """Return `openings`, unless one is an empty table, which stands for one that was not kept."""
     if not openings["heads"].all():
         raise InputError(
             "this game was pickled by a release that did not keep its opening; "
@@ -370,10 +373,12 @@ class _RowGame(Game):
     def moves(self) -> int:
         return self._earlier_moves + super().moves
 
+    def opening(self) -> Game:
+        return Game._from_states(copy_states(_known(self._opening)).view(STATE), self._rules)
+
     def copy(self) -> Self:
         game = super().copy()
-        game._earlier_moves = self._earlier_moves
-        game._opening = self._opening
+        game._earlier_moves, game._opening = self._earlier_moves, self._opening
         return game
 
     __copy__ = copy

@@ -27,7 +27,7 @@ HALF_BITS = 32
 _MOST_LISTED = 100_000_000
 
 FaceDown = tuple[int, ...]
-"""How many cards of each column are dealt face down, from the left, with no zero at the end."""
+"""A face-down pattern: a count for each column, from the left, with no zero at the end."""
 STANDARD_FACE_DOWN = (3, 3, 3, 3)
 
 _LANES = 16
@@ -35,6 +35,7 @@ _LANE_WORDS = WORDS * _LANES
 _twist_one, _twist_lanes = twisters(1), twisters(_LANES)
 _TOP = CARDS - 1  # Cards are dealt from the back of the deck.
 
+Flags = NDArray[np.bool_]
 Integers = NDArray[np.int64]
 Halves = NDArray[np.int64]
 """Deal numbers, which can exceed 64 bits, as rows of `(number % 2**32, number // 2**32)`."""
@@ -101,7 +102,7 @@ STANDARD_PLACES = face_down_places(STANDARD_FACE_DOWN)
 def dealt_states(deals: Halves, rules: Rules, face_down: FaceDown) -> States:
     """Return the starting state of each deal. A row whose number is 0 is left empty."""
     states, (lows, highs) = new_states(len(deals), rules), deals.T.copy()
-    deal_each(states, lows, highs, face_down_places(face_down))
+    deal_each(states, lows, highs, (lows | highs) != 0, face_down_places(face_down))
     return states
 
 
@@ -138,24 +139,18 @@ def deal_wide(state: State, low: int, high: int, places: int = STANDARD_PLACES) 
 
 
 @kernel
-def deal(state: State, number: int, places: int = STANDARD_PLACES) -> None:
-    """Lay out deal `number`. The rules stay."""
-    deal_wide(state, number & WORD, number >> HALF_BITS, places)
-
-
-@kernel
-def deal_each(states: States, lows: Integers, highs: Integers, places: int) -> None:
-    """Lay out deal `highs[row] * 2**32 + lows[row]` in each state, but for rows where that is 0."""
+def deal_each(states: States, lows: Integers, highs: Integers, chosen: Flags, places: int) -> None:
+    """Lay out deal `highs[row] * 2**32 + lows[row]` in each of the `chosen` states."""
     deck, words = scratch(CARDS, np.uint8), scratch(_LANE_WORDS, np.uint32)
     lane_lows, lane_highs = scratch(_LANES, np.int64), scratch(_LANES, np.int64)
     waiting, size = scratch(_LANES, np.int64), 0
     for lane in range(_LANES):
         lane_lows[lane] = lane_highs[lane] = 0
     for row in range(len(states)):
-        if needs_twister(lows[row], highs[row]):
+        if chosen[row] and needs_twister(lows[row], highs[row]):
             waiting[size], lane_lows[size], lane_highs[size] = row, lows[row], highs[row]
             size += 1
-        elif lows[row]:
+        elif chosen[row]:
             shuffle_by_congruence(deck, lows[row])
             _lay_out(states[row], deck, places)
         if size == _LANES or (size and row == len(states) - 1):

@@ -1,33 +1,37 @@
-"""Determinization: from what a player sees to a game that fits, with its hidden cards drawn."""
+"""Determinization: from what a player sees to a game that fits, with a layout drawn for it."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._support.checks import whole_number
-from .._support.intrinsics import lowest, scratch, wide
+from .._support.intrinsics import count, lowest, scratch, wide
 from .._support.jit import kernel
 from .._support.random import draw_below
 from .cards import CARDS, COLUMNS, STOCK_SIZE
 from .compact import count_face_down
 from .decode_observations import read_observation
 from .game import Game
-from .moves import FLOOR, IN_STOCK, NOWHERE, State, States
+from .moves import FLOOR, IN_STOCK, NOWHERE, State, States, stock_cards
 from .piles import build_state
 from .position_text import read_position
 from .rules import Rules, check_rules
+from .variants import game_of
 
 Seed = int | np.random.Generator | None
 
 
-def sample_game(observation: ArrayLike, rules: Rules | None = None, seed: Seed = None) -> Game:
+def sample_game(
+    observation: ArrayLike, rules: Rules | None = None, seed: Seed = None, *, env: str | None = None
+) -> Game:
     """Return a game that looks like `observation`, with its hidden cards drawn uniformly.
 
     Args:
         observation: One observation of any kind but `"moves"`.
         rules: The rules of the new game, which an observation does not hold.
         seed: Fixes the draw; or a NumPy generator to draw from.
+        env: An ID such as `"Wasp-v0"`, in place of `rules`.
     """
-    rules = check_rules(rules)
+    rules = check_rules(game_of(env, rules)[0])
     states, revealed = read_observation(observation, rules)
     redraw_rows(states, np.array([revealed]), new_generator(seed))
     return Game._from_states(states, rules)
@@ -35,8 +39,8 @@ def sample_game(observation: ArrayLike, rules: Rules | None = None, seed: Seed =
 
 def game_from_table(text: str, rules: Rules | None) -> Game:
     """Return a game that looks like the table in `text`, whose hidden cards may be `??`."""
-    layout, rules = read_position(text, rules, any_order=True)
-    return Game._from_states(build_state(layout, rules), rules)
+    piles, rules = read_position(text, rules, any_order=True)
+    return Game._from_states(build_state(piles, rules), rules)
 
 
 def new_generator(seed: object) -> NDArray[np.uint64]:
@@ -89,6 +93,15 @@ def redraw_hidden(state: State, generator: NDArray[np.uint64]) -> None:
 
 
 @kernel
+def redraw_unknown(state: State, known: int, generator: NDArray[np.uint64]) -> None:
+    """Redraw the face-down cards but the `known`: the top ones of their piles, or a whole stock."""
+    hidden, stock_left = state.hidden, state.stock_left
+    state.hidden, state.stock_left = hidden & ~known, stock_cards(state) & ~known != 0
+    redraw_hidden(state, generator)
+    state.hidden, state.stock_left = hidden, stock_left
+
+
+@kernel
 def redraw_rows(states: States, kept: NDArray[np.bool_], generator: NDArray[np.uint64]) -> None:
     for row in range(len(states)):
         if not kept[row]:
@@ -109,3 +122,20 @@ def swap_hidden(state: State, first: int, second: int) -> None:
             state.stock[place] ^= both
     if (state.heads >> first ^ state.heads >> second) & 1:
         state.heads ^= (1 << first) | (1 << second)
+
+
+@kernel
+def permute_rows(states: States, cards: NDArray[np.int64], numbers: NDArray[np.uint64]) -> None:
+    """Give each row's `n` face-down `cards` the order with that number, from 0 to `n! - 1`."""
+    for row in range(len(states)):
+        rest, placed, orders = cards[row], 0, 1
+        for factor in range(2, count(rest) + 1):
+            orders *= factor
+        while rest:  # The number's digits are the choices of a shuffle.
+            placed += 1
+            orders //= placed
+            others = cards[row]
+            for _ in range(wide(numbers[row]) // orders % placed):
+                others &= others - 1
+            swap_hidden(states[row], lowest(rest), lowest(others))
+            rest &= rest - 1

@@ -13,9 +13,10 @@ from .deals import check_deal, check_face_down, deal_wide, face_down_places
 from .describe_moves import describe, why_illegal
 from .moves import STATE, States, copy_states, is_legal, is_over, is_won, play, write_mask
 from .parse_move import parse_move
-from .piles import Layout, build_state, read_layout
+from .piles import Piles, build_state, read_piles
 from .position_text import read_position, write_text
 from .rules import Rules, action_count, check_rules, new_states
+from .variants import game_of
 
 
 # These take an array of one state, which Numba tells from other types far sooner than a record.
@@ -76,7 +77,12 @@ class Game:
 
     @classmethod
     def from_deal(
-        cls, number: int, rules: Rules | None = None, face_down: Sequence[int] | None = None
+        cls,
+        number: int,
+        rules: Rules | None = None,
+        face_down: Sequence[int] | None = None,
+        *,
+        env: str | None = None,
     ) -> Self:
         """Start a deal.
 
@@ -85,7 +91,9 @@ class Game:
             rules: The standard ones by default.
             face_down: How many cards of each column are dealt face down, from the left: up to
                 seven counts from 0 to 6, and `(3, 3, 3, 3)` by default. The cards stay the same.
+            env: An ID such as `"Wasp-v0"`, in place of `rules` and `face_down`.
         """
+        rules, face_down = game_of(env, rules, face_down)
         high, low = divmod(check_deal(number), 2**32)
         rules = check_rules(rules)
         states = new_states(1, rules)
@@ -93,13 +101,14 @@ class Game:
         return cls._from_states(states, rules)
 
     @classmethod
-    def from_text(cls, text: str, rules: Rules | None = None) -> Self:
-        """Start from a position as `to_text` writes it, or as people type it.
+    def from_text(cls, text: str, rules: Rules | None = None, *, env: str | None = None) -> Self:
+        """Start from a position text, as `to_text` writes it or as people type it.
 
-        A line such as `Rules: any card fills gap` sets the rules, and `rules` must then agree.
+        A line such as `Rules: any card fills gap` sets the rules. `rules`, or those of the ID
+        `env`, must then agree.
         """
-        layout, rules = read_position(text, rules)
-        return cls._from_states(build_state(layout, rules), rules)
+        piles, rules = read_position(text, game_of(env, rules)[0])
+        return cls._from_states(build_state(piles, rules), rules)
 
     @property
     def rules(self) -> Rules:
@@ -109,17 +118,17 @@ class Game:
     @property
     def columns(self) -> tuple[tuple[int, ...], ...]:
         """The cards of each column from head to end, face-down ones included."""
-        return self._layout().columns
+        return self._piles().columns
 
     @property
     def face_down(self) -> tuple[int, ...]:
         """How many cards at the head of each column lie face down."""
-        return self._layout().face_down
+        return self._piles().face_down
 
     @property
     def stock(self) -> tuple[int, ...]:
         """The stock in dealing order; empty once dealt."""
-        return self._layout().stock
+        return self._piles().stock
 
     @property
     def moves(self) -> int:
@@ -155,8 +164,8 @@ class Game:
         action = whole_number("the action", action, 0, ALL_ACTIONS - 1)
         with self._lock:
             if not _play_if_legal(self._live, action):
-                over, layout = self.over, self._layout()
-                reason = "the game is over" if over else why_illegal(layout, self._rules, action)
+                over, piles = self.over, self._piles()
+                reason = "the game is over" if over else why_illegal(piles, self._rules, action)
                 raise InputError(f"action {action} is illegal: {reason}")
             self._history.append(action)
 
@@ -172,14 +181,14 @@ class Game:
     def describe(self, action: int) -> str:
         """Return the action in words, such as `7D with 1 rider onto 8D (column 1 to 5)`."""
         action = whole_number("the action", action, 0, action_count(self._rules) - 1)
-        return describe(self._layout(), action)
+        return describe(self._piles(), action)
 
     def parse_move(self, text: str) -> int:
         """Return the legal action that `text` means, such as `9H` or `nine of hearts onto the ten`.
 
         `ValueError` says why if it means none, or could mean two.
         """
-        return parse_move(self._layout(), self._rules, self.legal_actions(), text)
+        return parse_move(self._piles(), self._rules, self.legal_actions(), text)
 
     def copy(self) -> Self:
         """Return an independent game with the same position and the same moves to undo."""
@@ -188,13 +197,19 @@ class Game:
             game._start, game._history = self._start, self._history.copy()
         return game
 
+    def opening(self) -> "Game":
+        """Return a new game at the position that this one began with."""
+        return Game._from_states(copy_states(self._start), self._rules)
+
     def to_text(self) -> str:
         """Return the position as text, with face-down cards in angle brackets."""
-        return write_text(self._layout())
+        return write_text(self._piles())
 
-    def _layout(self) -> Layout:
+    def _piles(self) -> Piles:
         with self._lock:
-            return read_layout(self._live[0])
+            return read_piles(self._live[0])
+
+    _layout = _piles
 
     def __getstate__(self) -> dict[str, Any]:
         with self._lock:

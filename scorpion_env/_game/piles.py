@@ -1,4 +1,4 @@
-"""Convert between a compiled state and a `Layout`, which is the position as plain tuples."""
+"""Convert between a compiled state and `Piles`, which are the position as plain tuples."""
 
 from typing import NamedTuple
 
@@ -8,13 +8,13 @@ from .moves import FLOOR, IN_STOCK, NOWHERE, OFF_TABLE, State, States
 from .rules import Rules, new_states
 
 
-class Layout(NamedTuple):
+class Piles(NamedTuple):
     columns: tuple[tuple[int, ...], ...]  # each from head to end
     face_down: tuple[int, ...]  # how many cards of each column
     stock: tuple[int, ...]  # in dealing order
 
 
-def read_layout(state: State) -> Layout:
+def read_piles(state: State) -> Piles:
     below, hidden = state["below"].tolist(), int(state["hidden"])
     columns = []
     for card in state["end"].tolist():
@@ -25,30 +25,30 @@ def read_layout(state: State) -> Layout:
         columns.append(tuple(reversed(column)))
     face_down = tuple(sum(hidden >> card & 1 for card in column) for column in columns)
     stock = tuple(state["stock"].tolist()) if state["stock_left"] else ()
-    return Layout(tuple(columns), face_down, stock)
+    return Piles(tuple(columns), face_down, stock)
 
 
-def build_state(layout: Layout, rules: Rules) -> States:
-    """Return an array of one state. Raise `InputError` if no play could lead to `layout`."""
-    _check(layout)
+def build_state(piles: Piles, rules: Rules) -> States:
+    """Return an array of one state. Raise `InputError` if no play could lead to `piles`."""
+    _check(piles)
     below, column_of = [NOWHERE] * CARDS, [OFF_TABLE] * CARDS
-    hidden, ends = list(layout.stock), []
-    for card in layout.stock:
+    hidden, ends = list(piles.stock), []
+    for card in piles.stock:
         column_of[card] = IN_STOCK
-    for index, column in enumerate(layout.columns):
+    for index, column in enumerate(piles.columns):
         end = FLOOR + index
         for card in column:
             below[card], column_of[card], end = end, index, card
         ends.append(end)
-        hidden += column[: layout.face_down[index]]
+        hidden += column[: piles.face_down[index]]
 
     states = new_states(1, rules)
     states["below"], states["column"], states["end"] = below, column_of, ends
     states["hidden"] = sum(1 << card for card in hidden)
     states["lifted"] = sum(1 << card for card in range(CARDS) if column_of[card] == OFF_TABLE)
-    states["heads"] = sum(1 << column[0] for column in layout.columns if column)
-    if layout.stock:
-        states["stock"], states["stock_left"] = layout.stock, True
+    states["heads"] = sum(1 << column[0] for column in piles.columns if column)
+    if piles.stock:
+        states["stock"], states["stock_left"] = piles.stock, True
     return states
 
 
@@ -61,15 +61,15 @@ def missing_cards(present: set[int]) -> str:
     return f"{', '.join(map(card_name, missing))} {'is' if len(missing) == 1 else 'are'} missing"
 
 
-def _check(layout: Layout) -> None:
-    cards = [card for pile in (*layout.columns, layout.stock) for card in pile]
-    if len(layout.columns) != COLUMNS or len(set(cards) & set(range(CARDS))) != len(cards):
+def _check(piles: Piles) -> None:
+    cards = [card for pile in (*piles.columns, piles.stock) for card in pile]
+    if len(piles.columns) != COLUMNS or len(set(cards) & set(range(CARDS))) != len(cards):
         raise InputError(f"a position has {COLUMNS} columns, and no card twice")
-    if len(layout.stock) not in (0, STOCK_SIZE):
-        raise InputError(f"the stock has {STOCK_SIZE} cards or none, not {len(layout.stock)}")
+    if len(piles.stock) not in (0, STOCK_SIZE):
+        raise InputError(f"the stock has {STOCK_SIZE} cards or none, not {len(piles.stock)}")
     if missing := missing_cards(set(cards)):
         raise InputError(missing)
-    for number, (column, face_down) in enumerate(zip(*layout[:2], strict=True), start=1):
+    for number, (column, face_down) in enumerate(zip(*piles[:2], strict=True), start=1):
         if column and face_down >= len(column):
             end = card_name(column[-1])
             raise InputError(f"{end} ends column {number}, so it cannot be face down")
@@ -79,3 +79,6 @@ def _check(layout: Layout) -> None:
                 f"column {number} ends in a finished run from {card_name(run[0])}, which would "
                 "have been lifted: leave that suit out"
             )
+
+
+Layout, read_layout = Piles, read_piles

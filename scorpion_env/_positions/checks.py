@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._game.deals import Integers
 from .._support.checks import InputError, whole_number
-
-Integers = NDArray[np.int64]
 
 _MOST_REPEATS = 2**32
 

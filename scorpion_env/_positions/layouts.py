@@ -11,16 +11,15 @@ from numpy.typing import NDArray
 
 from .._game.cards import CARDS, FIRST_KING, PARENT
 from .._game.compact import count_face_down
-from .._game.determinization import redraw_hidden, swap_hidden
-from .._game.moves import FLOOR, State, States, copy_states, stock_cards
+from .._game.deals import Integers
+from .._game.determinization import permute_rows, redraw_unknown
+from .._game.moves import FLOOR, State, States, stock_cards
 from .._solver import WON, verdicts_of_states
 from .._solver.workspace import QUICK_NODES
-from .._support.checks import InputError
-from .._support.intrinsics import count, lowest, scratch
-from .._support.jit import kernel
+from .._support.intrinsics import scratch
+from .._support.jit import Kernel, kernel
 from .._support.random import mix
-from .checks import Integers
-from .rows import write_keys
+from .rows import keys_of
 
 Numbers = NDArray[np.uint64]
 
@@ -32,36 +31,12 @@ _ROUND = 1 << 16  # the most layouts that are solved at once
 
 
 @kernel
-def _shuffle(state: State, cards: int, number: int) -> None:
-    """Draw the places of the face-down `cards` anew, from a generator that `number` seeds."""
-    hidden, stock_left, generator = state.hidden, state.stock_left, scratch(1, np.uint64)
-    generator[0] = mix(number)
-    state.hidden, state.stock_left = cards, stock_cards(state) & cards != 0
-    redraw_hidden(state, generator)
-    state.hidden, state.stock_left = hidden, stock_left
-
-
-@kernel
 def _shuffle_rows(states: States, cards: Integers, numbers: Numbers) -> None:
+    """Draw the places of each row's face-down `cards`, from a generator that its number seeds."""
+    generator = scratch(1, np.uint64)
     for row in range(len(states)):
-        _shuffle(states[row], cards[row], numbers[row])
-
-
-@kernel
-def permute_rows(states: States, cards: Integers, numbers: Numbers) -> None:
-    """Give each row's `n` face-down `cards` the order with that number, from 0 to `n! - 1`."""
-    for row in range(len(states)):
-        rest, placed, orders = cards[row], 0, 1
-        for factor in range(2, count(rest) + 1):
-            orders *= factor
-        while rest:
-            placed += 1
-            orders //= placed
-            others = cards[row]
-            for _ in range(np.int64(numbers[row]) // orders % placed):
-                others &= others - 1
-            swap_hidden(states[row], lowest(rest), lowest(others))
-            rest &= rest - 1
+        generator[0] = mix(numbers[row])
+        redraw_unknown(states[row], ~cards[row], generator)
 
 
 @kernel
@@ -91,7 +66,8 @@ def _could_lead_to(opening: State, state: State) -> bool:
 
 
 @kernel
-def _first_stranger(openings: States, states: States) -> int:
+def first_stranger(openings: States, states: States) -> int:
+    """Return the first row whose opening cannot have led to its state, or -1."""
     for row in range(len(states)):
         if not _could_lead_to(openings[row], states[row]):
             return row
@@ -103,22 +79,20 @@ class Layouts:
 
     Args:
         states: The positions.
-        openings: The opening of each, which must be winnable; or `None` to keep every layout.
+        openings: An opening that leads to each; or `None` to keep every layout.
         threads: How many threads the solver uses; by default one for each core.
+
+    Attributes:
+        keys: For each row, a hash of what has been seen of the position and of its opening.
     """
 
     def __init__(self, states: States, openings: States | None, threads: int | None = None) -> None:
         self._hidden, self._threads = states["hidden"].copy(), threads
         self._states, self._openings = self._forget(states), None
-        self.keys = _keys(self._states)
+        self.keys = keys_of(self._states, visible=False)
         if openings is not None:
-            if (row := _first_stranger(copy_states(openings), states)) >= 0:
-                raise InputError(
-                    f"row {row}: the opening does not lead to this position; it must be the start "
-                    "of the same game, with the cards that have turned up in their real places"
-                )
             self._openings = self._forget(openings)
-            self.keys -= 3 * _keys(self._openings)
+            self.keys -= 3 * keys_of(self._openings, visible=False)
 
     def every(self, rows: Integers) -> tuple[States, Integers]:
         """Return all the layouts of `rows`, in order of row, and how many each has."""
@@ -154,27 +128,22 @@ class Layouts:
         return self._place(_shuffle_rows, self._states, rows.repeat(found), numbers), found
 
     def _forget(self, states: States) -> States:
+        """Return copies with one fixed layout, which the numbers of `permute_rows` start from."""
         rows = np.arange(len(states))
         return self._place(_shuffle_rows, states, rows, np.zeros(len(rows), np.uint64))
 
-    def _place(self, place: kernel, states: States, rows: Integers, numbers: Numbers) -> States:
+    def _place(self, place: Kernel, states: States, rows: Integers, numbers: Numbers) -> States:
         placed = states.take(rows)
         place(placed, self._hidden[rows], numbers)
         return placed
 
-    def _winnable(self, place: kernel, rows: Integers, numbers: Numbers) -> NDArray[np.bool_]:
+    def _winnable(self, place: Kernel, rows: Integers, numbers: Numbers) -> NDArray[np.bool_]:
         """Return whether the solver wins each opening. Only Wasp needs a limit to its search."""
         if self._openings is None:
             return np.ones(len(rows), np.bool_)
         openings = self._place(place, self._openings, rows, numbers)
         budget = QUICK_NODES if openings["any_card_fills_gap"].any() else None
         return verdicts_of_states(openings, budget, self._threads) == WON
-
-
-def _keys(states: States) -> Numbers:
-    keys = np.empty(len(states), np.uint64)
-    write_keys(states, False, keys)
-    return keys
 
 
 def _counting(sizes: Integers) -> Numbers:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._game.cards import ALL_CARDS, NO_ACTION
-from .._game.deals import check_face_down, deal_halves, dealt_states
+from .._game.deals import Integers, check_face_down, deal_halves, dealt_states
 from .._game.decode_observations import read_observations
 from .._game.determinization import Seed, new_generator, redraw_rows
 from .._game.game import Game
@@ -16,21 +16,24 @@ from .._game.move_list import slot_count
 from .._game.moves import STATE, States, copy_states
 from .._game.observation import Observation, check_kind
 from .._game.rules import Rules, action_count, check_rules
-from .._solver import Verdicts, verdicts_after_actions, verdicts_of_states
+from .._game.variants import game_of
+from .._solver import Verdicts, verdicts_of_states
+from .._solver.batch import blocks
 from .._support.checks import InputError, flag, whole_number
-from .checks import Integers, check_actions, check_repeats, check_rows
-from .layouts import FEW_HIDDEN, PATIENCE, Layouts
+from .checks import check_actions, check_repeats, check_rows
+from .layouts import FEW_HIDDEN, PATIENCE, Layouts, first_stranger
 from .rows import (
     count_children,
+    keys_of,
     play_rows,
     write_children,
-    write_keys,
     write_masks,
     write_over,
     write_slots,
 )
 
 _STATE_BYTES = np.dtype((np.void, STATE.itemsize))  # NumPy joins records field by field, slowly.
+_BLOCK_ACTIONS = 1 << 19  # Solving so many at a time needs little memory beyond the result.
 
 
 class Positions:
@@ -47,9 +50,8 @@ class Positions:
     """
 
     _rules: Rules
-    _array: States
-    _shared: bool  # whether anything else may hold the array, which must then not be written to
-    _lock: threading.RLock
+    _array: States  # Nothing else holds it, so that rows can be assigned in place.
+    _lock: threading.RLock  # Kernels run without the GIL, and can hang on a half-written row.
 
     def __init__(self) -> None:
         raise TypeError("make Positions with from_deals, from_games or from_observations")
@@ -66,8 +68,11 @@ class Positions:
         numbers: Sequence[int] | NDArray[np.integer],
         rules: Rules | None = None,
         face_down: Sequence[int] | None = None,
+        *,
+        env: str | None = None,
     ) -> Self:
         """Lay out the start of each deal, as `Game.from_deal` does."""
+        rules, face_down = game_of(env, rules, face_down)
         rules, counts = check_rules(rules), check_face_down(face_down)
         return cls._from_states(dealt_states(deal_halves("numbers", numbers), rules, counts), rules)
 
@@ -90,7 +95,12 @@ class Positions:
 
     @classmethod
     def from_observations(
-        cls, observations: ArrayLike, rules: Rules | None = None, seed: Seed = 0
+        cls,
+        observations: ArrayLike,
+        rules: Rules | None = None,
+        seed: Seed = 0,
+        *,
+        env: str | None = None,
     ) -> Self:
         """Make positions that look like `observations`, with hidden cards drawn uniformly.
 
@@ -98,8 +108,9 @@ class Positions:
             observations: A batch of any one kind but `"moves"`.
             rules: The rules, which an observation does not hold.
             seed: Fixes the draws; or a NumPy generator to draw from, or `None` for new ones.
+            env: An ID such as `"Wasp-v0"`, in place of `rules`.
         """
-        rules = check_rules(rules)
+        rules = check_rules(game_of(env, rules)[0])
         states, revealed = read_observations(observations, rules)
         redraw_rows(states, revealed, new_generator(seed))
         return cls._from_states(states, rules)
@@ -119,10 +130,9 @@ class Positions:
 
     @property
     def _states(self) -> States:
-        """The rows as an array that will never change, so that a reader needs no lock."""
+        """A copy of the rows."""
         with self._lock:
-            self._shared = True
-            return self._array
+            return copy_states(self._array)
 
     @property
     def rules(self) -> Rules:
@@ -132,13 +142,15 @@ class Positions:
     @property
     def won(self) -> NDArray[np.bool_]:
         """Whether each row's four runs have been lifted."""
-        return self._states["lifted"] == ALL_CARDS
+        with self._lock:
+            return self._array["lifted"] == ALL_CARDS
 
     @property
     def over(self) -> NDArray[np.bool_]:
         """Whether each row's game is won or stuck."""
         over = np.empty(len(self), np.bool_)
-        write_over(self._states, over)
+        with self._lock:
+            write_over(self._array, over)
         return over
 
     def __len__(self) -> int:
@@ -153,10 +165,8 @@ class Positions:
         if len(positions) not in (1, len(indices)):
             raise InputError(f"cannot assign {len(positions):,} positions to {len(indices):,} rows")
         states = positions._states
-        with self._lock:
-            if self._shared:  # Copy once, so that a pool of nodes then pays only for its new rows.
-                self._array, self._shared = copy_states(self._array), False
-            if len(indices):
+        if len(indices):
+            with self._lock:
                 self._array.put(indices, states)
 
     __iter__ = None  # Or Python would iterate by `__getitem__`, which takes no single row.
@@ -172,11 +182,14 @@ class Positions:
     def game(self, row: int) -> Game:
         """Return a `Game` that starts at this row. A negative row counts from the end."""
         row = whole_number("row", row, -len(self), len(self) - 1)
-        return Game._from_states(self._take([row])._states, self._rules)
+        return Game._from_states(self._take([row])._array, self._rules)
 
     def masks(self) -> NDArray[np.bool_]:
         """Return each row's legal actions, `(n, actions)`; all False where the game is over."""
-        return _masks(self._states, self._rules)
+        masks = np.empty((len(self), action_count(self._rules)), np.int8)
+        with self._lock:
+            write_masks(self._array, masks)
+        return masks.view(np.bool_)
 
     def play(self, actions: ArrayLike) -> None:
         """Make a move in each row; -1 leaves a row alone. An illegal one changes no row at all."""
@@ -188,7 +201,7 @@ class Positions:
                     self.game(row).play(int(checked[row]))
                 except InputError as error:
                     raise InputError(f"row {row}: {error}") from None
-            self._array, self._shared = after, False
+            self._array = after
 
     def children(self) -> tuple[Self, Integers, Integers]:
         """Return the position after each legal action, with its parent's row and the action.
@@ -196,29 +209,30 @@ class Positions:
         All three are in the order of `masks().nonzero()`. A move that turns a card turns the one
         that really lies there, so a search that must not see it calls `redraw` first.
         """
-        states = self._states
-        size = count_children(states)
-        after, (parents, actions) = np.empty(size, STATE), np.empty((2, size), np.int64)
-        write_children(states, after, parents, actions)
+        with self._lock:
+            size = count_children(self._array)
+            after, (parents, actions) = np.empty(size, STATE), np.empty((2, size), np.int64)
+            write_children(self._array, after, parents, actions)
         return self._from_states(after, self._rules), parents, actions
 
     def observe(self, observation: str = "cards", reveal_hidden: bool = False) -> Observation:
         """Return what the environment would show of each row, as any kind of `observation`."""
         kind = check_kind(observation)
-        return kind.observe(self._states, self._rules, flag("reveal_hidden", reveal_hidden))
+        with self._lock:
+            return kind.observe(self._array, self._rules, flag("reveal_hidden", reveal_hidden))
 
     def slot_actions(self, reveal_hidden: bool = False) -> NDArray[np.int16]:
         """Return the action that each slot of `observe("moves")` plays, or -1; `(n, slots)`."""
-        states, reveal_hidden = self._states, flag("reveal_hidden", reveal_hidden)
-        actions = np.empty((len(states), slot_count(self._rules, reveal_hidden)), np.int16)
-        write_slots(states, reveal_hidden, actions)
+        reveal_hidden = flag("reveal_hidden", reveal_hidden)
+        actions = np.empty((len(self), slot_count(self._rules, reveal_hidden)), np.int16)
+        with self._lock:
+            write_slots(self._array, reveal_hidden, actions)
         return actions
 
     def keys(self, visible: bool = False) -> NDArray[np.uint64]:
         """Return a 64-bit hash of each position, or with `visible` of what a player sees."""
-        keys = np.empty(len(self), np.uint64)
-        write_keys(self._states, flag("visible", visible), keys)
-        return keys
+        with self._lock:
+            return keys_of(self._array, flag("visible", visible))
 
     def redraw(self, seed: Seed, *, winnable_from: "Positions | None" = None) -> Self:
         """Return positions that look the same, with the hidden cards drawn anew, uniformly.
@@ -235,10 +249,10 @@ class Positions:
         """
         generator = new_generator(seed)
         if winnable_from is None:
-            states = copy_states(self._states)
+            states = self._states
             redraw_rows(states, np.zeros(len(states), np.bool_), generator)
             return self._from_states(states, self._rules)
-        layouts = Layouts(self._states, _openings(self, winnable_from, "winnable_from"))
+        layouts = Layouts(self._states, check_openings(self, winnable_from, "winnable_from"))
         _, rows, groups, wanted = np.unique(layouts.keys, True, True, True)  # Equal rows share.
         states, found = layouts.draw(rows, wanted, int(generator[0]))
         if len(lost := np.flatnonzero(found[groups] == 0)):
@@ -256,15 +270,22 @@ class Positions:
             max_nodes: The most positions to search for each.
             threads: How many threads to use; by default one for each core.
         """
-        return verdicts_of_states(self._states, max_nodes, threads)
+        with self._lock:
+            return verdicts_of_states(self._array, max_nodes, threads)
 
     def solve_actions(
         self, max_nodes: int | None = None, *, threads: int | None = None
     ) -> Verdicts:
         """Return the verdict after each action, of shape `(n, actions)`; 0 for an illegal one."""
-        states = self._states
-        masks = _masks(states, self._rules)
-        return verdicts_after_actions(states, masks, max_nodes, threads, out=masks.view(np.int8))
+        with self._lock:
+            masks = self.masks()
+            verdicts = masks.view(np.int8)  # Each legal action's 1 is overwritten.
+            for block in blocks(len(masks), _BLOCK_ACTIONS // masks.shape[1]):
+                children, parents, actions = self._from_states(
+                    self._array[block], self._rules
+                ).children()
+                verdicts[block][parents, actions] = children.solve(max_nodes, threads=threads)
+        return verdicts
 
     def _take(self, indices: Integers | list[int]) -> Self:
         with self._lock:
@@ -274,28 +295,27 @@ class Positions:
         return {"states": self._states, "rules": self._rules}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self._array, self._rules = state["states"].view(STATE), state["rules"]
-        self._shared, self._lock = True, threading.RLock()
+        states = state["states"].view(STATE)  # Ray, for one, unpickles arrays as read-only.
+        self._array = states if states.flags.writeable else copy_states(states)
+        self._rules, self._lock = state["rules"], threading.RLock()
 
     def __repr__(self) -> str:
         return f"<{len(self):,} Positions, {self._rules}>"
 
 
 def states_of(positions: Positions) -> States:
-    """Return the array that kernels read. Other `Positions` may share it: never write to it."""
+    """Return a copy of the rows, as the array that kernels take."""
     return positions._states
 
 
 def positions_of(states: States, rules: Rules) -> Positions:
-    """Wrap `states` as `Positions`. The caller must not write to the array again."""
+    """Wrap `states` as `Positions`, which own the array from then on."""
     return Positions._from_states(np.ascontiguousarray(states), rules)
 
 
 def openings_of(games: Iterable[Game]) -> Positions:
     """Return the opening of each game."""
-    listed = list(games)
-    starts = [getattr(game, "_opening", game._start) for game in listed]
-    return Positions.from_games(map(Game._from_states, starts, (game.rules for game in listed)))
+    return Positions.from_games([game.opening() for game in games])
 
 
 def layouts_of(
@@ -314,7 +334,7 @@ def layouts_of(
         The layouts, in order of row; how many each row got; and whether those are all it has.
     """
     states, draws = positions._states, whole_number("draws", draws, 1)
-    starts = None if openings is None else _openings(positions, openings, "openings")
+    starts = None if openings is None else check_openings(positions, openings)
     layouts, counts = Layouts(states, starts, threads), np.empty(len(states), np.int64)
     complete = np.array([n.bit_count() <= FEW_HIDDEN for n in states["hidden"].tolist()], bool)
     few, many = np.flatnonzero(complete), np.flatnonzero(~complete)
@@ -325,14 +345,21 @@ def layouts_of(
     return Positions._from_states(joined, positions.rules), counts, complete
 
 
-def _openings(positions: Positions, openings: Positions, name: str) -> States:
+def check_openings(positions: Positions, openings: Positions, name: str = "openings") -> States:
+    """Return the states of `openings`, if each could lead to its row of `positions`."""
     _check_like(positions, openings, name)
     if len(openings) != len(positions):
         raise InputError(
             f"{name} must have a row for each of the {len(positions):,} positions, "
             f"not {len(openings):,}"
         )
-    return openings._states
+    states = openings._states
+    if (row := first_stranger(states, positions._states)) >= 0:
+        raise InputError(
+            f"row {row}: the opening does not lead to this position; it must be the start of the "
+            "same game, with the cards that have turned up in their real places"
+        )
+    return states
 
 
 def _check_like(first: Positions, other: object, name: str) -> None:
@@ -340,9 +367,3 @@ def _check_like(first: Positions, other: object, name: str) -> None:
         raise InputError(f"{name} must be Positions, not {type(other).__name__}")
     if other.rules != first.rules:
         raise InputError(f"{name} must have the rules {first.rules}, not {other.rules}")
-
-
-def _masks(states: States, rules: Rules) -> NDArray[np.bool_]:
-    masks = np.empty((len(states), action_count(rules)), np.int8)
-    write_masks(states, masks)
-    return masks.view(np.bool_)

@@ -80,8 +80,15 @@ def write_children(
             row += 1
 
 
+def keys_of(states: States, visible: bool) -> NDArray[np.uint64]:
+    """Return a hash of each state, or of what is `visible` of it."""
+    keys = np.empty(len(states), np.uint64)
+    _write_keys(states, visible, keys)
+    return keys
+
+
 @kernel
-def write_keys(states: States, visible: bool, keys: NDArray[np.uint64]) -> None:
+def _write_keys(states: States, visible: bool, keys: NDArray[np.uint64]) -> None:
     """Digest each compact observation, which holds the whole position if it is revealed."""
     words = scratch(_KEY_WORDS, np.uint64)
     words[_KEY_WORDS - 1] = 0

@@ -10,12 +10,11 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from .._game.determinization import redraw_hidden, redraw_rows, swap_hidden
+from .._game.determinization import permute_rows, redraw_rows, redraw_unknown
 from .._game.moves import State, States, copy_states
-from .._positions.rows import write_keys
+from .._positions.rows import keys_of
 from .._solver import UNDECIDED, WON, verdicts_of_states
 from .._solver.workspace import QUICK_NODES, Workspace, new_workspace, quick_workspace, search
-from .._support.intrinsics import lowest
 from .._support.jit import kernel
 from .._support.threads import StopFlag, new_stop_flag
 
@@ -33,9 +32,7 @@ def workspace(states: States, budget: int) -> Workspace:
 
 def visible_keys(states: States) -> list[int]:
     """Return each state's information-state key, as `Positions.keys(visible=True)` does."""
-    keys = np.empty(len(states), np.uint64)
-    write_keys(states, True, keys)
-    return keys.tolist()
+    return keys_of(states, visible=True).tolist()
 
 
 def seeded_generator(*numbers: int) -> Generator:
@@ -62,14 +59,6 @@ def unknown_cards(states: States, known: int = 0) -> int:
 def determinization_count(states: States, known: int = 0) -> int:
     """Return in how many ways the hidden cards of `states[0]` could lie, winnable or not."""
     return math.factorial(unknown_cards(states, known).bit_count())
-
-
-@kernel
-def redraw_unknown(state: State, known: int, generator: Generator) -> None:
-    """Make `state` a uniform determinization, winnable or not."""
-    state.hidden &= ~known
-    redraw_hidden(state, generator)
-    state.hidden |= known
 
 
 @kernel
@@ -114,24 +103,10 @@ def sample_winnable(
     return samples[:found], undecided
 
 
-@kernel
-def _permute(states: States, cards: int) -> None:
-    """Give each of `states` another outcome of a shuffle of `cards`: its row spells the choices."""
-    for row in range(len(states)):
-        rest, count, outcomes = cards, 0, len(states)
-        while rest:
-            count += 1
-            outcomes //= count
-            others = cards
-            for _ in range(row // outcomes % count):
-                others &= others - 1
-            swap_hidden(states[row], lowest(rest), lowest(others))
-            rest &= rest - 1
-
-
 def all_winnable(states: States, budget: int, known: int = 0) -> tuple[States, int]:
     """Return every winnable determinization of `states[0]`, and the number of undecided ones."""
     every = np.repeat(states[:1], determinization_count(states, known))
-    _permute(every, unknown_cards(states, known))
+    cards = np.full(len(every), unknown_cards(states, known))
+    permute_rows(every, cards, np.arange(len(every), dtype=np.uint64))
     verdicts = verdicts_of_states(every, budget, threads=1)
     return every.compress(verdicts == WON), int((verdicts == UNDECIDED).sum())

@@ -1,7 +1,7 @@
 """The exact solver, which sees the hidden cards."""
 
 from .api import Solution, solve, solve_many
-from .batch import Verdicts, verdicts_after_actions, verdicts_of_states
+from .batch import Verdicts, verdicts_of_states
 from .verdicts import LOST, UNDECIDED, WON
 
 __all__ = [
@@ -12,6 +12,5 @@ __all__ = [
     "Verdicts",
     "solve",
     "solve_many",
-    "verdicts_after_actions",
     "verdicts_of_states",
 ]

@@ -7,10 +7,11 @@ from typing import cast
 
 import numpy as np
 
-from .._game.deals import STANDARD_FACE_DOWN, check_deal, dealt_states, halves_of
+from .._game.deals import FaceDown, check_deal, check_face_down, dealt_states, halves_of
 from .._game.game import Game
 from .._game.moves import States
 from .._game.rules import Rules, check_rules
+from .._game.variants import game_of
 from .._support.checks import InputError
 from .batch import Results, solve_one, solve_states
 from .verdicts import UNDECIDED, WON
@@ -52,6 +53,7 @@ def solve_many(
     games: Iterable[Game | int],
     rules: Rules | None = None,
     *,
+    env: str | None = None,
     max_nodes: int | None = None,
     threads: int | None = None,
 ) -> list[Solution]:
@@ -60,22 +62,24 @@ def solve_many(
     Args:
         games: `Game`s, deal numbers, or a mix.
         rules: The rules for the deal numbers. A `Game` keeps its own.
+        env: An ID such as `"ScorpionEasy-v0"`: its rules and face-down pattern for the numbers.
         max_nodes: The budget of each position.
         threads: How many threads to use; by default one for each core.
     """
-    rules = check_rules(rules)
+    rules, face_down = game_of(env, rules)
+    rules, face_down = check_rules(rules), check_face_down(face_down)
     if isinstance(games, str | bytes) or not isinstance(games, Iterable):
         raise InputError(f"games must be a list of Games or deals, not {type(games).__name__}")
     pending = iter(games)
     solutions: list[Solution] = []
     while block := list(islice(pending, _BLOCK)):
-        solutions += _solutions(_states_of(block, rules), max_nodes, threads)
+        solutions += _solutions(_states_of(block, rules, face_down), max_nodes, threads)
     return solutions
 
 
-def _states_of(games: list[Game | int], rules: Rules) -> States:
+def _states_of(games: list[Game | int], rules: Rules, face_down: FaceDown) -> States:
     numbers = halves_of(0 if isinstance(game, Game) else check_deal(game) for game in games)
-    states = dealt_states(numbers, rules, STANDARD_FACE_DOWN)
+    states = dealt_states(numbers, rules, face_down)
     for row in np.flatnonzero(~numbers.any(axis=1)).tolist():
         states[row] = cast(Game, games[row])._states[0]
     return states

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._game.moves import State, States, is_legal, play
+from .._game.moves import State, States
 from .._support.checks import whole_number
 from .._support.jit import kernel
 from .._support.threads import StopFlag, new_stop_flag, run_in_chunks, thread_count
 from .shorten import shorten
-from .verdicts import LONGEST_LINE, LOST, UNDECIDED
+from .verdicts import LONGEST_LINE, UNDECIDED
 from .workspace import QUICK_NODES, Store, Workspace, new_workspace, quick_workspace, search
 
 Verdicts = NDArray[np.int8]
@@ -20,7 +20,7 @@ Verdicts = NDArray[np.int8]
 _NO_LIMIT = 2**62
 _SECOND_NODES, _SECOND_ROOM = 1 << 21, 1 << 16
 _CHUNK = 1024
-_BLOCK_STATES, _BLOCK_ACTIONS = 1 << 17, 1 << 19
+_BLOCK_STATES = 1 << 17
 """Long arrays are solved a block at a time, so that they need little memory beyond the result."""
 _FEW = 16
 """First tries of this many states are over too soon to need threads, or to hold up Ctrl-C."""
@@ -138,41 +138,11 @@ def verdicts_of_states(
 ) -> Verdicts:
     """Return `WON`, `LOST` or `UNDECIDED` for each state."""
     verdicts = np.empty(len(states), np.int8)
-    for block in _blocks(len(states), _BLOCK_STATES):
+    for block in blocks(len(states), _BLOCK_STATES):
         verdicts[block] = solve_states(states[block], max_nodes, threads, lines=False).verdicts
     return verdicts
 
 
-def _blocks(rows: int, size: int) -> Iterator[slice]:
+def blocks(rows: int, size: int) -> Iterator[slice]:
     """Split `rows` into slices. There is at least one, so that the arguments are always checked."""
     return (slice(start, start + size) for start in range(0, rows or 1, size))
-
-
-@kernel
-def _play_each(states: States, actions: NDArray[np.int64], legal: NDArray[np.bool_]) -> None:
-    for row in range(len(states)):
-        legal[row] = is_legal(states[row], actions[row])
-        if legal[row]:
-            play(states[row], actions[row])
-
-
-def verdicts_after_actions(
-    states: States,
-    wanted: NDArray[np.bool_],
-    max_nodes: int | None = None,
-    threads: int | None = None,
-    out: Verdicts | None = None,
-) -> Verdicts:
-    """Return the verdict after each action that `wanted`, of shape `(n, actions)`, marks.
-
-    Other actions, and illegal ones, get `LOST`. `out` may share its memory with `wanted`.
-    """
-    out = np.empty(wanted.shape, np.int8) if out is None else out
-    for block in _blocks(len(states), _BLOCK_ACTIONS // wanted.shape[1]):
-        rows, actions = np.divmod(np.flatnonzero(wanted[block]), wanted.shape[1])
-        children, legal = states[block].take(rows), np.empty(len(rows), np.bool_)
-        _play_each(children, actions, legal)
-        verdicts = verdicts_of_states(children.compress(legal), max_nodes, threads)
-        out[block] = LOST
-        out[block][rows[legal], actions[legal]] = verdicts
-    return out

@@ -16,7 +16,7 @@ from .._support.checks import whole_number
 from .._support.threads import StopFlag, run_in_chunks
 from .batch import Verdicts, verdicts_of_states
 
-_BLOCK = 1 << 17
+BLOCK = 1 << 17
 _CHUNK = 1 << 11
 
 
@@ -32,8 +32,8 @@ def census_verdicts(
     first = check_deal(first)
     last = whole_number("the last deal", check_deal(last), first, last)
     verdicts = np.empty(last - first + 1, np.int8)
-    for start in range(0, len(verdicts), _BLOCK):
-        block = verdicts[start : start + _BLOCK]
+    for start in range(0, len(verdicts), BLOCK):
+        block = verdicts[start : start + BLOCK]
         states = _dealt(range(first + start, first + start + len(block)), rules, face_down, threads)
         block[:] = verdicts_of_states(states, max_nodes, threads)
     return verdicts
@@ -42,9 +42,10 @@ def census_verdicts(
 def _dealt(deals: range, rules: Rules, face_down: FaceDown, threads: int | None) -> States:
     states, places = new_states(len(deals), rules), face_down_places(face_down)
     lows, highs = deal_halves("deals", deals).T.copy()
+    every = np.ones(len(deals), np.bool_)
 
     def deal_rows(rows: slice, _: StopFlag) -> None:
-        deal_each(states[rows], lows[rows], highs[rows], places)
+        deal_each(states[rows], lows[rows], highs[rows], every[rows], places)
 
     run_in_chunks(deal_rows, len(deals), _CHUNK, threads)
     return states

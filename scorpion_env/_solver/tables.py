@@ -12,10 +12,14 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from .._game.deals import STANDARD_FACE_DOWN, FaceDown
+from .._game.deals import STANDARD_FACE_DOWN, FaceDown, Flags, Halves, check_face_down, dealt_states
 from .._game.rules import Rules, check_rules
+from .._game.variants import game_of
 from .._support.checks import InputError, SetupError, one_of
 from .._support.files import shipped, write_atomically
+from .batch import verdicts_of_states
+from .census import BLOCK, census_verdicts
+from .verdicts import WON
 
 SPLITS = {
     "train": range(120_001, 2**53),
@@ -69,16 +73,36 @@ def read_table(rules: Rules) -> NDArray[np.int8]:
     return verdicts
 
 
-def winnable_deals(split: str, rules: Rules | None = None) -> NDArray[np.int64]:
-    """Return the deals of a split that the shipped table proves winnable, ascending.
+def winnable_deals(
+    split: str, rules: Rules | None = None, *, env: str | None = None
+) -> NDArray[np.int64]:
+    """Return the deals of a split that are proved winnable, ascending.
 
-    The table is of the standard `face_down`, and holds only the start of the train split.
+    Of the train split these are only the deals up to the end of the shipped table.
 
     Args:
         split: `"train"`, `"validation"` or `"test"`.
         rules: The standard ones by default.
+        env: An ID such as `"Wasp-v0"`, in place of `rules`. Where its face-down pattern is not
+            the standard one, the deals are solved first, which for the train split takes seconds.
     """
-    return proved_deals(one_of("split", split, tuple(SPLITS)), check_rules(rules)).copy()
+    split, (rules, face_down) = one_of("split", split, tuple(SPLITS)), game_of(env, rules)
+    return proved_deals(split, check_rules(rules), check_face_down(face_down)).copy()
+
+
+def are_winnable(deals: Halves, rules: Rules, face_down: FaceDown) -> Flags:
+    """Return whether each deal is proved winnable: by the table, or else by the solver."""
+    (lows, highs), size = deals.T, table_size(rules)
+    if face_down == STANDARD_FACE_DOWN and not highs.any() and lows.max(initial=0) <= size:
+        return read_table(rules)[lows - 1] == WON
+    if rules.any_card_fills_gap:
+        raise InputError(
+            f"under any_card_fills_gap only deals up to {size:,} with face_down="
+            f"{STANDARD_FACE_DOWN} are known to be winnable or not: leave winnable_only out"
+        )
+    blocks = np.array_split(deals, len(deals) // BLOCK + 1)
+    verdicts = [verdicts_of_states(dealt_states(block, rules, face_down)) for block in blocks]
+    return np.concatenate(verdicts) == WON
 
 
 def check_decidable(rules: Rules, face_down: FaceDown) -> None:
@@ -92,9 +116,13 @@ def check_decidable(rules: Rules, face_down: FaceDown) -> None:
 
 
 @functools.cache
-def proved_deals(split: str, rules: Rules) -> NDArray[np.int64]:
+def proved_deals(split: str, rules: Rules, face_down: FaceDown) -> NDArray[np.int64]:
     """Return `winnable_deals` as a shared, read-only array."""
-    first, last = SPLITS[split][0], SPLITS[split][-1]
-    deals = first + np.flatnonzero(read_table(rules)[first - 1 : last] > 0).astype(np.int64)
+    first, last = SPLITS[split][0], min(SPLITS[split][-1], table_size(rules))
+    if face_down == STANDARD_FACE_DOWN:
+        verdicts = read_table(rules)[first - 1 : last]
+    else:
+        verdicts = census_verdicts(first, last, rules, face_down=face_down)
+    deals = first + np.flatnonzero(verdicts == WON).astype(np.int64)
     deals.flags.writeable = False
     return deals

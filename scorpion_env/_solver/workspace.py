@@ -67,12 +67,6 @@ def quick_workspace(any_card_fills_gap: bool = True) -> Workspace:
 
 
 @kernel
-def _backjump(state: State, work: Workspace, budget: int, stop: StopFlag) -> tuple[int, int, int]:
-    work.searches[0] += 1
-    return backjump_search(state, work.losses, work.searches[0], budget, stop, work.line)
-
-
-@kernel
 def _best_first(
     state: State, store: Store | None, budget: int, stop: StopFlag, line: NDArray[np.int16]
 ) -> tuple[int, int, int]:
@@ -94,18 +88,21 @@ def search(state: State, work: Workspace, budget: int, stop: StopFlag) -> tuple[
     """Return the verdict, the length of the line left in `work.line`, and the positions entered."""
     if is_won(state):
         return WON, 0, 0
-    spent = 0
+    work.searches[0] += 2  # Each depth-first search needs a number of its own.
+    spent, losses, number, line = 0, work.losses, work.searches[0], work.line
     must_be_stuck = state.deal_only_when_stuck and state.stock_left
     if must_be_stuck or state.any_card_fills_gap:
         # Quick proofs first. Freedom to deal only adds moves, and any win opens a gap on the way.
         easier = scratch(1, STATE)
         easier[0] = state
         easier[0].deal_only_when_stuck = False
-        verdict, _, spent = _backjump(easier[0], work, max(budget // 2, 1), stop)
+        verdict, _, spent = backjump_search(
+            easier[0], losses, number - 1, max(budget // 2, 1), stop, line
+        )
         if verdict == LOST:
             return LOST, 0, spent
     if state.any_card_fills_gap:
-        verdict, length, used = _best_first(state, work.store, budget - spent, stop, work.line)
+        verdict, length, used = _best_first(state, work.store, budget - spent, stop, line)
     else:
-        verdict, length, used = _backjump(state, work, budget - spent, stop)
+        verdict, length, used = backjump_search(state, losses, number, budget - spent, stop, line)
     return verdict, length, spent + used

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .prefetch import CACHE_LINE
+from .intrinsics import CACHE_LINE
 
 _ITEM_SIZE = np.dtype(np.float32).itemsize
 

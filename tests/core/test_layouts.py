@@ -13,9 +13,9 @@ from guessing import as_game, hidden_count, layouts, small_ending
 from naive import NaiveGame, can_win
 
 from scorpion_env import Game, Positions, Rules, winnable_deals
-from scorpion_env._core import layouts_of, openings_of
-from scorpion_env._positions.layouts import Layouts
+from scorpion_env._core import check_openings, layouts_of, openings_of
 
+SAMPLES = Path(__file__).parents[1] / "data/environments-v0"
 WASP = Rules(any_card_fills_gap=True)
 
 
@@ -109,7 +109,7 @@ def test_the_draws_depend_only_on_the_seed_and_on_what_was_seen(rules):
 @pytest.mark.parametrize("moves", [0, 10, 100])
 def test_its_own_opening_is_accepted_and_another_is_refused(rules, moves):
     openings, positions = played(range(1, 300), moves, rules)
-    Layouts(positions._states, openings._states)
+    check_openings(positions, openings)
     for row in np.flatnonzero(positions._states["hidden"]):
         with pytest.raises(ValueError, match="row 0: the opening does not lead to this position"):
             positions[[row]].redraw(0, winnable_from=openings[[row - 1]])
@@ -155,10 +155,7 @@ def test_a_batch_knows_the_opening_of_each_game(mode):
 
 
 def test_a_batch_from_an_old_pickle_knows_its_openings():
-    envs = pickle.loads(
-        (Path(__file__).parents[1] / "data/environments-v0/batch.pickle").read_bytes()
-    )
-    batch = envs.unwrapped
+    batch = pickle.loads((SAMPLES / "batch.pickle").read_bytes()).unwrapped
     expected = Positions.from_deals(batch._batch.episodes["deal"], batch.rules)
     assert (batch.openings().keys() == expected.keys()).all()
 
@@ -166,4 +163,11 @@ def test_a_batch_from_an_old_pickle_knows_its_openings():
 def test_a_game_knows_its_opening():
     game = Game.from_deal(37)
     game.play(game.legal_actions()[0])
-    assert openings_of([game]).keys() == Positions.from_deals([37]).keys()
+    game.opening().play(48)
+    assert (game.opening().to_text(), game.opening().moves) == (Game.from_deal(37).to_text(), 0)
+
+
+def test_an_opening_that_an_old_pickle_did_not_keep_is_refused():
+    game = pickle.loads((SAMPLES / "batch-row.pickle").read_bytes())
+    with pytest.raises(ValueError, match="did not keep its opening"):
+        game.opening()

@@ -11,7 +11,16 @@ import pytest
 from naive import NaiveGame, can_win
 from positions import ALL_RULES, late_position, random_ending, wins
 
-from scorpion_env import Game, Positions, Rules, observe, sample_game, solve, winnable_deals
+from scorpion_env import (
+    Game,
+    Positions,
+    Rules,
+    observe,
+    sample_game,
+    solve,
+    solve_many,
+    winnable_deals,
+)
 
 KINDS = ["cards", "grid", "compact"]
 DEAL = 48
@@ -265,7 +274,6 @@ def test_children_are_the_games_after_each_legal_action(rules):
 def test_new_positions_are_independent(derive):
     game = Game.from_deal(37)
     first = Positions.from_games([game])
-    first[:] = first  # From here on it would be written in place.
     second, third = derive(first), derive(first)
     first[:] = Positions.from_deals([38])
     assert texts(third) != texts(first) and third.keys(True) != first.keys(True)
@@ -275,6 +283,54 @@ def test_new_positions_are_independent(derive):
     assert texts(first) == [game.to_text()] != texts(second)
     first.play([DEAL])
     assert third.game(0).stock and game.stock
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        *(lambda p: p.won, lambda p: p.over, lambda p: p.solve(1), lambda p: p.redraw(0)),
+        *(Positions.masks, Positions.keys, Positions.children, Positions.copy, pickle.dumps),
+    ],
+)
+def test_an_assignment_costs_only_its_rows_whatever_was_read_before(read):
+    pool, leaf = Positions.from_deals([37]).repeat(5_000), Positions.from_deals([38])
+    read(pool)
+    tracemalloc.start()
+    pool[[7]] = leaf
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 20_000
+    assert texts(pool[6:8]) == texts(Positions.from_deals([37, 38]))
+
+
+def test_positions_unpickled_from_read_only_memory_can_be_assigned_to():
+    buffers = []
+    stored = pickle.dumps(Positions.from_deals([37]), 5, buffer_callback=buffers.append)
+    pool = pickle.loads(stored, buffers=[bytes(buffer.raw()) for buffer in buffers])
+    pool[:] = Positions.from_deals([38])
+    assert texts(pool) == [Game.from_deal(38).to_text()]
+
+
+@pytest.mark.parametrize(
+    ("env", "rules", "face_down"),
+    [("Wasp-v0", Rules(any_card_fills_gap=True), None), ("ScorpionII-v0", Rules(), (3, 3, 3))],
+)
+def test_an_id_stands_for_its_rules_and_its_face_down_pattern(env, rules, face_down):
+    game = Game.from_deal(37, rules, face_down)
+    text, seen = game.to_text(), observe(game)
+    for made in Game.from_deal(37, env=env), Positions.from_deals([37], env=env).game(0):
+        assert (made.rules, made.to_text()) == (rules, text)
+    assert Game.from_text(text, env=env).rules == sample_game(seen, env=env).rules == rules
+    assert Positions.from_observations([seen], env=env).rules == rules
+    deals = range(100_001, 100_041)
+    solutions = [solve(Game.from_deal(deal, rules, face_down), 50_000) for deal in deals]
+    assert solve_many(deals, env=env, max_nodes=50_000) == solutions
+    won = [deal for deal, solution in zip(deals, solutions, strict=True) if solution.winnable]
+    assert winnable_deals("validation", env=env)[: len(won)].tolist() == won
+    with pytest.raises(ValueError, match="give env or rules"):
+        Game.from_deal(37, Rules(deal_only_when_stuck=True), env=env)
+    with pytest.raises(ValueError, match="env must be one of"):
+        Positions.from_deals([37], env="Wasp")
 
 
 def test_no_rows_are_positions_too():

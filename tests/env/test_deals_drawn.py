@@ -89,26 +89,42 @@ def test_without_winnable_only_the_whole_split_is_drawn(split):
     ],
 )
 def test_given_deals_are_drawn_evenly_in_place_of_the_split(deals):
-    with pytest.warns(UserWarning, match="split='validation' has no effect"):
-        drawn = deals_drawn(make(deals=deals, split="validation"), 600)
+    drawn = deals_drawn(make(deals=deals), 600)
     counts = collections.Counter(drawn)
     assert sorted(counts) == [2, 5, 8]
     assert min(counts.values()) > 160
     assert drawn[:20] == deals_drawn(make(deals=[2, 5, 8]), 20)
 
 
-@pytest.mark.parametrize("maker", [gym.make, gym.make_vec])
-@pytest.mark.filterwarnings("error")
-def test_winnable_only_beside_deals_warns_and_the_deals_stay(maker):
-    with pytest.warns(
-        UserWarning, match="winnable_only=True has no effect.*winnable_deals"
-    ) as seen:
-        env = maker("Scorpion-v0", winnable_only=True, deals=[120_001])
-    assert seen[0].filename == __file__
-    assert env.reset()[1]["deal"] == 120_001
-    maker("Scorpion-v0", deals=[120_001])
-    maker("Scorpion-v0", winnable_only=False, deals=[120_001])
-    maker("Scorpion-v0", winnable_only=True, split="test", deals=None)
+@pytest.mark.parametrize(
+    "deals",
+    [range(99_990, 130_000, 997), range(10**18, 0, -(10**18 - 110_000)), range(130_000, 9, -999)],
+)
+@pytest.mark.parametrize("form", [lambda deals: deals, lambda deals: [*deals, 2**64 + 110_001]])
+def test_a_split_beside_deals_keeps_those_that_are_in_it(deals, form):
+    fitting = [deal for deal in deals if 100_000 < deal <= 120_000]
+    drawn = deals_drawn(make(deals=form(deals), split="validation"), 50)
+    assert drawn == deals_drawn(make(deals=fitting), 50)
+
+
+@pytest.mark.parametrize(
+    ("first", "face_down"), [(120_001, None), (120_001, (1, 1, 1, 1)), (10**19, None)]
+)
+def test_winnable_only_beside_deals_keeps_those_that_can_be_won(first, face_down):
+    deals = range(first, first + 40)
+    fitting = [deal for deal in deals if solve(Game.from_deal(deal, None, face_down)).winnable]
+    env, twin = (
+        make(deals=deals, face_down=face_down, winnable_only=True),
+        make(deals=fitting, face_down=face_down),
+    )
+    for seed in range(30):
+        assert_same(env.reset(seed=seed), twin.reset(seed=seed))
+    assert 0 < len(fitting) < len(deals)
+
+
+@pytest.mark.parametrize("keywords", [{}, {"winnable_only": False}])
+def test_listed_deals_alone_are_dealt_winnable_or_not(keywords):
+    assert make(deals=[2], **keywords).reset()[1]["deal"] == 2
 
 
 @pytest.mark.parametrize(
@@ -142,7 +158,7 @@ def test_any_deal_can_be_chosen_or_drawn(number, logged):
         assert env.unwrapped.game.to_text() == Game.from_deal(number).to_text()
 
 
-def test_a_layout_is_played_like_its_deal():
+def test_a_position_text_is_played_like_its_deal():
     env = make()
     seen, info = env.reset(options={"deal": 37})
     assert_same(
@@ -200,6 +216,10 @@ def test_a_bad_reset_names_its_cause_and_changes_nothing(arguments, cause, batch
         ({"render_mode": "svg"}, "render_mode must be one of"),
         ({"deals": []}, "deals is empty"),
         ({"deals": range(5, 5)}, "deals is empty"),
+        ({"deals": [2, 5], "split": "validation"}, "none of the listed deals is in the validation"),
+        ({"deals": range(2, 5), "split": "train"}, "none of the listed deals is in the train"),
+        ({"deals": [2], "winnable_only": True}, "none of the listed deals can be won"),
+        ({"deals": [10**6], "winnable_only": True, "any_card_fills_gap": True}, "up to 300,000"),
         ({"deals": 37}, "deals must be a list"),
         ({"deals": "37"}, "deals must be a list"),
         ({"deals": np.ones((2, 2), int)}, "deals must be a list"),

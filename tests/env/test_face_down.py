@@ -15,7 +15,7 @@ from scorpion_env import Game, Positions, Rules, solve
 from scorpion_env._envs import winnable_draws
 from scorpion_env._solver import tables
 
-LAYOUTS = [(), (1, 1, 1, 1), (0, 6, 0, 0, 0, 0, 2), (6,) * 7]
+PATTERNS = [(), (1, 1, 1, 1), (0, 6, 0, 0, 0, 0, 2), (6,) * 7]
 
 
 def winnable(numbers, face_down, rules=None):
@@ -23,7 +23,7 @@ def winnable(numbers, face_down, rules=None):
     return numbers[Positions.from_deals(numbers, rules, face_down).solve() == 1].tolist()
 
 
-@pytest.mark.parametrize("face_down", LAYOUTS)
+@pytest.mark.parametrize("face_down", PATTERNS)
 @pytest.mark.parametrize("number", [37, 120_037, 10**20 - 1])
 def test_the_cards_of_a_deal_stay_the_same(number, face_down):
     standard, game = Game.from_deal(number), Game.from_deal(number, face_down=face_down)
@@ -60,7 +60,7 @@ def test_a_bad_face_down_names_its_cause(face_down, cause):
             use()
 
 
-def test_the_standard_layout_however_written_draws_the_same_deals():
+def test_the_standard_pattern_however_written_draws_the_same_deals():
     assert deals_drawn(make(face_down=[3, 3, 3, 3, 0, 0, 0]), 5) == deals_drawn(make(), 5)
 
 
@@ -97,7 +97,7 @@ def test_each_winnable_deal_is_drawn_equally_often(monkeypatch):
     assert all(110 < count < 190 for count in counts.values())
 
 
-def test_a_layout_that_is_never_won_is_refused_and_does_not_hang(monkeypatch):
+def test_a_pattern_that_is_never_won_is_refused_and_does_not_hang(monkeypatch):
     monkeypatch.setattr(winnable_draws, "_MOST_DRAWS", 2**13)
     envs = gym.make_vec("Scorpion-v0", 2, face_down=[6] * 7)
     with pytest.raises(ValueError, match=r"none of 8,192 deals .* set winnable_only=False"):
@@ -106,7 +106,7 @@ def test_a_layout_that_is_never_won_is_refused_and_does_not_hang(monkeypatch):
         envs.step([48, 48])
 
 
-def test_wasp_takes_another_layout_only_without_the_promise_of_a_win():
+def test_wasp_takes_another_pattern_only_without_the_promise_of_a_win():
     for maker in (gym.make, gym.make_vec):
         with pytest.raises(ValueError, match="cannot decide every deal"):
             maker("Wasp-v0", face_down=(3, 3, 3))
@@ -138,7 +138,7 @@ def test_progress_ends_at_one(face_down):
         assert earned + joined / (52 + sum(face_down)) == pytest.approx(1)
 
 
-def test_a_census_counts_the_layout_and_keeps_its_shards_apart(tmp_path):
+def test_a_census_counts_the_pattern_and_keeps_its_shards_apart(tmp_path):
     def census(*options):
         return CliRunner().invoke(main, ["census", "1", "300", "--workers", "1", *options])
 

@@ -56,7 +56,7 @@ def test_redrawing_the_hidden_cards_changes_no_feature_and_no_slot(rules, face_d
         assert np.array_equal(other.slot_actions(), positions.slot_actions())
 
 
-def layout(*columns, rules):
+def game_with(*columns, rules):
     """These columns, with three Aces in the stock and all other cards under the last of them."""
     named = " ".join(columns).split()
     deck = [rank + suit for rank in "A23456789TJQK" for suit in "CDHS"][3:]
@@ -76,7 +76,7 @@ def layout(*columns, rules):
     ],
 )
 def test_the_fullest_positions_fill_every_slot(columns, rules, reveal, slots):
-    game = layout(*columns, rules=rules)
+    game = game_with(*columns, rules=rules)
     actions = Positions.from_games([game]).slot_actions(reveal)[0].tolist()
     assert actions == naive_moves.listed_actions(game, reveal)
     assert len(actions) == slots

@@ -49,7 +49,7 @@ def test_keywords_with_their_defaults_and_values():
     listed = {name: ast.literal_eval(f"[{values}]") for name, values, _ in table("Keywords")}
     parameters = inspect.signature(_settings.Settings).parameters
     assert {name: values[0] for name, values in listed.items()} == {
-        name: parameter.default for name, parameter in parameters.items()
+        name: parameter.default for name, parameter in parameters.items() if name[0] != "_"
     }
     for name, choices in _settings._CHOICES.items():
         assert set(listed[name]) - {None} == set(choices)

@@ -62,11 +62,24 @@ def test_where_nothing_can_be_won_legal_moves_are_worth_nothing():
     assert move_values(Positions.from_games([])).shape == (0, 77)
 
 
-def test_values_that_cannot_be_exact_say_so(monkeypatch):
+def test_a_position_that_is_not_proved_lost_has_no_values_in_place_of_zeros(monkeypatch):
+    monkeypatch.setattr("scorpion_env._search.values.patience_for", lambda _: 0)
+    assert np.isnan(move_values(Game.from_deal(37))).all()
     monkeypatch.setattr("scorpion_env._search.values._EXACT_POSITIONS", 2)
     game = Game.from_text(EVEN_GUESSES.replace("??", "<{}>").format("7C", "6C", "TC"))
-    with pytest.warns(UserWarning, match="its values are estimates"):
-        assert np.nanmax(move_values(game)) >= 4 / 6
+    assert np.isnan(move_values(game)).all()
+
+
+def test_where_sampling_finds_nothing_among_few_layouts_all_are_solved(monkeypatch):
+    rng, verdicts = random.Random(0), set()
+    while len(verdicts) < 2:
+        game = late_position(rng, Rules(), 22)
+        if sum(game.face_down) + len(game.stock) == 6 and not game.over:
+            counted = move_values(game, draws=360)
+            with monkeypatch.context() as patch:
+                patch.setattr("scorpion_env._search.values.patience_for", lambda _: 0)
+                assert np.array_equal(move_values(game), counted, equal_nan=True)
+            verdicts.add(counted[0, game.legal_actions()].max() > 0)
 
 
 @pytest.mark.parametrize(

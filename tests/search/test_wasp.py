@@ -15,7 +15,7 @@ from scorpion_env._search.wasp.luck import play_with_luck, rotations
 from scorpion_env._search.wasp.shortlist import shortlist
 
 WASP_RULES = [Rules(True, False), Rules(True, True)]
-LAYOUTS = [None, (1, 1, 1, 1), (6, 0, 5, 4, 6, 1, 2)]
+PATTERNS = [None, (1, 1, 1, 1), (6, 0, 5, 4, 6, 1, 2)]
 
 
 def generator():
@@ -34,7 +34,7 @@ def met_in_play(rules, face_down=None, games=30):
     return np.concatenate(met)
 
 
-@pytest.mark.parametrize("face_down", LAYOUTS, ids=str)
+@pytest.mark.parametrize("face_down", PATTERNS, ids=str)
 @pytest.mark.parametrize("rules", WASP_RULES, ids=str)
 def test_play_in_a_draw_does_not_depend_on_its_hidden_cards(rules, face_down):
     states = met_in_play(rules, face_down)
@@ -112,7 +112,7 @@ def test_it_beats_the_usual_advice(rules):
     assert search.wins > greedy.wins + 15
 
 
-@pytest.mark.parametrize("face_down", [(), *LAYOUTS], ids=str)
+@pytest.mark.parametrize("face_down", [(), *PATTERNS], ids=str)
 @pytest.mark.parametrize("rules", WASP_RULES, ids=str)
 def test_it_plays_the_action_that_it_scores_highest(rules, face_down):
     agent = load_agent("search", rules=rules, effort=0.1)

@@ -10,7 +10,7 @@ import pytest
 from positions import ALL_RULES, wins
 
 from scorpion_env import Game, Positions, Rules, Solution, solve, solve_many
-from scorpion_env._solver import LOST, WON, batch, verdicts_after_actions
+from scorpion_env._solver import LOST, WON, batch
 from scorpion_env._solver.shorten import shorten
 
 WASP = Rules(any_card_fills_gap=True)
@@ -74,7 +74,7 @@ def test_verdicts_after_each_action():
         game.play(action)
         expected[action] = WON if solve(game).winnable else LOST
         game.undo()
-    assert verdicts_after_actions(game._states, np.ones((1, 77), bool))[0].tolist() == [*expected]
+    assert Positions.from_games([game]).solve_actions()[0].tolist() == [*expected]
 
 
 @pytest.mark.parametrize("call", [Positions.solve, Positions.solve_actions])
@@ -82,7 +82,7 @@ def test_a_long_batch_takes_little_memory_beyond_its_result(call, monkeypatch):
     positions = Positions.from_deals(range(1, 20_001))
     expected = call(positions, 100, threads=1)
     monkeypatch.setattr(batch, "_BLOCK_STATES", 300)
-    monkeypatch.setattr(batch, "_BLOCK_ACTIONS", 2_000)
+    monkeypatch.setattr("scorpion_env._positions.positions._BLOCK_ACTIONS", 2_000)
     monkeypatch.setattr(batch, "_FEW", 9_000)  # A new thread would allocate its workspace.
     call(positions[:1], 100)
     tracemalloc.start()

@@ -8,6 +8,7 @@ cards can loosen the ceiling but not break it, as long as no unknown card is loo
 import numpy as np
 from numpy.typing import NDArray
 
+from ..._game.determinization import redraw_unknown
 from ..._game.moves import STATE, State, States, copy_states
 from ..._solver import LOST, WON
 from ..._solver.best_first import Nodes
@@ -17,7 +18,7 @@ from ..._support.jit import kernel
 from ..._support.random import mix
 from ..._support.threads import StopFlag
 from ..lines import Line, Lines, fill_lines, new_buffers, play_line
-from ..sampling import NEVER_STOP, Generator, redraw_unknown, workspace
+from ..sampling import NEVER_STOP, Generator, workspace
 
 _POSITIONS = 100
 _BUDGET = 500

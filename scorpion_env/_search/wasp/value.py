@@ -9,11 +9,10 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numpy.typing import NDArray
 
 from ..._game.moves import State
-from ..._support.intrinsics import intrinsic, lowest, scratch, wide
+from ..._support.intrinsics import data_pointer, intrinsic, lowest, scratch, wide
 from ..._support.jit import kernel
 from .features import FEATURES, MOST_FEATURES, describe
 
@@ -28,16 +27,13 @@ def add_row(typing_context: Any, total: Any, row: Any, factor: Any) -> Any:
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = ir.VectorType(ir.FloatType(), WIDTH)
-        target, source = (
-            builder.bitcast(
-                cgutils.create_struct_proxy(kind)(context, builder, a).data, vector.as_pointer()
-            )
-            for kind, a in zip((total, row), arguments, strict=False)
-        )
+        target = data_pointer(context, builder, total, arguments[0])
+        source = data_pointer(context, builder, row, arguments[1])
         first = builder.insert_element(vector(None), arguments[2], ir.IntType(32)(0))
         spread = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WIDTH)(None))
-        product = builder.fmul(builder.load(source, align=4), spread)
-        builder.store(builder.fadd(builder.load(target, align=4), product), target, align=4)
+        product = builder.fmul(builder.load(source, align=4, typ=vector), spread)
+        result = builder.fadd(builder.load(target, align=4, typ=vector), product)
+        builder.store(result, target, align=4)
 
     return types.void(total, row, types.float32), build
 
