@@ -1,7 +1,6 @@
 """`policy_values`: the true V, Q and advantages of an agent, by playing on in many layouts."""
 
 import dataclasses
-import functools
 import itertools
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Self
@@ -22,12 +21,13 @@ from scorpion_env._core import (
 )
 
 from .._agents.adapters import AgentLike, as_agent, has_memory, name_of
-from .._agents.agent import TEXT, Actions, Agent, StatelessAgent
+from .._agents.agent import TEXT, Actions, Agent, Bits, StatelessAgent
 from .._agents.move_values import DRAWS
 from .._jobs import Job, Result
 from .games import WIDE, Match, Rows, takes_any_batch
 
 Floats = NDArray[np.float64]
+Wins = NDArray[np.bool_]
 
 _MOST_DRAWS = 100_000
 _SHARD_LAYOUTS = 4_000
@@ -112,7 +112,7 @@ def policy_values(
         for key, array in shard.items():
             values[key][index * size : (index + 1) * size] = array
 
-    work = functools.partial(_value_shard, agent, name, draws, seed, batch)
+    work = _Rollouts(agent, name, draws, seed, batch)
     here = takes_any_batch(agent) and len(roots) * draws <= _FEW_LAYOUTS
     with Job(workers, progress=progress) as job:
         job.each(work, roots, size, collect, label=name, unit="positions", here=here)
@@ -174,87 +174,96 @@ def _unknown(positions: Positions) -> dict[str, Floats]:
     return {name: np.full(shape[0] if "state" in name else shape, np.nan) for name in names}
 
 
-def _value_shard(
-    agent: Agent, name: str, draws: int, seed: int, batch: int, roots: _Roots
-) -> Result:
-    positions = roots.positions
-    if agent.reveal_hidden:  # It has seen the one layout that there is.
-        layouts, counts, complete = positions, np.ones(len(roots), int), np.ones(len(roots), bool)
-    else:
-        layouts, counts, complete = layouts_of(positions, roots.openings, draws, seed, threads=1)
-    # Where all layouts are used, only the agent's luck varies, and repeats of each measure it.
-    wanted = 1 if _has_no_luck(agent) else np.maximum(-(-draws // np.maximum(counts, 1)), 2)
-    repeats = np.where(complete, wanted, 1)
-    samples, sizes = layouts.repeat(repeats.repeat(counts)), counts * repeats
-    chosen, won = _play_every_action(agent, name, seed, batch, roots, samples, sizes)
+@dataclasses.dataclass(frozen=True)
+class _Rollouts:
+    """Values a shard of roots. A *sample* is a layout of a root with a stream of random numbers."""
 
-    values, masks = _unknown(positions), positions.masks()
-    ends = (sizes * masks.sum(axis=1)).cumsum()
-    for row, (first, wins) in enumerate(
-        zip(*(np.split(a, ends[:-1]) for a in (chosen, won)), strict=True)
-    ):
-        legal, strata = np.flatnonzero(masks[row]), counts[row] if complete[row] else 1
-        if len(wins):
-            choices = np.searchsorted(legal, first[: sizes[row]])
-            _estimate(values, row, legal, choices, wins.reshape(len(legal), -1), strata)
-        elif counts[row]:  # The game is over.
-            values["states"][row], values["state_errors"][row] = positions.won[row], 0
-    return values
+    agent: Agent
+    name: str
+    draws: int
+    seed: int
+    batch: int
 
-
-def _play_every_action(
-    agent: Agent,
-    name: str,
-    seed: int,
-    batch: int,
-    roots: _Roots,
-    samples: Positions,
-    sizes: NDArray[np.int64],
-) -> tuple[Actions, NDArray[np.bool_]]:
-    """Play a game for each root, each of its legal actions and each of its samples, in that order.
-
-    Return the action that the agent would have begun each with, and whether it was won. All actions
-    meet the same random numbers in a sample.
-    """
-    parents, actions = roots.positions.masks().nonzero()
-    pairs = np.arange(len(actions)).repeat(sizes[parents])
-    owners, places = parents[pairs], np.arange(len(pairs)) - np.searchsorted(pairs, pairs)
-    in_samples = (sizes.cumsum() - sizes)[owners] + places
-    keys = roots.positions.keys(visible=not agent.reveal_hidden).tolist()
-    streams = [np.random.PCG64([seed, key]) for key in keys]
-    stateless = isinstance(agent, StatelessAgent)
-    bits = np.concatenate(
-        [
-            each.random_raw((n, STEP_LIMIT * stateless))
-            for each, n in zip(streams, sizes, strict=True)
-        ]
-    )
-    # Other agents than ours are reseeded for each root, and if they draw numbers for each action.
-    groups = owners if stateless else pairs
-    edges, width = [0, *np.flatnonzero(np.diff(groups)) + 1, len(pairs)], batch
-    if takes_any_batch(agent):
-        edges, width = [0, len(pairs)], 2 * WIDE
-    chosen, won = np.empty(len(pairs), np.int64), np.empty(len(pairs), np.bool_)
-    for start, stop in itertools.pairwise(edges):
-        for first in range(start, stop, width):
-            some = slice(first, min(first + width, stop))
-            owner, picked, everyone = owners[first], in_samples[some], np.arange(some.stop - first)
-            entropy = np.random.SeedSequence([seed, keys[owner], first - start])
-            agent.reseed(int(entropy.generate_state(1)[0]))
-            match = _match_for(agent)(
-                agent,
-                len(picked),
-                lambda rows, step, picked=picked: bits[picked[rows], step],
-                lambda row, of=owners[some]: f"a game from position {roots.numbers[of[row]]}",
-                name=name,
+    def __call__(self, roots: _Roots) -> Result:
+        positions, ones = roots.positions, np.ones(len(roots), np.int64)
+        if self.agent.reveal_hidden:  # It has seen the one layout that there is.
+            layouts, counts, complete = positions, ones, ones > 0
+        else:
+            layouts, counts, complete = layouts_of(
+                positions, roots.openings, self.draws, self.seed, threads=1
             )
-            for earlier in roots.history(owner) if has_memory(agent) else ():
-                match.ask(earlier.repeat(len(picked)), everyone)
-            games = samples[picked]
-            chosen[some] = match.ask(games, everyone)
+        # Where all layouts are used, only the agent's luck varies, and repeats of each measure it.
+        wanted = np.maximum(-(-self.draws // np.maximum(counts, 1)), 2)
+        repeats = ones if _has_no_luck(self.agent) else np.where(complete, wanted, 1)
+        samples, sizes = layouts.repeat(repeats.repeat(counts)), counts * repeats
+        chosen, won = self._play_every_action(roots, samples, sizes)
+
+        values, first = _unknown(positions), 0
+        for row, legal in enumerate(map(np.flatnonzero, positions.masks())):
+            if games := len(legal) * sizes[row]:
+                choices = np.searchsorted(legal, chosen[first : first + sizes[row]])
+                wins = won[first : first + games].reshape(len(legal), -1)
+                _estimate(values, row, legal, choices, wins, counts[row] if complete[row] else 1)
+                first += games
+            elif counts[row]:  # The game is over.
+                values["states"][row], values["state_errors"][row] = positions.won[row], 0
+        return values
+
+    def _play_every_action(
+        self, roots: _Roots, samples: Positions, sizes: Rows
+    ) -> tuple[Actions, Wins]:
+        """Play a game for each root, each of its legal actions and each of its `sizes` samples.
+
+        Return, in that order, what the agent would have begun each game with, and whether it won.
+        """
+        parents, actions = roots.positions.masks().nonzero()
+        # For each game: its pair of a root and an action, its root, and its row of `samples`.
+        pairs = np.arange(len(actions)).repeat(sizes[parents])
+        owners = parents[pairs]
+        picks = (sizes.cumsum() - sizes)[owners] + np.arange(len(pairs)) - pairs.searchsorted(pairs)
+
+        keys = roots.positions.keys(visible=not self.agent.reveal_hidden).tolist()
+        streams = zip((np.random.PCG64([self.seed, key]) for key in keys), sizes, strict=True)
+        bits = np.concatenate([stream.random_raw((size, STEP_LIMIT)) for stream, size in streams])
+
+        chosen, won = np.empty(len(pairs), np.int64), np.empty(len(pairs), np.bool_)
+        for offset, some in self._batches(owners, pairs):
+            entropy = np.random.SeedSequence([self.seed, keys[owners[some.start]], offset])
+            self.agent.reseed(int(entropy.generate_state(1)[0]))
+            match = self._start(roots, owners[some], bits, picks[some])
+            games = samples[picks[some]]
+            chosen[some] = match.ask(games, np.arange(len(games)))
             games.play(actions[pairs[some]])
             won[some] = match.play(games, STEP_LIMIT - 1).won
-    return chosen, won
+        return chosen, won
+
+    def _batches(self, owners: Rows, pairs: Rows) -> Iterator[tuple[int, slice]]:
+        """Cut the games into groups and those into batches. Yield each with its place in its group.
+
+        An agent that may be swayed by its batch plays each root apart. One that draws its own
+        random numbers plays each action apart, so that a new start gives all the same numbers.
+        """
+        if takes_any_batch(self.agent):
+            edges, width = [0, len(pairs)], 2 * WIDE
+        else:
+            groups = owners if isinstance(self.agent, StatelessAgent) else pairs
+            edges, width = [0, *np.flatnonzero(np.diff(groups)) + 1, len(pairs)], self.batch
+        for start, stop in itertools.pairwise(edges):
+            for first in range(start, stop, width):
+                yield first - start, slice(first, min(first + width, stop))
+
+    def _start(self, roots: _Roots, owners: Rows, bits: Bits, picks: Rows) -> Match:
+        """Start a batch of games, and show an agent with memory how they came about."""
+        match = _match_for(self.agent)(
+            self.agent,
+            len(picks),
+            lambda rows, step: bits[picks[rows], step],
+            lambda row: f"a game from position {roots.numbers[owners[row]]}",
+            name=self.name,
+        )
+        for earlier in roots.history(owners[0]) if has_memory(self.agent) else ():
+            match.ask(earlier.repeat(len(picks)), np.arange(len(picks)))
+        return match
 
 
 def _has_no_luck(agent: Agent) -> bool:
@@ -289,7 +298,7 @@ class _SteadyMatch(Match):
 
 
 def _estimate(
-    values: Result, row: int, legal: Actions, choices: Actions, won: NDArray[np.bool_], strata: int
+    values: Result, row: int, legal: Actions, choices: Actions, won: Wins, strata: int
 ) -> None:
     """Write one row's values, from the wins `(legal actions, samples)` and the agent's `choices`.
 

@@ -87,27 +87,20 @@ def test_with_few_hidden_cards_a_deterministic_agent_gets_the_brute_forces_value
 
 
 def test_a_layout_counts_if_its_opening_can_be_won_whatever_has_been_played_since():
-    games, spoilt = [], 0
-    for opening in map(midgames(4, 0, face_down=(1, 1))[1].game, range(4)):
-        games.append(game := opening.copy())
-        for place in 0, 0, 0, 0, 0, 0:
-            game.play(game.legal_actions()[place])
-    values = policy_values(FirstLegal(), games, draws=2, **HERE)
-    for game, found in zip(games, values.actions, strict=True):
-        now, opening, worlds = NaiveGame.like(game), game.copy(), []
-        for _ in game.actions:
-            opening.undo()
-        for world in layouts(NaiveGame.like(opening)):
-            if solve(as_game(world)).winnable:
-                for action in game.actions:
-                    world = world.after(world.moves()[action]) if action in world.moves() else world
-                worlds += [world] * (seen(world) == seen(now))
-        spoilt += sum(not solve(as_game(world)).winnable for world in worlds)
-        for action, move in now.moves().items():
-            assert found[action] == np.mean([naive_first_wins(each.after(move)) for each in worlds])
-    assert spoilt and np.nanmin(values.advantages) < 0 < np.nanmax(values.advantages)
+    game = Game.from_deal(120_391, face_down=(1,))
+    worlds = [each for each in layouts(NaiveGame.like(game)) if solve(as_game(each)).winnable]
+    for _ in range(19):  # The last of these moves loses some layouts, the real one among them.
+        game.play(action := game.legal_actions()[0])
+        worlds = [world.after(world.moves()[action]) for world in worlds]
+    now, values = NaiveGame.like(game), policy_values(FirstLegal(), game, draws=2, **HERE)
+    assert {seen(world) for world in worlds} == {seen(now)} and not solve(game).winnable
+    for action, move in now.moves().items():
+        wins = [naive_first_wins(world.after(move)) for world in worlds]
+        assert values.actions[0, action] == np.mean(wins)
+    assert 0 < values.states[0] < np.nanmax(values.actions) < 1
 
 
+@pytest.mark.slow
 def test_a_random_agents_values_are_the_shares_that_it_wins_of_all_layouts():
     positions, openings = midgames(16, 0, face_down=())
     values = policy_values("random", positions, 200, openings=openings, **HERE)
