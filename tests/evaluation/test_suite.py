@@ -47,7 +47,8 @@ def test_the_score_is_the_mean_of_the_scaled_win_rates_that_evaluate_gives(suite
     scores = (np.array([e["greedy"].win_rate for e in played]) - FLOORS) / (TOPS - FLOORS)
     assert list(suite.scores.values()) == pytest.approx(scores)
     assert suite.interval[0] < suite.score == pytest.approx(scores.mean())
-    assert f"{suite.score:.3f}  {suite.interval[0]:.3f} to {suite.interval[1]:.3f}" in str(suite)
+    row = "the suite {:.3f} {:.3f} to {:.3f}".format(suite.score, *suite.interval)
+    assert row in " ".join(str(suite).split())
 
 
 @pytest.mark.slow
