@@ -274,3 +274,12 @@ def test_the_step_through_holds_every_position_and_opens_at_the_fatal_move(analy
 def test_bad_arguments_are_named(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_a_move_that_could_not_be_valued_is_not_said_to_have_no_regret(monkeypatch):
+    monkeypatch.setattr("scorpion_env._search.values.patience_for", lambda _: 0)
+    analysis = analyse("greedy", deals=2, env="ScorpionMedium-v0", draws=20, workers=1)
+    regrets = np.concatenate([game.regrets for game in analysis.games])
+    assert np.isnan(regrets[0]) and analysis.regret == pytest.approx(np.nansum(regrets) / 2)
+    assert f"leaves out {np.isnan(regrets).sum()} moves" in str(analysis)
+    assert "face down 2,2,2,2" in analysis.title and "nan" not in f"{analysis}{analysis.games[0]}"
