@@ -1,5 +1,6 @@
 """Reviewing a game: find the move that lost it, and whether that was the best by what was seen."""
 
+import functools
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -38,34 +39,37 @@ class Judge:
 
     def review(self, game: Game, deal: int | None = None, sees_hidden: bool = False) -> GameReview:
         """Review `game`. A player that `sees_hidden` cards has no bad luck, and no regret."""
-        position = Positions.from_games([GameReview(game, deal, None, None).position(0)])
-        path = [position.copy()]  # the positions after 0, 1, 2, ... moves
+        won = GameReview(game, deal, len(game.actions), None)
+        path = [Positions.from_games([won.position(0)])]  # after 0, 1, 2, ... moves
         for action in game.actions:
-            position.play([action])
-            path.append(position.copy())
-        last, first_lost = (len(game.actions), None) if game.won else self._bisect(path)
-        review = GameReview(game, deal, last, first_lost, None if game.won else UNDECIDED)
-        if last == len(game.actions) and not game.won:
-            review = replace(review, cause=UNFINISHED)
-        elif first_lost == 0 and game.moves == len(game.actions):  # A row of a batch has fewer.
-            review = replace(review, cause=UNWINNABLE)
-        elif last is not None and first_lost == last + 1:
-            before, action = path[last], game.actions[last]
-            cause, *kept = (ERROR, None, None, None) if sees_hidden else self._judge(before, action)
-            verdicts = before.solve_actions(self.max_nodes, threads=self.threads)[0]
-            others = (tuple(np.flatnonzero(verdicts == v).tolist()) for v in (_WON, _UNSOLVED))
-            review = replace(
-                review, cause=cause, fatal_move=FatalMove(last + 1, action, *others, *kept)
-            )
+            path.append(path[-1].copy())
+            path[-1].play([action])
+        review = won if game.won else self._review_loss(game, deal, path, sees_hidden)
         if sees_hidden or game.rules.any_card_fills_gap:
             return review
+        winnable = path[: 0 if review.winnable_until is None else review.winnable_until + 1]
         values = []
-        for position, action in zip(
-            path[: 0 if last is None else last + 1], game.actions, strict=False
-        ):
+        for position, action in zip(winnable, game.actions, strict=False):
             row = value_moves(position, self.draws, self.seed, self._budget).values
             values.append((float(np.fmax.reduce(row)), float(row[action])))
         return replace(review, values=tuple(values))
+
+    def _review_loss(
+        self, game: Game, deal: int | None, path: list[Positions], sees_hidden: bool
+    ) -> GameReview:
+        last_winnable, first_lost = self._bisect(path)
+        review = functools.partial(GameReview, game, deal, last_winnable, first_lost)
+        if last_winnable == len(game.actions):
+            return review(UNFINISHED)
+        if first_lost == 0 and game.moves == len(game.actions):  # A row of a batch has fewer.
+            return review(UNWINNABLE)
+        if last_winnable is None or first_lost != last_winnable + 1:
+            return review(UNDECIDED)
+        before, action = path[last_winnable], game.actions[last_winnable]
+        judgement = (ERROR, None, None, None) if sees_hidden else self._judge(before, action)
+        verdicts = before.solve_actions(self.max_nodes, threads=self.threads)[0]
+        saving, unsure = (tuple(np.flatnonzero(verdicts == v).tolist()) for v in (_WON, _UNSOLVED))
+        return review(judgement[0], FatalMove(first_lost, action, saving, unsure, *judgement[1:]))
 
     @property
     def _budget(self) -> int:

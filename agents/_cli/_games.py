@@ -15,9 +15,8 @@ from scorpion_env._core import (
     rules_in_words,
 )
 
-from .._support.numbers import read_deal
+from .._support.numbers import RoundedDealError, read_deal
 from .._support.text_files import decode_text
-from ._options import parse_count
 
 _MOST_BYTES = 1 << 18
 
@@ -31,7 +30,7 @@ def read_game(
 ) -> tuple[Game, int | None]:
     """Return the game of a deal number, a file or `-`, and the number if it was one."""
     rules, pattern = game_of(env, rules, face_down)
-    if (deal := parse_count(source, read_deal)) is not None:
+    if (deal := _deal_number(source)) is not None:
         return Game.from_deal(deal, rules, pattern), deal
     if face_down is not None:
         raise InputError("--face-down is for a deal number; a position marks its own, as in <AS>")
@@ -46,6 +45,15 @@ def read_game(
         raise InputError(f"cannot read {source!r:.200}: {error.strerror}") from None
     except InputError as error:
         raise InputError(f"{'standard input' if source == '-' else source}: {error}") from None
+
+
+def _deal_number(source: str) -> int | None:
+    try:
+        return read_deal(source)
+    except RoundedDealError:
+        raise
+    except InputError:
+        return None
 
 
 def _read(file: BinaryIO) -> str:

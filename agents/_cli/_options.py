@@ -10,56 +10,31 @@ import click
 from scorpion_env import Rules
 from scorpion_env._core import IDS, InputError
 
-from .._support.numbers import RoundedDealError, read_count, read_deal
+from .._support.numbers import read_count, read_deal
 
 Command = Callable[..., Any]
 
 
-class Count(click.ParamType):
-    """A whole number as people write it: `1000000`, `1_000_000`, `1,000,000` or `1e6`."""
+class Typed(click.ParamType):
+    """A value that `read` makes of what was typed."""
 
-    name = "number"
-    _read = staticmethod(read_count)
+    def __init__(self, name: str, read: Callable[[str], Any]) -> None:
+        self.name, self._read = name, read
 
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
-        number = value if isinstance(value, int) else parse_count(value, self._read)
-        if number is None:
-            self.fail(f"{value!r:.60} is not a whole number", param, ctx)
-        return number
-
-
-class Deal(Count):
-    """A deal's number, also as PySolFC shows it: `#12345`, or 20 digits with dashes."""
-
-    name = "deal"
-    _read = staticmethod(read_deal)
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        try:
+            return self._read(value) if isinstance(value, str) else value
+        except InputError as error:
+            self.fail(f"{value!r:.60}: {error}", param, ctx)
 
 
-class FaceDown(click.ParamType):
-    """Counts such as `3,3,3`. Whether a game can have them is for the game to say."""
-
-    name = "counts"
-
-    def convert(
-        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
-    ) -> tuple[int, ...]:
-        if isinstance(value, tuple):
-            return value
-        items = re.split(r"\s*,\s*|\s+", value.strip("()[] ").removesuffix(","))
-        counts = tuple(count for count in map(parse_count, items) if count is not None)
-        if len(counts) < len(items):
-            self.fail(f"{value!r:.60} is not a list of counts such as 3,3,3", param, ctx)
-        return counts
+Count = functools.partial(Typed, "number", read_count)
+Deal = functools.partial(Typed, "deal", read_deal)
 
 
-def parse_count(text: str, read: Callable[[str], int] = read_count) -> int | None:
-    """Return the whole number that `text` spells, if it spells one."""
-    try:
-        return read(text)
-    except RoundedDealError:
-        raise
-    except InputError:
-        return None
+def _read_counts(text: str) -> tuple[int, ...]:
+    """Read counts such as `3,3,3`. Whether a game can have them is for the game to say."""
+    return tuple(map(read_count, re.split(r"\s*,\s*|\s+", text.strip("()[] ").removesuffix(","))))
 
 
 def game_options(command: Command) -> Command:
@@ -73,7 +48,7 @@ def game_options(command: Command) -> Command:
     @click.option("--standard-rules", is_flag=True, help="Insist on neither of those two rules.")
     @click.option(
         "--face-down",
-        type=FaceDown(),
+        type=Typed("counts", _read_counts),
         help="The cards dealt face down in each column, from the left.  [default: 3,3,3,3]",
     )
     @functools.wraps(command)

@@ -7,7 +7,7 @@ import click
 from .._analysis.ceiling import ceiling as find_ceiling
 from .._support.numbers import read_number
 from ._jobs import deals_option, given, job_options, split_options
-from ._options import game_options
+from ._options import Typed, game_options
 from ._output import json_option, show
 
 
@@ -15,19 +15,17 @@ from ._output import json_option, show
 @deals_option(2_000)
 @click.option(
     "--effort",
-    default="1",
-    metavar="NUMBER",
-    show_default=True,
-    help="More takes longer, and tightens the bound.",
+    type=Typed("number", read_number),
+    help="More takes longer, and tightens the bound.  [default: 1]",
 )
 @game_options
 @split_options
 @job_options
 @json_option
-def ceiling(effort: str, as_json: bool, **options: Any) -> None:
+def ceiling(as_json: bool, **options: Any) -> None:
     """Bound the win rate of any player that does not see hidden cards.
 
     A deal takes about two seconds of one core. There is no bound when any card fills a gap.
     """
-    result = find_ceiling(effort=read_number(effort), **given(options))
+    result = find_ceiling(**given(options))
     show(as_json, result.to_dict(), result)

@@ -195,7 +195,7 @@ class Evaluation(Results):
 
     def _agent_metrics(self, agent: EntryResult) -> dict[str, Any]:
         share, interval = self.winnable_share, agent.interval
-        ceiling = None if agent.sees_hidden else self.ceiling
+        below = self.ceiling.distance(agent) if self.ceiling and not agent.sees_hidden else None
         metrics = {
             "name": agent.name,
             "sees_hidden": agent.sees_hidden,
@@ -203,8 +203,8 @@ class Evaluation(Results):
             "illegal": agent.illegal,
             "win_rate": agent.win_rate,
             "interval": list(interval),
-            "below_ceiling": ceiling and ceiling.distance(agent)[0],
-            "below_ceiling_interval": ceiling and list(ceiling.distance(agent)[1]),
+            "below_ceiling": below and below[0],
+            "below_ceiling_interval": below and list(below[1]),
             "share_of_all_deals": share and agent.win_rate * share,
             "share_of_all_deals_interval": share and [end * share for end in interval],
             "seconds_per_game": agent.seconds_per_game,

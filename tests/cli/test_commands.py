@@ -6,11 +6,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from click import BadParameter
 from click.testing import CliRunner
 
 from scorpion_agents import Evaluation
 from scorpion_agents._cli import main
-from scorpion_agents._cli._options import parse_count
+from scorpion_agents._cli._options import Count
 from scorpion_env import Game, Rules, Solution, __version__, solve
 from scorpion_env._solver.tables import read_table
 
@@ -210,7 +211,7 @@ def test_evaluate_prints_and_saves_the_same_results(tmp_path):
         ("solve huge.txt", "at most 65,536 characters"),
         ("solve 37 --max-nodes=-1", "max_nodes must be"),
         ("solve 12-34", "'12-34' is neither a deal number nor a file"),
-        ("solve 37 --face-down 3,,3", "is not a list of counts"),
+        ("solve 37 --face-down 3,,3", "'3,,3': should be a number"),
         ("solve 37 --face-down 333", "face_down"),
         ("solve doubled.txt --face-down 3", "--face-down is for a deal number"),
         ("solve 37 --standard-rules --any-card-fills-gap", "cannot be given with another flag"),
@@ -220,7 +221,7 @@ def test_evaluate_prints_and_saves_the_same_results(tmp_path):
         ("ceiling --env Wasp-v0", "there is no ceiling"),
         ("census 9 3", "the last deal, 3, is before the first, 9"),
         ("census 0 3", "the deal number must be"),
-        ("census 1 1.000", "'1.000' is not a whole number"),
+        ("census 1 1.000", "a deal is a whole number such as 37, not '1.000'"),
         ("census 1 3e6 --check", "ends at deal 2,000,000"),
         ("census 1 9 --write-table t", "holds deals 1 to 2,000,000"),
         ("census 1 9 --shard-size 0", "the shard size must be"),
@@ -260,11 +261,12 @@ def test_a_missing_extra_is_named_before_any_work(module, extra, arguments, monk
 
 @pytest.mark.parametrize("text", ["2500000", "2_500_000", "2,500,000", "2.5e6", "25E5", " 2500000"])
 def test_counts_are_read_as_people_write_them(text):
-    assert parse_count(text) == 2_500_000
+    assert Count()(text) == 2_500_000
 
 
 @pytest.mark.parametrize(
     "text", ["", "1.5", "2.500", "2,5", "1.25e1", "1e999999999", "nan", "9" * 99]
 )
 def test_doubtful_counts_are_not_guessed(text):
-    assert parse_count(text) is None
+    with pytest.raises(BadParameter):
+        Count()(text)
