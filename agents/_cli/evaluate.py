@@ -32,6 +32,6 @@ def evaluate(agents: tuple[str, ...], listed: tuple[int, ...], **options: Any) -
     folder of seeds. Its options follow a colon, as in search:effort=2 or runs/mlp:weights=final.
     The game is by default the one that the runs were trained on.
     """
-    if listed and options["deals"] is not None:
-        raise click.UsageError("--deal names the games, so it takes no --deals")
+    if listed and (options["deals"] is not None or options["split"]):
+        raise click.UsageError("--deal names the games, so it takes neither --deals nor --split")
     return evaluate_agents(*agents, **given(options) | ({"deals": listed} if listed else {}))
