@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from ._analysis.review import GameReview as GameReview
     from ._evaluation.datasets import export_minari as export_minari
     from ._evaluation.evaluate import evaluate as evaluate
+    from ._evaluation.policy_values import PolicyValues as PolicyValues
+    from ._evaluation.policy_values import policy_values as policy_values
     from ._evaluation.results import Evaluation as Evaluation
     from ._evaluation.suite import Suite as Suite
     from ._evaluation.suite import evaluate_suite as evaluate_suite
@@ -32,6 +34,7 @@ _MODULES = {
     "Ceiling": "_analysis.ceiling",
     "Evaluation": "_evaluation.results",
     "GameReview": "_analysis.review",
+    "PolicyValues": "_evaluation.policy_values",
     "Suite": "_evaluation.suite",
     "TrainingResult": "_training.runs",
     "analyse": "_analysis.analyse",
@@ -43,6 +46,7 @@ _MODULES = {
     "make_puzzles": "_puzzles.make",
     "move_values": "_agents.move_values",
     "plot_curves": "_training.curves",
+    "policy_values": "_evaluation.policy_values",
     "read_curves": "_training.curves",
     "review_game": "_analysis.analyse",
     "score_reply": "_puzzles.rows",

@@ -2,12 +2,12 @@
 
 import json
 import re
+from pathlib import Path
 
 import gymnasium as gym
 import pytest
 from click.testing import CliRunner
 
-from scorpion_agents import make_puzzles
 from scorpion_agents._cli import main
 from scorpion_env import Game, solve
 from scorpion_env.wrappers import TextGame
@@ -45,8 +45,8 @@ def test_the_table_of_a_text_game_is_read_as_it_is_shown(lifted):
 
 
 def test_the_table_of_a_puzzle_is_read():
-    (puzzle,) = make_puzzles(1, difficulty=1, threads=1)
-    prompt = puzzle["prompt"][-1]["content"]
+    rows = (Path(__file__).parents[1] / "data" / "puzzles-v1.jsonl").read_text(encoding="utf-8")
+    prompt = json.loads(rows.splitlines()[0])["prompt"]
     advice = advise("-", "--json", table=re.search(r"Stock:(?s:.*)Lifted: .*", prompt)[0])
     assert len(advice["moves"]) > 1 and all(move["move"] in prompt for move in advice["moves"])
 
