@@ -29,7 +29,7 @@ ANCHORS = {
     "Scorpion-v0": (654 / 2000, 1528 / 2000),
     "Wasp-v0": (0 / 1000, 699 / 1000),
     "ScorpionEasy-v0": (700 / 1000, 996 / 1000),
-    "ScorpionMedium-v0": (549 / 1000, 924 / 1000),
+    "ScorpionMedium-v0": (549 / 1000, 940 / 1000),
     "ScorpionII-v0": (408 / 1000, 877 / 1000),
 }
 """The win rates that score 0 and 1: those of release 0.3.0's `stock-last` and `search`, on the
