@@ -10,13 +10,12 @@ from ._envs.text_view import TextOptions, game_text
 from ._game.card_graph import CARD_NODE, card_graphs
 from ._game.card_rows import CARD_ROW
 from ._game.cards import CARDS, COLUMNS, DEAL, PARENT, STOCK_SIZE, gap_move
-from ._game.concealed_text import mask
 from ._game.deals import STANDARD_FACE_DOWN, check_deal, check_face_down
 from ._game.determinization import game_from_table
 from ._game.observation import OBSERVATIONS
-from ._game.replies import final_answer
+from ._game.parse_move import line_of_moves
+from ._game.position_text import mask, rules_in_words
 from ._game.rules import check_rules
-from ._game.typed_rules import rules_in_words
 from ._game.variants import game_of
 from ._render import picture
 from ._search.ceiling import deal_bounds

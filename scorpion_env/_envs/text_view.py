@@ -8,10 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .._game.cards import SUITS
-from .._game.concealed_text import conceal
 from .._game.describe_moves import describe
 from .._game.game import Game
-from .._game.position_text import write_text
+from .._game.position_text import conceal, write_text
 from .._game.rules import Rules
 from .._support.checks import InputError, flag, one_of, whole_number
 
@@ -84,6 +83,7 @@ def game_text(
     present = {card % len(SUITS) for pile in (*layout.columns, layout.stock) for card in pile}
     lifted = [name for suit, name in enumerate(_SUIT_NAMES) if suit not in present]
     table = write_text(layout if reveal_hidden else conceal(layout)).replace(":\n", ": empty\n")
+    table = table.replace("Column ", "")  # The line `Lifted:` shows that these are columns.
     if game.over:
         outlook = "You have won." if game.won else "No move is left: you have lost."
     elif forfeited:
@@ -113,6 +113,8 @@ def _rules_text(rules: Rules, options: TextOptions, refusals: int) -> str:
         fillers="Any face-up card" if rules.any_card_fills_gap else "Only a face-up King",
         when="only when no card can move" if rules.deal_only_when_stuck else "whenever you choose",
     )
+    if options != TextOptions():  # The default text is frozen.
+        text += ' For a gap, write "Move: KS to column 3". Mark one move only, and put it last.'
     if penalty := options.refusal_penalty:
         text += f"\nA win is worth 1, and each reply that cannot be played costs {penalty:g}."
     if limit := options.max_refusals:

@@ -1,72 +1,211 @@
-"""Matching a reply to the one legal action that fits it, without a look at any hidden card."""
+"""Moves in words: their grammar, and the legal action that fits, with no look at a hidden card."""
 
+import re
 from collections.abc import Sequence
 
 from .._support.checks import InputError
-from .cards import DEAL, FIRST_KING, PARENT, SUITS, card_name, gap_move
-from .concealed_text import conceal
+from .cards import DEAL, FIRST_KING, PARENT, RANKS, SUITS, card_name, gap_move
 from .describe_moves import describe, why_illegal, why_no_gap, why_stuck
-from .move_grammar import ParsedMove, cards_in, number_in, read_move
 from .piles import Layout
-from .replies import final_answer
+from .position_text import conceal
+from .replies import LONGEST_ANSWER, split_at_marks
 from .rules import Rules
+from .typed_table import plain
 
-_MOST_OFFERED = 4
+_ADVICE = 'end with one line such as "Move: 9H onto TH" or "Move: KS to column 3"'
+_NUMBERS = "one|two|three|four|five|six|seven|eight|nine|ten"
+_ORDINALS = "first|second|third|fourth|fifth|sixth|seventh"
+_RANK_WORDS = _NUMBERS.replace("one", "ace") + "|jack|queen|king"
+_PLACE_OF = {"10": 9, "1": 0} | {  # a rank or a column, from 0
+    word: place
+    for words in (_NUMBERS, _ORDINALS, _RANK_WORDS, "|".join(RANKS.lower()))
+    for place, word in enumerate(words.split("|"))
+}
+_SPELLINGS = {"[♣♧]": " clubs ", "[♦♢]": " diamonds ", "[♥♡❤]": " hearts ", "[♠♤]": " spades "} | {
+    r"\\(club|diamond|heart|spade)(?:suit)?": r" \1s ",
+    r"\b[Aa][sh]\b(?! (?:on|to|onto) )": "since",  # These words are no Aces.
+    r"(?im)^[^\w\n]*+(?:\d+[.)] |(?:move|step) \d+:)|^ *+- |```\w*$|\\(?:text)?color\{\w+\}": " ",
+    r"[→⇒➡⟶➔➜]|--?>|=>|(?<=\w)>|(?<=\d)-(?=\d)|\\(?:to|(?:long)?rightarrow)": " to ",
+    r"[❌❎✗✘✖🚫⛔👎]|~~|\be\.g\.": " wrong ",
+    r"\\(?:text[a-z]{0,2}|math[a-z]{2}|[,;!])|\B'|'\B|[^\w\n.,;:!?()'<=/–—-]|_": " ",  # markup
+    r":\s*+": ": ",
+}
+
+# The patterns below read words and signs in lower case, each followed by one space.
+_RANK, _SUIT = f"(?:{_RANK_WORDS}|10|[{RANKS.lower()}])", "(?:club|diamond|heart|spade)s?"
+_CARD = (
+    rf"(?:the )?(?:(?!a {_SUIT}(?<!s) ){_RANK}(?: of | - | )?(?:{_SUIT}|[cdhs])|{_SUIT} {_RANK}"
+    rf"|[jqk]|ace|jack|queen|king|(?<=the )(?:{_RANK_WORDS})) "
+)
+_NUMBER, _COUNT = "(?:the )?[0-9]{1,2} ", f"(?:[0-9]{{1,2}}|{_NUMBERS}) "
+_PILE, _ASIDE = r"(?:col(?:umn| \.)?|pile|stack)", "(?:[(),] )*"
+_COLUMN = rf"(?:the )?(?:{_PILE} ?{_COUNT}|(?:{_ORDINALS}|[1-7][snrt][tdh]) {_PILE} )"
+_GAP = rf"(?:the |an? )?(?:(?:empty|open) (?:{_PILE} (?!{_COUNT}))?|(?:gap|space|slot|spot) )+"
+_END = "(?:the (?:end|bottom|top) of )?"
+_AT, _TO = f"{_ASIDE}(?:from |in |at |on )?{_END}", f"(?:(?:over )?(?:on ?|in)?to|on top of) {_END}"
+_RIDERS = (
+    rf"(?:{_ASIDE}(?:(?:along |together )?(?:with|carrying|and(?! {_CARD})) (?:{_CARD}|{_COUNT}"
+    r"|(?:all|its|the|everything|riders?|cards?|riding|along|and|on top(?! of (?!it))"
+    rf"|(?:on|of|above|below|after) it) |, (?={_CARD}))++|{_COUNT}riders? ))?"
+)
+_MOVE = re.compile(
+    r"(?<![^ ])(?:(?P<deal>(?:(?:deal|dealing|draw) (?:(?:out|the|last|remaining|3|three|cards?"
+    r"|from|stock|talon|deck) )*|(?:the )?stock )(?:pile )?(?:(?:on)?to columns 1 .{1,9} 3 )?)"
+    rf"|(?={_CARD}|(?:{_NUMBER}|{_COLUMN}){_TO})(?P<card>{_CARD}|{_NUMBER})?{_RIDERS}"
+    rf"(?:(?(card){_AT})(?P<origin>{_COLUMN})(?:(?<!on column \d )|(?={_TO})))?{_RIDERS}"
+    rf"(?:(?:{_ASIDE}(?P<onto>{_TO})|{_ASIDE}on |- )?(?P<goal>{_CARD}|{_GAP}|{_COLUMN}|{_NUMBER})"
+    rf"(?:{_AT}(?<!from )(?P<target>{_GAP}|{_COLUMN}|(?<=gap ){_NUMBER})(?!to (?:col|\d)))?"
+    rf"(?:{_AT}(?P<first>{_COLUMN}|{_NUMBER}(?=to))(?:to (?P<second>{_COLUMN}|{_NUMBER}))?)?)?"
+    rf"{_RIDERS})"
+)
+_REASON = (  # a clause that says what a move is good for
+    r"\b(?:because|since|which|before|without|(?:to |and |that )?(?:free|uncover|expos|reveal|open"
+    r"|turn(?!s out)|flip|clear|empt[iy]|keep|sav[ei]|leav|preserv|releas|connect|build|extend"
+    r"|complet|lift|unblock|creat|allow|enabl|lets|set\w* up|giv[ei]|help|fill))"
+    r"(?:(?! (?:but|yet|or|so|though|while|whereas|then|i|we)\b)[^\n,.;:!?])*+"
+)
+_RETRACTION = (
+    r"\b(?:(?<!can )wait|actually|oops|sorry|correction|hmm+|reconsider|second thought|scratch that"
+    r"|never mind|kidding|instead(?! of)|my mind|back [.!]|no [,.!])|[\n.!] (?:but|however|or) "
+)
+_FAULT = (
+    r"\b(?:reject|retract|ignore|disregard|alternativ|example|wrong|illegal|invalid|mistake|blunder"
+    r"|bad|wors[et]|los(?:es?|ing) |trap |prefer|(?:is|be) better(?! than)|avoid (?:it|th[ia]|[:\n]))"
+    r"|the other one|(?:n't|not|never) (?:\w+ )?(?:it|this|that|my|legal|possible|work|good|best) "
+)
+_HEDGE = r"\b(?:but|or|not|never|if|unless|maybe|perhaps|suppose)\b|n't|\?"
+_CHOOSING = (
+    "move|moving|play|playing|put|place|choose|pick|select|go|use|take|recommend|suggest|answer"
+    "|action|choice|option|decision|decided|recommendation|best|strongest|i'll|will|let's"
+)
+_PLAIN = (  # the only words that may stand in one clause with the move that is meant
+    rf"(?:(?:{_CHOOSING}|i|i'd|i'm|we|we'll|you|let|me|it|it's|here|here's|my|our|the|a|is|am|be"
+    "|would|should|think|believe|want|like|going|start|begin|by|make|do|with|to|from|for|of|in|this"
+    "|that|position|looks|seems|clearly|simply|just|only|legal|now|first|next|final|good|right"
+    "|correct|optimal|safest|winning|most|promising|chosen|selected|recommended|suggested"
+    "|i've|have|ahead|and|conclusion|please|ok|okay|therefore|thus|[:=]) )*+"
+)
+_CLAUSE_ENDS = re.compile(rf"{_PLAIN}(?:$|[\n.,;!()–—-]|(?!\w\w\w+s ){_REASON})")
 
 
-def parse_move(layout: Layout, rules: Rules, legal: Sequence[int], reply: str) -> int:
+def parse_move(piles: Layout, rules: Rules, legal: Sequence[int], reply: str) -> int:
     """Return the action among `legal` that `reply` means. An error never repeats the reply."""
-    move, seen = read_move(*final_answer(reply)), conceal(layout)
-    if not legal:
-        raise InputError("the game is over")
+    (words, earlier), seen = _answers(reply, "move|answer|action"), conceal(piles)
+    if not (move := _stated_move(words)):
+        advice = _ADVICE if _MOVE.search(words) else "name a card, such as 9H, or say 'deal'"
+        raise InputError(f"no move was found: {advice}")
+    _check_undisputed(before := words[: move.start()], after := words[move.end() :])
     column_of = {card: index for index, column in enumerate(seen.columns) for card in column}
-    fitting = [action for action in legal if _fits(move, action, column_of)]
-    if not fitting:
-        raise InputError(_why_none(move, seen, rules, legal))
-    if len(fitting) > 1:
-        raise InputError(f"that could mean {_offer(seen, fitting)}")
-    return fitting[0]
+
+    def fitting(move: re.Match[str]) -> list[int]:
+        return [action for action in legal if _fits(move, action, column_of)]
+
+    if not (meant := fitting(move)):
+        raise InputError(_why_none(move, seen, rules, legal) if legal else "the game is over")
+    if len(meant) > 1:
+        raise InputError(f"that could mean {_offer(seen, meant)}")
+    # A card that cannot move now may be mentioned, and in a reason anything but a whole legal move.
+    rest = f"{before}. {after}"
+    others = [m for m in _MOVE.finditer(re.sub(_REASON, ".", rest)) if m["onto"] or fitting(m)]
+    others += [m for m in _MOVE.finditer(rest) if m["onto"] and fitting(m)]
+    if any(meant[0] not in fitting(other) for other in (*others, *earlier)):
+        raise InputError(f"the reply names more than one move: {_ADVICE}")
+    return meant[0]
 
 
-def _fits(move: ParsedMove, action: int, column_of: dict[int, int]) -> bool:
-    if "deal" in move or action == DEAL:
-        return "deal" in move and action == DEAL
+def line_of_moves(reply: str) -> list[str]:
+    """Return the moves that a reply with a whole line states, each in words."""
+    words, earlier = _answers(reply, "answer", "moves|line|solution|sequence")
+    moves = list(filter(_stated_move, re.split(r"(?:[,;.\n] |\b(?:and )?then )(?:and )?", words)))
+    if not moves or any(move.string not in words for move in earlier):
+        raise InputError("the reply does not give one line")
+    _check_undisputed("", words.rpartition(moves[-1])[2])
+    return moves
+
+
+def _answers(reply: str, *labels: str) -> tuple[str, list[re.Match[str]]]:
+    """Return the words from the last mark on, and the move of each earlier mark that stands."""
+    *before, answer = split_at_marks(reply, *labels)
+    words, last = _in_words(answer), _in_words("".join(before[-1:])[-LONGEST_ANSWER:])
+    if last.endswith(": "):  # A heading, such as "Rejected:", says what the mark is.
+        _check_undisputed(re.split(r"[\n.!?]", last)[-1], "")
+    replaced = re.search(_RETRACTION, last) and "\n" not in words
+    lines = {part.strip().partition("\n")[0][:200] for part in before[1:] if not replaced}
+    return words, [move for line in lines if (move := _MOVE.search(_in_words(line)))]
+
+
+def _in_words(text: str) -> str:
+    text = plain(text).replace("。", ".").replace("’", "'")
+    for spelling, meaning in _SPELLINGS.items():
+        text = re.sub(spelling, meaning, text)
+    return "".join(f"{word} " for word in re.findall(r"[\w']+|\S|\n", text.strip().lower()))
+
+
+def _stated_move(words: str) -> re.Match[str] | None:
+    """Return the first move that a plain clause states; one that is written in full goes first."""
+    for move in sorted(_MOVE.finditer(words), key=lambda move: not move["onto"]):
+        lead = re.split(r"[\n.,;!?()–—-] |\bso ", words[: move.start()][-200:])[-1]
+        end, is_goal = _CLAUSE_ENDS.match(words, move.end()), move["card"] and lead.endswith("to ")
+        if end and re.fullmatch(_PLAIN, lead) and not is_goal:
+            chosen = re.search(rf"\b(?:{_CHOOSING}) ", lead + end[0])
+            if chosen or move["goal"] or not move.start():  # A card is named for many reasons.
+                return move
+    return None
+
+
+def _check_undisputed(before: str, after: str) -> None:
+    sentence = re.split(r"[\n.!?]", before)[-1] + re.split(r"[\n.!]", after)[0]
+    hedged = re.search(_HEDGE, re.sub(_REASON, "", sentence))
+    of_this_move = re.sub(r"(?:other \w+s|alternatives|let me know) [^\n.!]*", "", after)
+    if hedged or re.search(_RETRACTION, after) or re.search(_FAULT, before + of_this_move):
+        raise InputError(f"the answer is in doubt or taken back: {_ADVICE}")
+
+
+def _cards_in(words: str | None) -> list[int]:
+    if not (words and re.fullmatch(_CARD, words)):
+        return []
+    rank, *_ = re.findall(rf"\b{_RANK}(?=(?:{_SUIT}|[cdhs])? )", words)
+    suit = re.search(rf"{_SUIT}|[cdhs] ", words)
+    suits = suit[0][0].upper() if suit else SUITS
+    return [len(SUITS) * _PLACE_OF[rank] + SUITS.index(each) for each in suits]
+
+
+def _fits(move: re.Match[str], action: int, column_of: dict[int, int]) -> bool:
+    if move["deal"] or action == DEAL:
+        return bool(move["deal"]) and action == DEAL
     parent = action + PARENT if action < DEAL else None
     mover, target = gap_move(action) if parent is None else (action, column_of[parent])
 
-    def part_fits(part: str, kind: str, words: str) -> bool:
+    def part_fits(part: str, words: str) -> bool:
         at_source = part in ("card", "origin", "first")
         card, column = (mover, column_of[mover]) if at_source else (parent, target)
-        if kind in ("CARD", "GAP"):
-            return card in cards_in(words) if kind == "CARD" else card is None
-        could_be_rank = kind == "NUMBER" and part in ("card", "goal")
-        rank = card // len(SUITS) if could_be_rank and card is not None else None
-        return number_in(words) - 1 in (column, rank)
+        number = re.search(rf"[0-9]+|{_NUMBERS}|{_ORDINALS}", words)
+        if (cards := _cards_in(words)) or not number:  # a card, or a gap
+            return card in (cards or [None])
+        could_be_rank = part in ("card", "goal") and re.fullmatch(_NUMBER, words)
+        rank = card // len(SUITS) if could_be_rank and card is not None else column
+        return _PLACE_OF.get(number[0]) in (column, rank)
 
-    return all(part_fits(part, *token) for part, token in move.items() if part != "reason")
+    return all(part_fits(p, move[p]) for p in _MOVE.groupindex if move[p] and p != "onto")
 
 
-def _why_none(move: ParsedMove, seen: Layout, rules: Rules, legal: Sequence[int]) -> str:
-    if "deal" in move:
-        return why_illegal(seen, rules, DEAL)
-    named = {part: cards_in(words) for part, (kind, words) in move.items() if kind == "CARD"}
-    if len(named.get("card", [])) != 1:
-        return "no legal move fits that"
-    (card,) = named["card"]
-    if "goal" in named and card + PARENT not in named["goal"]:
+def _why_none(move: re.Match[str], seen: Layout, rules: Rules, legal: Sequence[int]) -> str:
+    cards, goals = _cards_in(move["card"]), _cards_in(move["goal"])
+    if len(cards) != 1:
+        return why_illegal(seen, rules, DEAL) if move["deal"] else "no legal move fits that"
+    (card,) = cards
+    if goals and card + PARENT not in goals:
         goal = "to a gap" if card >= FIRST_KING else f"onto {card_name(card + PARENT)}"
         return f"{card_name(card)} cannot go onto that card, only {goal}"
-    if "goal" in named and card not in legal:
+    if goals and card not in legal:
         return why_illegal(seen, rules, card)
-    to_gap = any(kind == "GAP" for kind, _ in move.values())
-    if to_gap and card < FIRST_KING and not rules.any_card_fills_gap:
+    if re.search("gap|empty", move[0]) and card < FIRST_KING and not rules.any_card_fills_gap:
         return why_no_gap(seen, rules, card)
     if own := [a for a in legal if a != DEAL and card == (a if a < DEAL else gap_move(a)[0])]:
         return f"that does not fit the table, where {card_name(card)} has {_offer(seen, own)}"
     return why_stuck(seen, rules, card)
 
 
-def _offer(seen: Layout, actions: Sequence[int]) -> str:
-    offers = [f"'{describe(seen, action)}'" for action in actions[:_MOST_OFFERED]]
-    more = len(actions) - len(offers)
-    return " or ".join([*offers, f"{more} more"] if more else offers)
+def _offer(seen: Layout, actions: Sequence[int], most: int = 4) -> str:
+    offers = [f"'{describe(seen, action)}'" for action in actions[:most]]
+    return " or ".join(offers + [f"{len(actions) - most} more"] * (len(actions) > most))

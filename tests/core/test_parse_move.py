@@ -38,7 +38,6 @@ READINGS = {
         "nine of hearts onto the ten",
         "Move the Nine of Hearts to the Ten of Hearts, please!",
         "I want to play the 9 of hearts",
-        "the red nine",
         "I'll go with 9H onto TH",
         "9 onto 10",
         "9-10",
@@ -62,12 +61,30 @@ READINGS = {
         r"Either 5D or 9H. \boxed{\text{9H onto TH}}",
         '{"why": "5D can wait", "move": "9H"}',
         "\uff19\uff28",
+        "9H onto TH (1→2) 🎉",
+        "9H (column 1) onto TH (column 2)",
+        "Move the 9H over to the TH at the end of column 2",
+        "9H, together with the two cards on top of it, onto TH",
+        "9H with its riders on top of TH",
+        "9H onto TH. That frees QH.",
+        "I think the strongest play here is to put the 9♥ on the 10♥.",
+        "Looking at the table, I'd move 9H onto TH to uncover the QH. Good luck!",
+        "The TH ends column 2, so I'll play 9H onto TH.",
+        "9H onto TH is the best move, as it builds the hearts.",
+        "Move: 9H onto TH\n\nThis keeps the stock for later and sets up QH onto KH.",
+        "Move: 9H onto TH\nThe nine of hearts takes two cards along. It doesn't turn a card yet.",
+        "- Move: 9H onto TH",
+        "{'move': '9H onto TH'}",
+        '```json\n{\n  "move": "9H onto TH",\n  "confidence": 0.9\n}\n```',
         r"$9\heartsuit \rightarrow 10\heartsuit$",
         r"\boxed{9\textcolor{red}{\heartsuit}\;\text{onto}~\mathrm{TH}}",
         r'{"move": "9\u2665 onto 10\u2665"}',
     ],
     FIVE: ["5d", "5D to 6", "five of diamonds", "5D to column 4", "5D on 6D", "5 D"],
-    KING: ["KH to column 7", "KH 7", "K♥ to gap 7", "the king to the empty column seven", "KH->7"],
+    KING: [
+        *("KH to column 7", "KH 7", "K♥ to gap 7", "the king to the empty column seven", "KH->7"),
+        *("KH onto column 7 (empty)", "KH into an empty column (column 7)", "KH, to column 7"),
+    ],
     ACE: ["AD", "ad", "ad to 2d", "the ace", "A♦", "ace of diamonds onto the two"],
     DEAL: ["deal", "Stock", "I'll draw.", "the stock onto columns 1, 2 and 3", "Deal 3 cards"],
 }
@@ -93,12 +110,8 @@ MARKED_REPLIES = [
     "Move: {yes}</s><pad><pad>",
     "Move: {no}\n\nWait, that is wrong.\n\nMove: {yes}",
     "Move: {no}. No, wait. Move: {yes}",
-    "Move: {yes}\r\nNo other move frees a card, not even {no}.",
-    "Previous move: {no}\nMove: {yes}\nAlternative move: {no}",
-    "Not {no}.\nMy next move: {yes}",
     "{no} loses, so my final answer is: {yes}!",
     "Thought: {no} is weak.\nACTION: {yes}",
-    "{no} is weak.\n### Answer\n\n{yes}\n\nIt beats {no}.",
     "{no} is weak.\n**Best move:**\n> {yes}",
     "{no} is weak.\n✅ __Move__: `{yes}`",
     "{no}不好。Move\uff1a{yes}。",
@@ -106,18 +119,20 @@ MARKED_REPLIES = [
     "Move: {yes} (this frees the QH)",
     "Move: {yes}, because it uncovers a card.",
     "Move: {yes} - to free the QH",
-    "I answer in <answer></answer> tags.\n<answer>\n{yes}\n</answer> and not {no}",
-    "<final_answer>Move: {yes}</final_answer> Not {no}.",
-    r"Final Answer: The final answer is $\boxed{{\text{{{yes}}}}}$, not {no}.",
-    r"\boxed{{{no}}} is wrong, and \[ \boxed{{\textbf{{\text{{Move: {yes}}}}}}} \] is right",
     '{{"reasoning": "{no} is weak", "best_move": "{yes}", "next": "{no}"}}',
     '{{"move": "{yes}", "alternatives": [{{"move": "{no}"}}], "worst": {{"move": "{no}"}}}}',
-    '<tool_call>{{"name": "play", "arguments": {{"move": "{yes}"}}}}</tool_call>',
     '{{"move": "{yes}", "thought": "I had written \\"no\\". Move: {no}"}}',
-    '{{"response": "Move: {yes}"}}',
     "Move: {yes} (the best option)",
-    "{{'action': '{yes}', 'why': '{no} is weak'}}",
     'play(move="{yes}")',
+    "Previous move: {no}\nMove: {yes}",
+    "{no} is weak.\n### Answer\n\n{yes}\n\nIt is safe.",
+    "I answer in <answer></answer> tags, not {no}.\n<answer>\n{yes}\n</answer>",
+    "Not {no}.\n<final_answer>Move: {yes}</final_answer>",
+    r"Not {no}. Final Answer: The final answer is $\boxed{{\text{{{yes}}}}}$. I hope it is right.",
+    "Options:\n- Move: {no}\n  Weak.\n1. Move: {no}\n\nMove: {yes}",
+    "Move: {no}\nMove: {yes}\nMove: {no}\n**Final answer:** {yes}",
+    "Move: {yes}\n{no} is weak.\nMove: {yes}",
+    "{no} is weak.\nIn conclusion: chosen move: {yes} 👍",
 ]
 NO_ANSWERS = [
     "<think>Move: {no}",
@@ -140,11 +155,8 @@ NO_ANSWERS = [
     "Possible move: {no}",
     'End with a line such as "Move: {no}".',
     "Use this form, e.g. Move: {no}",
-    "<answer>{no}",
     "<answer>{no}\n{yes}</answer>",
-    r"\boxed{{\text{{{no}}}",
     r"\boxed{{\neg {no}}}",
-    '{{"move": "{no}',
     '{{"move": null, "avoid": "{no}"}}',
     "~~{no}~~",
     "❌ {no}",
@@ -157,19 +169,44 @@ NO_ANSWERS = [
     "Let me list the moves:\n- {no}\n-",
     "- {no}\n- {yes}",
     "lorem ipsum {no} dolor",
+    "Move: {yes}\nMove: {no}",
+    "Final answer: {yes}\nFinal answer: {no}",
+    "Plan 1\nMove: {yes}\nPlan 2\nMove: {no}\nI take the first.",
+    "Move: {yes}\nHmm, what else?\nMove: {no}\nThe first was right.",
+    "Move: {yes}\nI also saw:\n- Move: {no}",
+    "I play {yes}.\nNext move: {no}",
+    "I play {yes}.\n\nRejected:\nMove: {no}",
+    "Move: {no}\n\nI'll go with {yes}.",
+    "Move: {no}\nMejor: {yes}",
+    "Move: {no}\nTo free a card I need {yes}.",
+    "Move: {no}\n\nThat would be a blunder.",
+    "Move: {no}\n\nBut that buries a card.",
+    "Move: {no}\nI take that back.",
+    "Move: {no}, unless it blocks a King",
+    "If the stock were gone, I would play {no}.",
+    "Moves to avoid\n{no}",
+    r"I would not play \boxed{{{no}}}",
+    r"\boxed{{{yes}}} or else \boxed{{{no}}}",
+    '{{"name": "play", "arguments": {{"move": "{no}"}}}}',
+    '{{"move": {{"skip": "{no}"}}}}',
+    '{{"move": "{yes}", "move": "{no}"}}',
+    '{{"move": ["{no}", "{yes}"]}}',
+    "{{'action': '{yes}', 'else': {{'action': '{no}'}}}}",
 ]
 
 NO_MOVES = [
     *("", "good game", "2", "two", "48", "hearts", "column 1", "Ah.", "As", "a diamond", "1 9H"),
-    *("9H or 5D", "9H\nTH", "9H, TH", "9H and 5D", "nine of spaids", "deal and play 9H"),
+    *("9H or 5D", "9H and 5D", "nine of spaids", "deal and play 9H"),
     *("KH to column 3 and column 7", "put something on the 9H", "9H onto", "9H <- TH"),
     *("Stock: ?? ?? ??", "Good deal", "Let's deal with the 9H", "It's a draw", "Ah, the ace."),
     *("Okay, so the 9H", "Now the stock"),
-    *("9H onto TH. That frees QH.", "As it stands, 9H looks best. So 9H onto TH."),
+    *("move it to the 9H", "9H onto the foundation"),
 ]
 REFUSALS = [
     *((text, "no move was found") for text in NO_MOVES),
     ("KH", r"could mean 'KH with 1 rider to the gap \(column 4 to 3\)' or 'KH .* to 7\)'"),
+    ("Move: 9H\nMove: 5D", "names more than one move: end with one line such as"),
+    ("Move: 9H\nNo, wait.", "in doubt or taken back"),
     ("the five", "could mean '5D .*' or '5H "),
     ("1-2", "could mean 'AD .*' or '9H "),
     ("TH 9H", "TH cannot go onto that card, only onto JH"),
@@ -177,7 +214,7 @@ REFUSALS = [
     ("KH onto 6H", "KH cannot go onto that card, only to a gap"),
     ("9H to column 5", re.escape(f"does not fit the table, where 9H has '{NINE}'")),
     ("9H from column 2", "does not fit the table"),
-    ("the black nine", "no legal move fits"),
+    ("the jack", "no legal move fits"),
     ("9H to the gap", "only a King can fill a gap"),
     ("8H", "8H is not face up"),
     ("7H", "8H is not face up"),
@@ -207,7 +244,7 @@ PAIRS = [(NINE, DEAL), (DEAL, "9H onto TH"), (KING, "5D")]
 
 
 @pytest.mark.parametrize("reply", MARKED_REPLIES)
-def test_the_last_marked_answer_outside_the_thinking_counts(reply):
+def test_the_one_marked_answer_outside_the_thinking_counts(reply):
     game = Game.from_text(TABLE)
     for yes, no in PAIRS:
         assert game.describe(game.parse_move(reply.format(yes=yes, no=no))) == yes
@@ -218,6 +255,14 @@ def test_a_move_that_is_only_mentioned_is_not_played(reply):
     for yes, no in PAIRS:
         with pytest.raises(ValueError):
             Game.from_text(TABLE).parse_move(reply.format(yes=yes, no=no))
+
+
+def test_a_final_answer_is_read_whatever_came_before():
+    game = Game.from_text(TABLE)
+    for reply in (*MARKED_REPLIES, *NO_ANSWERS[5:]):
+        text = reply.format(yes=FIVE, no=DEAL)
+        if "final answer" not in text.lower():
+            assert game.describe(game.parse_move(f"{text}\nFinal answer: KH to column 7")) == KING
 
 
 @pytest.mark.slow
@@ -239,13 +284,17 @@ def test_a_move_that_is_only_mentioned_is_not_played(reply):
         "<|",
         "\u0301\u0316",
         "with king hearts ",
+        "( ",
+        "9H ",
+        "the ",
+        '{"a":',
     ],
 )
 def test_a_reply_of_a_million_characters_is_read(piece):
     """Any pattern that is not linear makes this run for hours."""
     game, filler = Game.from_text(TABLE), piece * (1_000_000 // len(piece))
     assert game.parse_move(f"{filler}]</think>\nMove: 9H") == 34
-    for reply in f"Move: 9H {filler[:9_900]}x", f"Move: 9H\n{filler}":
+    for reply in f"Move: 9H {filler[:9_900]}x", f"Move: 9H\n{filler}", f"{filler}\nMove: 9H":
         outcome(game, reply)
 
 

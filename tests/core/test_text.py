@@ -3,14 +3,17 @@ import itertools
 import random
 import re
 
+import gymnasium as gym
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from positions import ALL_RULES, late_position, random_ending
 
 from scorpion_agents._support.text_files import decode_text
-from scorpion_env import Game, Rules
-from scorpion_env._game.concealed_text import mask
+from scorpion_env import Game, Rules, observe
+from scorpion_env._game.determinization import game_from_table
+from scorpion_env._game.position_text import mask
+from scorpion_env.wrappers import TextGame
 
 CLEAN = """\
 Stock: 8S QD AC
@@ -103,11 +106,12 @@ FAULTS = [
     (CLEAN.replace("6D", "6X"), "line 3: '6X' is not a card"),
     ("A title\n\n" + UNLABELLED.replace("8S", "1S"), "line 3: '1S' is not a card"),
     (UNLABELLED.replace(STOCK, "").replace("4D", "4X") + STOCK, "line 1: '4X' is not a card"),
-    (CLEAN.replace("8S QD", "8S"), "line 1: the stock has 3 cards or none, not 2; QD is missing"),
+    (CLEAN.replace("8S QD", "8S"), "^QD is missing"),
+    (CLEAN.replace(" AC\n", "\n").replace("TH", "TH AC"), "the stock has 3 cards or none, not 2"),
     ("".join(COLUMNS), "AC, 8S, QD are missing, and there is no 'Stock:' line"),
     (CLEAN + STOCK, "line 9: the stock is already on line 1"),
     (CLEAN.replace("7:", "6:"), "line 8: column 6 is already on line 7"),
-    (CLEAN.replace("7:", "8:"), "line 8: columns are numbered from 1 to 7"),
+    (CLEAN.replace("7:", "8:"), "line 8: there are only 7 columns, numbered from 1"),
     (CLEAN.replace("\n7:", ""), "found 6 of 7 columns"),
     (UNLABELLED.replace(" 6C", "\n6C"), "line 9: there are only 7 columns"),
     (CLEAN.replace("3D", "<3D>"), "line 2: 3D is face down on a face-up card"),
@@ -129,11 +133,12 @@ FAULTS = [
     (marked_by("; "), "line 2: the punctuation may or may not mark face-down cards"),
     (marked_by("\t"), "line 2: the punctuation may"),
     (re.sub("<(..)>", lambda card: card[1].lower(), CLEAN), "line 2: the lower case may"),
-    (BARE.replace("4D ", "4D | "), "line 2: the bar may"),
+    (BARE.replace("3D ", "3D | "), "line 2: the bar may"),
     (CLEAN.replace("4D ", "4D | "), "line 2: the bar may"),
     (MASKED.replace("37", "38"), "is this really deal 38"),
     (MASKED.replace("3D", "??"), r"line 3: \?\? is face down on a face-up card"),
     (MASKED.replace("Stock:", "Stock: ??"), "line 2: no card was dealt where"),
+    (CLEAN + "Lifted: hearts", "line 9: HEARTS is a lifted suit, but its cards are in play"),
     ("Foundations: H-K\n" + CLEAN, "line 1: H-K is a lifted suit, but its cards are in play"),
     (CLEAN + "Rules: Spider", "line 9: the rules are 'standard', or"),
     ("", "no position found"),
@@ -186,6 +191,50 @@ def test_a_late_table_reads_the_same_by_rows():
             assert Game.from_text(text).to_text() == game.to_text()
 
 
+def numbered_rows(game):
+    stock, *lines = game.to_text().splitlines(keepends=True)
+    rows = itertools.zip_longest(*(line.split(":")[1].split() for line in lines), fillvalue="-")
+    return stock + table([f"{number}:", *row] for number, row in enumerate(rows, start=1))
+
+
+@pytest.mark.parametrize("face_down", [(3, 3, 3, 3), (2, 2, 2, 2), (1, 1, 1, 1)])
+def test_numbered_rows_are_not_taken_for_columns(face_down):
+    text = numbered_rows(Game.from_deal(37, None, face_down))
+    for typed in text, re.sub(r"(?<=\d):", ".", text), mask(text, 37):
+        with pytest.raises(ValueError, match="could be the table's rows or its columns"):
+            Game.from_text(typed)
+    headed = text.replace("\n", f"\n{table([HEADING])}", 1)
+    assert Game.from_text(headed).to_text() == Game.from_deal(37, None, face_down).to_text()
+
+
+def test_numbered_rows_with_empty_cells_are_not_taken_for_columns():
+    columns = ["<2H> KH QH JH", "TH 9H", "", "8H 7H", "6H", "5H 4H 3H", "AH"]
+    game = Game.from_text("".join(f"{n}: {cards}\n" for n, cards in enumerate(columns, start=1)))
+    with pytest.raises(ValueError, match="could be the table's rows or its columns"):
+        Game.from_text(numbered_rows(game) + "5:\n6:\n7:")
+
+
+@pytest.mark.parametrize("face_down", [(4, 4, 4), (4,), (4, 4), (1, 4, 2)])
+def test_columns_that_look_like_rows_read_back(face_down):
+    game = Game.from_deal(37, None, face_down)
+    settings = {"face_down": face_down, "reveal_hidden": True, "winnable_only": False}
+    shown = TextGame(gym.make("Scorpion-v0", **settings))
+    for text in game.to_text(), shown.reset(options={"deal": 37})[0]:
+        again = Game.from_text(text)
+        assert (again.columns, again.face_down) == (game.columns, game.face_down)
+
+
+@pytest.mark.parametrize("rules", ALL_RULES)
+def test_a_text_for_a_language_model_is_read_with_its_rules(rules):
+    env, rng = TextGame(gym.make("Scorpion-v0", **vars(rules)), repeat_rules=True), random.Random(0)
+    text, game = env.reset(seed=0)[0], env.unwrapped.game
+    while not game.over and game.moves < 40:
+        table_alone = re.search(r"Stock:(?s:.*)Lifted: .*", text)[0]
+        for read in game_from_table(text, None), game_from_table(table_alone, rules):
+            assert read.rules == rules and (observe(read) == observe(game)).all()
+        text = env.step(rng.choice([*map(game.describe, game.legal_actions()), "2H"]))[0]
+
+
 def test_without_labels_a_position_is_read_rightly_or_refused():
     rng, read = random.Random(4), 0
     for _ in range(100):
@@ -224,7 +273,7 @@ def test_blank_lines_that_leave_the_gaps_in_doubt_are_refused():
 
 
 @pytest.mark.parametrize("face_down", [(), (1, 1, 1, 1), (4, 4, 4), (6, 5, 4, 0, 2, 1, 6)])
-def test_masks_stand_for_the_cards_of_any_layout(face_down):
+def test_masks_stand_for_the_cards_of_any_face_down_pattern(face_down):
     game, rng = Game.from_deal(10**19 + 7, None, face_down), random.Random(0)
     while not game.over:
         assert Game.from_text(mask(game.to_text(), 10**19 + 7)).to_text() == game.to_text()
