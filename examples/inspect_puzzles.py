@@ -35,7 +35,7 @@ def scorpion_puzzles(
     return Task(dataset=samples, solver=generate(), scorer=solved(), score_on_error=True)
 
 
-@metric
+@metric(scores="unreduced")  # Every epoch counts.
 def unfinished() -> Metric:
     """The share of replies that an error or a limit on tokens cut short."""
 

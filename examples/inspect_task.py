@@ -72,18 +72,19 @@ def play() -> Solver:
         while not ended:
             try:
                 state = await generate(state)
-            except Exception as error:  # The API failed, or one of Inspect's limits was reached.
-                state.store.set("cut_short", f"{type(error).__name__}: {error}"[:300])
+            except Exception as error:
+                state.store.set("reason", f"{type(error).__name__}: {error}"[:300])
                 raise
             if state.output.stop_reason == "model_length":
-                state.store.set("cut_short", "the model's context is full")
+                state.store.set("reason", "the model's context is full")
                 break
             if state.output.error:
-                state.store.set("cut_short", f"the API gave an error: {state.output.error}")
+                state.store.set("reason", f"the API gave an error: {state.output.error}")
                 break
             text, _, terminated, truncated, info = env.step(state.output.completion)
             ended = terminated or truncated
             # Stored at once, since one of Inspect's limits may stop the game at any time.
+            state.store.set("ended", ended)
             state.store.set("actions", list(env.unwrapped.game.actions))
             state.store.set("refused", state.store.get("refused", 0) + info["illegal_action"])
             state.messages.append(ChatMessageUser(content=text))
@@ -92,7 +93,7 @@ def play() -> Solver:
     return solve
 
 
-@metric
+@metric(scores="unreduced")  # Every epoch counts.
 def cut_short() -> Metric:
     """The share of games that an error, a limit or a full context stopped. They count as lost."""
 
@@ -111,7 +112,8 @@ def win() -> Scorer:
         for action in state.store.get("actions", []):
             game.play(action)
         review = review_game(game)
-        fatal, stopped = review.fatal_move, state.store.get("cut_short")
+        reason = state.store.get("reason", "one of Inspect's limits was reached")
+        fatal, stopped = review.fatal_move, None if state.store.get("ended") else reason
         return Score(
             value=CORRECT if game.won else INCORRECT,
             answer=fatal and review.position(fatal.number - 1).describe(fatal.action),

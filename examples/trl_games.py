@@ -33,7 +33,7 @@ class Scorpion:
         """Make a move in the game of Scorpion.
 
         Args:
-            move: One legal move, in words.
+            move: One legal move, such as "9H onto TH", "KS to column 3" for a gap, or "deal".
 
         Returns:
             The table and the legal moves after it.

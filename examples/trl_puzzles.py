@@ -33,6 +33,21 @@ def as_chats(rows: list[dict]) -> Dataset:
     )
 
 
+def held_out_score(model: torch.nn.Module, tokenizer: object, rows: list[dict], limit: int) -> str:
+    """Score the model's likeliest reply to each of `rows`."""
+    model.eval()
+    score = 0.0
+    for row in rows:
+        chat = [{"role": "user", "content": row["prompt"]}]
+        prompt = tokenizer.apply_chat_template(
+            chat, add_generation_prompt=True, return_dict=True, return_tensors="pt"
+        ).to(model.device)
+        (tokens,) = model.generate(**prompt, max_new_tokens=limit, do_sample=False)
+        reply = tokenizer.decode(tokens[prompt["input_ids"].shape[1] :], skip_special_tokens=True)
+        score += score_reply(reply, row)
+    return f"{score:.0f} of {len(rows)} validation puzzles solved"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
@@ -41,6 +56,7 @@ def main() -> None:
     parser.add_argument("--difficulty", type=int, default=1)
     parser.add_argument("--warm-start", type=int, default=256, help="supervised puzzles")
     parser.add_argument("--steps", type=int, default=100, help="GRPO steps, each on one puzzle")
+    parser.add_argument("--held-out", type=int, default=100, help="validation puzzles to score")
     parser.add_argument("--group", type=int, default=8, help="replies to each puzzle")
     parser.add_argument("--max-tokens", type=int, default=24, help="the longest reply")
     args = parser.parse_args()
@@ -73,8 +89,12 @@ def main() -> None:
     )
     chats = as_chats(rows[args.warm_start :]).remove_columns("completion")
     trainer = GRPOTrainer(model, solved, config, train_dataset=chats, processing_class=tokenizer)
+    held_out = make_puzzles(args.held_out, args.kind, "validation", difficulty=args.difficulty)
+    before = held_out_score(model, tokenizer, held_out, args.max_tokens)
     trainer.train()
     trainer.save_model()
+    print(f"Before GRPO: {before}.")
+    print(f"After GRPO: {held_out_score(model, tokenizer, held_out, args.max_tokens)}.")
 
     steps = [entry for entry in trainer.state.log_history if "reward" in entry]
     reward, alike = (

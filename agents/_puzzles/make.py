@@ -1,14 +1,14 @@
-"""`make_puzzles`: an endless stream of different puzzles, in which no habit pays."""
+"""`make_puzzles`: an endless stream of different puzzles, none of which is in two splits."""
 
-import itertools
-import re
-from collections.abc import Iterable, Iterator, Sequence
+import hashlib
+from collections.abc import Iterator, Sequence
+from itertools import islice, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from scorpion_env import Game
-from scorpion_env._core import SPLITS, one_of, whole_number
+from scorpion_env._core import PARENT, SPLITS, one_of, whole_number
 
 from .._evaluation.deals import ALL_SPLITS
 from .._support.progress import progress_bar
@@ -18,7 +18,7 @@ from .rows import KINDS, Puzzle, Row, as_row
 _BLOCK = 1_000  # deals
 _MOST_SHUFFLED = 1_000_000
 _MOST_BARREN_BLOCKS = 100
-_MOST_FOR_A_HABIT = 0.4
+_MOST_SHARED_RUNS = 8
 
 
 def make_puzzles(
@@ -41,7 +41,8 @@ def make_puzzles(
             card, and asks for a whole winning line.
         split: Whose deals they come from: "train", "validation", "test" or "fresh".
         seed: Fixes the rows.
-        difficulty: From 1 to 3 for "move", and from 1 to 5 for "line". By default, a mix.
+        difficulty: From 1 to 3 for "move", and from 1 to 5 for "line". By default, a mix,
+            in which only the train split has lines of level 1, as random play solves those.
         threads: How many threads to use; by default one for each core.
         progress: Show a progress bar on standard error if the work is long.
     """
@@ -50,12 +51,13 @@ def make_puzzles(
     levels = list(range(1, LEVELS[kind] + 1))
     if difficulty is not None:
         levels = [whole_number(f'the difficulty of "{kind}" puzzles', difficulty, 1, len(levels))]
+    elif kind == "line" and split != "train":
+        levels.remove(1)
     rng = np.random.default_rng([seed, KINDS.index(kind), ALL_SPLITS.index(split)])
-    stream = (as_row(each, kind, split) for each in _new_puzzles(kind, split, levels, rng, threads))
     rows = []
     with progress_bar("puzzles", count, "puzzles", progress) as bar:
-        for row in itertools.islice(_balanced(stream) if kind == "move" else stream, count):
-            rows.append(row)
+        for puzzle in islice(_new_puzzles(kind, split, levels, rng, threads), count):
+            rows.append(as_row(puzzle, kind, split))
             bar.update()
     return rows
 
@@ -65,13 +67,14 @@ def _new_puzzles(
 ) -> Iterator[Puzzle]:
     """Yield puzzles without end. One comes again only when the split seems to have no others."""
     find = move_puzzles if kind == "move" else line_puzzles
-    seen: set[str] = set()
+    seen: set[tuple[object, ...]] = set()
     last_fruitful = 0
     for block, deals in enumerate(_deal_blocks(split, rng)):
         if block > last_fruitful + _MOST_BARREN_BLOCKS:
             seen.clear()
         for puzzle in find(walk(deals, rng, threads), levels, rng, threads):
-            if (position := puzzle.game.to_text()) not in seen:
+            position = tuple(sorted(puzzle.game.columns))
+            if position not in seen and _may_be_in(split, puzzle.game):
                 seen.add(position)
                 last_fruitful = block
                 yield puzzle
@@ -87,29 +90,12 @@ def _deal_blocks(split: str, rng: np.random.Generator) -> Iterator[NDArray[np.in
             yield from (numbers.start + rng.permutation(len(numbers))).reshape(-1, _BLOCK)
 
 
-def _balanced(rows: Iterable[Row]) -> Iterator[Row]:
-    """Pass over each move puzzle that would lift some habit's mean score above the limit."""
-    totals, count = np.zeros(1), 0
-    for row in rows:
-        after = totals + _habit_scores(row)
-        if after.max() <= 1 + _MOST_FOR_A_HABIT * count:
-            totals, count = after, count + 1
-            yield row
-
-
-def _habit_scores(row: Row) -> list[float]:
-    """Return what each habit is expected to score on a move puzzle.
-
-    The habits are to take the first or the last move, by place in the prompt, by action or by
-    riders, and to choose at random among the moves to a gap, or among the others.
-    """
-    game = Game.from_text(row["position"])
-    words = {action: game.describe(action) for action in row["actions"]}
-    listed = sorted(words, key=lambda action: row["prompt"].index(f"- {words[action]}"))
-    riders = {a: int("".join(re.findall(r"(\d+) rider", words[a])) or 0) for a in listed}
-    orders = listed, row["actions"], sorted(listed, key=riders.__getitem__)
-    choices = [[order[end]] for order in orders for end in (0, -1)]
-    choices += [
-        [a for a in listed if ("gap" in words[a]) == gap] or listed for gap in (True, False)
-    ]
-    return [len(set(choice) & set(row["sound"])) / len(choice) for choice in choices]
+def _may_be_in(split: str, game: Game) -> bool:
+    """Near their ends, many deals lead to one position. A hash gives it to one split only."""
+    joined = sum(
+        below - card == PARENT for cards in game.columns for below, card in pairwise(cards)
+    )
+    if sum(map(len, game.columns)) - joined > _MOST_SHARED_RUNS:
+        return True
+    digest = hashlib.sha256(repr(sorted(game.columns)).encode()).digest()
+    return ALL_SPLITS[digest[0] % len(ALL_SPLITS)] == split

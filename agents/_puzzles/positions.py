@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scorpion_env import Game, Positions
-from scorpion_env._core import DEAL
+from scorpion_env._core import COLUMNS, DEAL, gap_move
 
 from .._agents.move_values import move_values
+from .lists import share_kept
 from .rows import Puzzle
 
 LEVELS = {"move": 3, "line": 5}
@@ -17,7 +18,7 @@ LEVELS = {"move": 3, "line": 5}
 _LOOK_AHEAD = (1, 3)  # the most moves to a turned card, at each level of "move" but the last
 _LINE_LENGTHS = (2, 8, 16, 28)  # the most moves to the win, at each level of "line" but the last
 _SOUND_REGRET, _CLEAR_REGRET = 0.05, 0.3
-_SCREENING_DRAWS, _SCREENING_SEED = 32, 1
+_SCREENING_DRAWS = 32
 _PLAYOUTS, _MOST_RANDOM_WINS = 32, 8
 _NO_ACTION = -1
 
@@ -58,34 +59,53 @@ def walk(deals: NDArray[np.int64], rng: np.random.Generator, threads: int | None
 def move_puzzles(
     walk: Walk, levels: Sequence[int], rng: np.random.Generator, threads: int | None
 ) -> list[Puzzle]:
-    """Return the positions where at most a third of the moves are sound, and the rest far worse."""
-    # The real cards are one sample of the hidden ones, and so a cheap first filter.
-    rows = rng.permutation(np.flatnonzero(_are_few(walk.winning, walk.positions.masks())))
+    """Return positions with few sound moves, which their lists of moves do not give away."""
+    found = [puzzle for puzzle in candidates(walk, rng) if puzzle.difficulty in levels]
+    kept = [puzzle for puzzle in found if rng.random() < share_kept(puzzle)]
     # A position that is chosen for a wide gap between estimates has a narrower true gap. So it is
     # chosen on one sample of layouts, and must show the gap again on the sample that scores it.
-    for sample in {"draws": _SCREENING_DRAWS, "seed": _SCREENING_SEED}, {}:
-        values = move_values(walk.positions[rows], **sample, threads=threads, progress=False)
-        regrets = np.nanmax(values, axis=1, keepdims=True) - values
-        legal, sound = ~np.isnan(values), regrets <= _SOUND_REGRET
-        clear = _are_few(sound, legal) & ~(~sound & (regrets < _CLEAR_REGRET)).any(axis=1)
-        puzzles = {
-            row: _move_puzzle(int(walk.deals[row]), walk.positions.game(row), *of_row)
-            for row, *of_row in zip(rows[clear], values[clear], sound[clear], strict=True)
-        }
-        wanted = [row for row, puzzle in puzzles.items() if puzzle.difficulty in levels]
-        rows = _one_for_each_deal(walk, np.array(wanted, np.intp))
-    return [puzzles[row] for row in rows]
+    return confirmed(confirmed(kept, threads, draws=_SCREENING_DRAWS, seed=1), threads)
 
 
-def _move_puzzle(deal: int, game: Game, values: NDArray[np.float64], is_sound: Masks) -> Puzzle:
-    sound, legal = np.flatnonzero(is_sound).tolist(), game.legal_actions()
-    level = 1 + sum(not _turn_a_card(game, sound, moves) for moves in _LOOK_AHEAD)
-    return Puzzle(deal, level, game, values[legal].tolist(), sound, [int(np.nanargmax(values))])
+def candidates(walk: Walk, rng: np.random.Generator) -> list[Puzzle]:
+    """Return positions where a third of the moves at most win with the real cards.
+
+    The stock has been dealt, so the order of the columns means nothing, and it is shuffled. A deal
+    gives one position at most for each level.
+    """
+    legal, found = walk.positions.masks(), dict[tuple[int, int], Puzzle]()
+    few = (3 * walk.winning.sum(axis=1) <= legal.sum(axis=1)) & ~legal[:, DEAL]
+    for row in rng.permutation(np.flatnonzero(few)):
+        order, sound = rng.permutation(COLUMNS).tolist(), []
+        _, *lines = walk.positions.game(row).to_text().splitlines()
+        game = Game.from_text("\n".join(f"{order[n] + 1}{lines[n][1:]}" for n in range(COLUMNS)))
+        for action in np.flatnonzero(walk.winning[row]).tolist():
+            gap = gap_move(action)[1]
+            sound.append(action if action < DEAL else action - gap + order[gap])
+        level = 1 + sum(not _turn_a_card(game, sound, moves) for moves in _LOOK_AHEAD)
+        deal = int(walk.deals[row])
+        found.setdefault((deal, level), Puzzle(deal, level, game, [], sorted(sound), []))
+    return list(found.values())
+
+
+def confirmed(puzzles: list[Puzzle], threads: int | None, **sample: int) -> list[Puzzle]:
+    """Return, with their values, the puzzles whose moves are sound and the others far worse."""
+    kept = []
+    if puzzles:
+        positions = Positions.from_games(puzzle.game for puzzle in puzzles)
+        all_values = move_values(positions, **sample, threads=threads, progress=False)
+        for puzzle, row in zip(puzzles, all_values, strict=True):
+            legal = puzzle.game.legal_actions()
+            regrets, sound = row[legal].max() - row[legal], np.isin(legal, puzzle.sound)
+            if np.where(sound, regrets <= _SOUND_REGRET, regrets >= _CLEAR_REGRET).all():
+                best = legal[regrets.argmin()]
+                kept.append(puzzle._replace(values=row[legal].tolist(), answer=[best]))
+    return kept
 
 
 def _turn_a_card(game: Game, actions: Sequence[int], moves: int) -> bool:
     """Return whether one of `actions` starts a line of at most `moves` that turns a card up."""
-    for action in set(actions) - {DEAL}:
+    for action in actions:
         after = game.copy()
         after.play(action)
         if after.face_down != game.face_down:
@@ -121,12 +141,6 @@ def line_puzzles(
         )
         for row in rng.permutation(chosen)
     ]
-
-
-def _are_few(good: Masks, legal: Masks) -> Masks:
-    """Return whether a guess is good a third of the time at most, also if it avoids the stock."""
-    guesses = legal.sum(axis=1) - (legal[:, DEAL] & ~good[:, DEAL])
-    return 3 * good.sum(axis=1) <= guesses
 
 
 def _defeat_habits(positions: Positions, rng: np.random.Generator) -> Masks:

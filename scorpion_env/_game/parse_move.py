@@ -16,15 +16,14 @@ _ADVICE = 'end with one line such as "Move: 9H onto TH" or "Move: KS to column 3
 _NUMBERS = "one|two|three|four|five|six|seven|eight|nine|ten"
 _ORDINALS = "first|second|third|fourth|fifth|sixth|seventh"
 _RANK_WORDS = _NUMBERS.replace("one", "ace") + "|jack|queen|king"
-_PLACE_OF = {"10": 9, "1": 0} | {  # a rank or a column, from 0
-    word: place
-    for words in (_NUMBERS, _ORDINALS, _RANK_WORDS, "|".join(RANKS.lower()))
-    for place, word in enumerate(words.split("|"))
-}
+_NAMES = _NUMBERS, _ORDINALS, _RANK_WORDS, "|".join(RANKS.lower()), "1|2|3|4|5|6|7|8|9|10"
+_PLACE_OF = {word: n for names in _NAMES for n, word in enumerate(names.split("|"))}  # from 0
 _SPELLINGS = {"[♣♧]": " clubs ", "[♦♢]": " diamonds ", "[♥♡❤]": " hearts ", "[♠♤]": " spades "} | {
     r"\\(club|diamond|heart|spade)(?:suit)?": r" \1s ",
     r"\b[Aa][sh]\b(?! (?:on|to|onto) )": "since",  # These words are no Aces.
     r"(?im)^[^\w\n]*+(?:\d+[.)] |(?:move|step) \d+:)|^ *+- |```\w*$|\\(?:text)?color\{\w+\}": " ",
+    r"(?<=\w )\+(?= \w)": "with",
+    r"(?i)\bfill (the gap.{0,12}?) with ((?:the )?\w+(?: of \w+)?)": r"move \2 to \1",
     r"[→⇒➡⟶➔➜]|--?>|=>|(?<=\w)>|(?<=\d)-(?=\d)|\\(?:to|(?:long)?rightarrow)": " to ",
     r"[❌❎✗✘✖🚫⛔👎]|~~|\be\.g\.": " wrong ",
     r"\\(?:text[a-z]{0,2}|math[a-z]{2}|[,;!])|\B'|'\B|[^\w\n.,;:!?()'<=/–—-]|_": " ",  # markup
@@ -41,8 +40,8 @@ _NUMBER, _COUNT = "(?:the )?[0-9]{1,2} ", f"(?:[0-9]{{1,2}}|{_NUMBERS}) "
 _PILE, _ASIDE = r"(?:col(?:umn| \.)?|pile|stack)", "(?:[(),] )*"
 _COLUMN = rf"(?:the )?(?:{_PILE} ?{_COUNT}|(?:{_ORDINALS}|[1-7][snrt][tdh]) {_PILE} )"
 _GAP = rf"(?:the |an? )?(?:(?:empty|open) (?:{_PILE} (?!{_COUNT}))?|(?:gap|space|slot|spot) )+"
-_END = "(?:the (?:end|bottom|top) of )?"
-_AT, _TO = f"{_ASIDE}(?:from |in |at |on )?{_END}", f"(?:(?:over )?(?:on ?|in)?to|on top of) {_END}"
+_AT = f"{_ASIDE}(?:from |in |at |on )?(?:the (?:end|bottom) of )?"
+_TO = "(?:(?:should|goes|go|moves?|stack|over) )*(?:(?:on ?|in)?to|on top of) (?:the end of )?"
 _RIDERS = (
     rf"(?:{_ASIDE}(?:(?:along |together )?(?:with|carrying|and(?! {_CARD})) (?:{_CARD}|{_COUNT}"
     r"|(?:all|its|the|everything|riders?|cards?|riding|along|and|on top(?! of (?!it))"
@@ -53,8 +52,9 @@ _MOVE = re.compile(
     r"|from|stock|talon|deck) )*|(?:the )?stock )(?:pile )?(?:(?:on)?to columns 1 .{1,9} 3 )?)"
     rf"|(?={_CARD}|(?:{_NUMBER}|{_COLUMN}){_TO})(?P<card>{_CARD}|{_NUMBER})?{_RIDERS}"
     rf"(?:(?(card){_AT})(?P<origin>{_COLUMN})(?:(?<!on column \d )|(?={_TO})))?{_RIDERS}"
-    rf"(?:(?:{_ASIDE}(?P<onto>{_TO})|{_ASIDE}on |- )?(?P<goal>{_CARD}|{_GAP}|{_COLUMN}|{_NUMBER})"
-    rf"(?:{_AT}(?<!from )(?P<target>{_GAP}|{_COLUMN}|(?<=gap ){_NUMBER})(?!to (?:col|\d)))?"
+    rf"(?:(?:{_ASIDE}(?P<onto>{_TO})|{_ASIDE}(?:goes )?on |in (?={_GAP})|- )?"
+    rf"(?P<goal>{_CARD}|{_GAP}|{_COLUMN}|{_NUMBER})"
+    rf"(?:{_AT}(?<!from )(?P<target>{_GAP}|{_COLUMN}|(?<=gap |. [(] ){_NUMBER})(?!to (?:col|\d)))?"
     rf"(?:{_AT}(?P<first>{_COLUMN}|{_NUMBER}(?=to))(?:to (?P<second>{_COLUMN}|{_NUMBER}))?)?)?"
     rf"{_RIDERS})"
 )
@@ -65,27 +65,32 @@ _REASON = (  # a clause that says what a move is good for
     r"(?:(?! (?:but|yet|or|so|though|while|whereas|then|i|we)\b)[^\n,.;:!?])*+"
 )
 _RETRACTION = (
-    r"\b(?:(?<!can )wait|actually|oops|sorry|correction|hmm+|reconsider|second thought|scratch that"
-    r"|never mind|kidding|instead(?! of)|my mind|back [.!]|no [,.!])|[\n.!] (?:but|however|or) "
+    r"\b(?:(?<!can )wait |hold on|actually|oops|sorry|correction|hmm+|reconsider|again|never mind"
+    r"|second thought|disregard|instead(?! of)|my mind|no(?:pe)? [,.!])|[\n.!] (?:but|however|or) "
 )
 _FAULT = (
-    r"\b(?:reject|retract|ignore|disregard|alternativ|example|wrong|illegal|invalid|mistake|blunder"
-    r"|bad|wors[et]|los(?:es?|ing) |trap |prefer|(?:is|be) better(?! than)|avoid (?:it|th[ia]|[:\n]))"
-    r"|the other one|(?:n't|not|never) (?:\w+ )?(?:it|this|that|my|legal|possible|work|good|best) "
+    r"\b(?:reject|alternativ|example|avoid (?!\w+ing)|wrong|illegal|invalid|mistake|blunder|bad"
+    r"|wors[et]|los(?:es?|ing) |prefer|(?:is|be) better(?! than)|too \w|blocks|buries|not good)"
 )
-_HEDGE = r"\b(?:but|or|not|never|if|unless|maybe|perhaps|suppose)\b|n't|\?"
+_HEDGE = r"\b(?:but|or|not|never|if|unless|maybe|perhaps|suppose|could|might|may|was|then)\b|n't|\?"
+_SUPPORT = rf"{_REASON}|\b(?:{_CARD}|{_SUIT}|column|card|gap|sequenc|best|good|safe|strong|solid"
+_SUPPORT += "|win|only|most|nice|works|should do|progress|hope|confiden|please|thank|see |s my )"
 _CHOOSING = (
-    "move|moving|play|playing|put|place|choose|pick|select|go|use|take|recommend|suggest|answer"
-    "|action|choice|option|decision|decided|recommendation|best|strongest|i'll|will|let's"
+    "(?:mov|plac|choos|us|tak|mak)(?:e|ing)|(?:play|pick|select|put|go)t?(?:ing)?|recommend|suggest"
+    "|decided|answer|action|choice|option|decision|selection|best|i'll|i'd|will|let's|time"
 )
-_PLAIN = (  # the only words that may stand in one clause with the move that is meant
-    rf"(?:(?:{_CHOOSING}|i|i'd|i'm|we|we'll|you|let|me|it|it's|here|here's|my|our|the|a|is|am|be"
-    "|would|should|think|believe|want|like|going|start|begin|by|make|do|with|to|from|for|of|in|this"
-    "|that|position|looks|seems|clearly|simply|just|only|legal|now|first|next|final|good|right"
-    "|correct|optimal|safest|winning|most|promising|chosen|selected|recommended|suggested"
-    "|i've|have|ahead|and|conclusion|please|ok|okay|therefore|thus|[:=]) )*+"
+_PLAIN = (  # the words that may stand in one clause with the move that is meant
+    rf"(?:(?:{_CHOOSING}|i|i'm|i've|we|we'll|you|let|me|it|it's|here|here's|my|our|the|a|is|am|be"
+    "|would|should|have|think|believe|want|like|ahead|start|begin|by|do|with|to|on|from|for|of|in"
+    "|and|this|that|position|turn|looks|seems|clearly|just|only|legal|now|first|next|final|good|ok"
+    "|right|correct|optimal|strongest|win|winning|most|promising|gives|chance|chosen|selected|okay"
+    f"|recommended|recommendation|suggested|proposed|response|conclusion|please|{_SUIT}|[:=]) )*+"
 )
-_CLAUSE_ENDS = re.compile(rf"{_PLAIN}(?:$|[\n.,;!()–—-]|(?!\w\w\w+s ){_REASON})")
+_OF_CHOICE = (  # Before a move in full, one more word may say how or why it is chosen.
+    rf"(?=(?:the|my|i|we|let)\b){_PLAIN}(?!\w+ed |last|previous|old|(?:an)?other|second|tempt"
+    rf"|weak|poor|refus|skip|postpon|consider|check|examin|analy|evaluat|look|undo)[a-z]+ {_PLAIN}"
+)
+_ENDING = rf"{_PLAIN}(?:$|[\n.,;!()–—-]|see |(?<=to )\w+ (?:in|out|the)|(?!\w\w\w+s ){_REASON})"
 
 
 def parse_move(piles: Layout, rules: Rules, legal: Sequence[int], reply: str) -> int:
@@ -106,7 +111,8 @@ def parse_move(piles: Layout, rules: Rules, legal: Sequence[int], reply: str) ->
         raise InputError(f"that could mean {_offer(seen, meant)}")
     # A card that cannot move now may be mentioned, and in a reason anything but a whole legal move.
     rest = f"{before}. {after}"
-    others = [m for m in _MOVE.finditer(re.sub(_REASON, ".", rest)) if m["onto"] or fitting(m)]
+    plainly = re.sub(rf"{_REASON}|\b(?:\w+ ){{1,4}}(?:later|available|becomes) ", ". ", rest)
+    others = [m for m in _MOVE.finditer(plainly) if m["onto"] or fitting(m)]
     others += [m for m in _MOVE.finditer(rest) if m["onto"] and fitting(m)]
     if any(meant[0] not in fitting(other) for other in (*others, *earlier)):
         raise InputError(f"the reply names more than one move: {_ADVICE}")
@@ -144,20 +150,25 @@ def _in_words(text: str) -> str:
 def _stated_move(words: str) -> re.Match[str] | None:
     """Return the first move that a plain clause states; one that is written in full goes first."""
     for move in sorted(_MOVE.finditer(words), key=lambda move: not move["onto"]):
-        lead = re.split(r"[\n.,;!?()–—-] |\bso ", words[: move.start()][-200:])[-1]
-        end, is_goal = _CLAUSE_ENDS.match(words, move.end()), move["card"] and lead.endswith("to ")
-        if end and re.fullmatch(_PLAIN, lead) and not is_goal:
+        before, end = words[: move.start()], re.match(_ENDING, words[move.end() :])
+        lead = re.split(r"[\n.,;!?()–—-] |\bso ", before[-200:])[-1]
+        if end and not (move["card"] and lead.endswith("to ")):
             chosen = re.search(rf"\b(?:{_CHOOSING}) ", lead + end[0])
-            if chosen or move["goal"] or not move.start():  # A card is named for many reasons.
+            first = not before or (move["goal"] and not re.search(r"\w \w+ \w+ [\n.!?]", before))
+            plainly = re.fullmatch(_PLAIN, lead) and (chosen or first)
+            if plainly or (chosen and move["goal"] and re.fullmatch(_OF_CHOICE, lead)):
                 return move
     return None
 
 
 def _check_undisputed(before: str, after: str) -> None:
-    sentence = re.split(r"[\n.!?]", before)[-1] + re.split(r"[\n.!]", after)[0]
-    hedged = re.search(_HEDGE, re.sub(_REASON, "", sentence))
-    of_this_move = re.sub(r"(?:other \w+s|alternatives|let me know) [^\n.!]*", "", after)
-    if hedged or re.search(_RETRACTION, after) or re.search(_FAULT, before + of_this_move):
+    """Refuse a move that is hedged or faulted, or that is spoken of again with no word for it."""
+    own, *later = re.split(r"[\n.!]", re.sub(r"(?:other \w+s|let me know) [^\n.!]*", "", after))
+    remarks = [each for each in later if re.search(r"\b(?:that|this|it)\b", each)]
+    remarks += re.findall(r"\w.*", re.sub(f"^{_PLAIN}", "", own))
+    sentence = re.sub(_REASON, "", re.split(r"[\n.!?]", before)[-1] + own)
+    doubts = (_HEDGE, sentence), (_FAULT, before + own + ".".join(later)), (_RETRACTION, after)
+    if any(re.search(*each) for each in doubts) or not all(re.search(_SUPPORT, r) for r in remarks):
         raise InputError(f"the answer is in doubt or taken back: {_ADVICE}")
 
 

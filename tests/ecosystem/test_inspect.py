@@ -1,5 +1,6 @@
 """The Inspect tasks, played by Inspect's mock model."""
 
+import asyncio
 import shutil
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from scorpion_env import Game, Rules, solve, winnable_deals
 
 pytestmark = pytest.mark.ecosystem
 EXAMPLE = Path(__file__).parents[2] / "examples" / "inspect_task.py"
+OF_INSPECT = ("message_limit", "time_limit", "working_limit", "epochs", "fail_on_error")
 DEAL = int(winnable_deals("test")[0])
 
 
@@ -21,13 +23,16 @@ def run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
 
-    def run(replies, message_limit=None, fail_on_error=None, example=EXAMPLE, **arguments):
-        """A reply is text, the keywords of an output, or an exception for the API to raise."""
+    def run(replies, example=EXAMPLE, **arguments):
+        """A reply is text, an output's keywords, an exception to raise, or None to hang."""
         replies = iter(replies)
+        options = {name: arguments.pop(name) for name in OF_INSPECT if name in arguments}
 
-        def answer(*_):
+        async def answer(*_):
             if isinstance(reply := next(replies), Exception):
                 raise reply
+            if reply is None:
+                await asyncio.sleep(60)
             keywords = {"content": reply} if isinstance(reply, str) else reply
             output = ModelOutput.from_content("mockllm", **keywords)
             output.usage = ModelUsage()  # Or the mock would download a tokenizer, to count.
@@ -38,8 +43,7 @@ def run(tmp_path, monkeypatch):
             example.name,
             get_model("mockllm/model", custom_outputs=answer, memoize=False),
             task_args={"deals": 1} | arguments if example == EXAMPLE else arguments,
-            message_limit=message_limit,
-            fail_on_error=fail_on_error,
+            **options,
             max_samples=1,
             display="none",
         )
@@ -50,7 +54,7 @@ def run(tmp_path, monkeypatch):
 
 
 def metrics_of(log):
-    return {name: metric.value for name, metric in log.results.scores[0].metrics.items()}
+    return {name: m.value for score in log.results.scores for name, m in score.metrics.items()}
 
 
 def in_words(game, actions):
@@ -131,6 +135,29 @@ def test_a_game_that_is_cut_short_stops_at_once_and_counts_as_lost(run, failure,
     assert (score.value, score.metadata["moves"], score.metadata["refused"]) == ("I", 1, 0)
     assert reason in score.explanation.splitlines()[0]
     assert (metrics_of(log)["accuracy"], metrics_of(log)["cut_short"]) == (0.5, 0.5)
+
+
+@pytest.mark.parametrize(
+    "limit", [{"time_limit": 2}, {"working_limit": 2}, {"message_limit": 2}, {"message_limit": 3}]
+)
+def test_each_of_inspects_limits_cuts_a_game_short(run, limit):
+    log = run(["deal", None], **limit)
+    assert (metrics_of(log)["accuracy"], metrics_of(log)["cut_short"]) == (0, 1)
+    assert log.samples[0].scores["win"].explanation.startswith("The game was cut short")
+
+
+def test_a_game_that_ends_at_a_limit_is_not_cut_short(run):
+    words = winning_words(Game.from_deal(DEAL))
+    metrics = metrics_of(run(words, message_limit=2 * len(words)))
+    assert (metrics["accuracy"], metrics["cut_short"]) == (1, 0)
+
+
+def test_every_epoch_counts(run):
+    full = {"content": "", "stop_reason": "model_length"}
+    assert metrics_of(run(["pass", full], max_replies=1, epochs=2))["cut_short"] == 0.5
+    example = EXAMPLE.with_name("inspect_puzzles.py")
+    log = run(["pass", full], example=example, kind="line", count=1, epochs=2)
+    assert metrics_of(log)["unfinished"] == 0.5
 
 
 @pytest.mark.parametrize("kind", ["move", "line"])

@@ -68,7 +68,7 @@ def run(example, arguments, monkeypatch, capsys):
 @pytest.mark.parametrize("warm_start", [0, 4])
 def test_grpo_gets_a_signal_from_puzzles(warm_start, monkeypatch, capsys):
     before = save_tiny_model([f"Move: K{suit}" for suit in "CDHS"])
-    arguments = f"--warm-start {warm_start} --steps 4 --group 8"
+    arguments = f"--warm-start {warm_start} --steps 4 --group 8 --held-out 2"
     (reward, differing, groups), after = run("trl_puzzles.py", arguments, monkeypatch, capsys)
     assert 0 < reward < 0.6 and differing > 0 and groups == 4
     assert not after.lm_head.weight.equal(before.lm_head.weight)
