@@ -79,17 +79,17 @@ def game_text(
         forfeited: Whether the last reply ended the game.
         reveal_hidden: Name the face-down cards too.
     """
-    layout = game._layout()
-    present = {card % len(SUITS) for pile in (*layout.columns, layout.stock) for card in pile}
+    piles = game._piles()
+    present = {card % len(SUITS) for pile in (*piles.columns, piles.stock) for card in pile}
     lifted = [name for suit, name in enumerate(_SUIT_NAMES) if suit not in present]
-    table = write_text(layout if reveal_hidden else conceal(layout)).replace(":\n", ": empty\n")
+    table = write_text(piles if reveal_hidden else conceal(piles)).replace(":\n", ": empty\n")
     table = table.replace("Column ", "")  # The line `Lifted:` shows that these are columns.
     if game.over:
         outlook = "You have won." if game.won else "No move is left: you have lost."
     elif forfeited:
         outlook = "That ends the game: you have lost."
     else:
-        moves = [describe(layout, action) for action in game.legal_actions()]
+        moves = [describe(piles, action) for action in game.legal_actions()]
         outlook = _moves_text(moves, table, options.legal_moves)
     parts = [
         _rules_text(game.rules, options, refusals) if first or options.repeat_rules else "",

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from .._support.checks import InputError
 from .cards import DEAL, FIRST_KING, PARENT, RANKS, SUITS, card_name, gap_move
 from .describe_moves import describe, why_illegal, why_no_gap, why_stuck
-from .piles import Layout
+from .piles import Piles
 from .position_text import conceal
 from .replies import LONGEST_ANSWER, split_at_marks
 from .rules import Rules
@@ -93,7 +93,7 @@ _OF_CHOICE = (  # Before a move in full, one more word may say how or why it is 
 _ENDING = rf"{_PLAIN}(?:$|[\n.,;!()–—-]|see |(?<=to )\w+ (?:in|out|the)|(?!\w\w\w+s ){_REASON})"
 
 
-def parse_move(piles: Layout, rules: Rules, legal: Sequence[int], reply: str) -> int:
+def parse_move(piles: Piles, rules: Rules, legal: Sequence[int], reply: str) -> int:
     """Return the action among `legal` that `reply` means. An error never repeats the reply."""
     (words, earlier), seen = _answers(reply, "move|answer|action"), conceal(piles)
     if not (move := _stated_move(words)):
@@ -200,7 +200,7 @@ def _fits(move: re.Match[str], action: int, column_of: dict[int, int]) -> bool:
     return all(part_fits(p, move[p]) for p in _MOVE.groupindex if move[p] and p != "onto")
 
 
-def _why_none(move: re.Match[str], seen: Layout, rules: Rules, legal: Sequence[int]) -> str:
+def _why_none(move: re.Match[str], seen: Piles, rules: Rules, legal: Sequence[int]) -> str:
     cards, goals = _cards_in(move["card"]), _cards_in(move["goal"])
     if len(cards) != 1:
         return why_illegal(seen, rules, DEAL) if move["deal"] else "no legal move fits that"
@@ -217,6 +217,6 @@ def _why_none(move: re.Match[str], seen: Layout, rules: Rules, legal: Sequence[i
     return why_stuck(seen, rules, card)
 
 
-def _offer(seen: Layout, actions: Sequence[int], most: int = 4) -> str:
+def _offer(seen: Piles, actions: Sequence[int], most: int = 4) -> str:
     offers = [f"'{describe(seen, action)}'" for action in actions[:most]]
     return " or ".join(offers + [f"{len(actions) - most} more"] * (len(actions) > most))

@@ -11,7 +11,7 @@ from dataclasses import asdict, dataclass, field
 from .._support.checks import InputError
 from .cards import CARDS, COLUMNS, RANKS, STOCK_SIZE, SUITS, card_name
 from .deals import STANDARD_PLACES, check_deal, deal_wide
-from .piles import Layout, missing_cards, read_layout
+from .piles import Piles, missing_cards, read_piles
 from .rules import Rules, check_rules, new_states
 from .typed_table import (
     MASK,
@@ -43,7 +43,7 @@ _TITLES = [
 ]
 
 
-def write_text(piles: Layout) -> str:
+def write_text(piles: Piles) -> str:
     """Return the clean form. Its labels say `Column` where the lines could be taken for rows."""
     word = "Column " * looks_like_rows(list(map(len, piles.columns)), piles.face_down)
     lines = [["Stock:", *map(_name, piles.stock)]]
@@ -57,11 +57,11 @@ def _name(card: int) -> str:
     return MASK if card == UNSEEN else card_name(card)
 
 
-def conceal(piles: Layout) -> Layout:
+def conceal(piles: Piles) -> Piles:
     """Return what a player sees: each hidden card is `UNSEEN`."""
     pairs = zip(piles.columns, piles.face_down, strict=True)
     columns = tuple((UNSEEN,) * down + cards[down:] for cards, down in pairs)
-    return Layout(columns, piles.face_down, (UNSEEN,) * len(piles.stock))
+    return Piles(columns, piles.face_down, (UNSEEN,) * len(piles.stock))
 
 
 def mask(text: str, deal: int | str, rules: Rules | None = None) -> str:
@@ -90,7 +90,7 @@ class _Page:
     rules: list[tuple[int, Rules]] = field(default_factory=list)
 
 
-def read_position(text: str, rules: Rules | None, any_order: bool = False) -> tuple[Layout, Rules]:
+def read_position(text: str, rules: Rules | None, any_order: bool = False) -> tuple[Piles, Rules]:
     """Parse a position, and settle its rules. Whether play could leave it is for `build_state`.
 
     Cards written `??` are looked up by the deal in the title, or filled in if `any_order` will do.
@@ -120,7 +120,7 @@ def read_position(text: str, rules: Rules | None, any_order: bool = False) -> tu
                 f"line {number}: the position has its own rules ({rules_in_words(own)}), and "
                 f"others were given ({rules_in_words(checked)}); drop those, or this line"
             )
-    return Layout(tuple(numbers), face_down, stock), checked
+    return Piles(tuple(numbers), face_down, stock), checked
 
 
 def _sort_lines(lines: list[str]) -> _Page:
@@ -235,7 +235,7 @@ def _looked_up(piles: list[list[Card]], text: str) -> list[list[Card]]:
         raise InputError(f"line {line}: {cause}")
     deal, state = check_deal(int(re.sub("[^0-9]", "", title[1][:60]))), new_states(1, Rules())[0]
     deal_wide(state, deal % 2**32, deal // 2**32, STANDARD_PLACES)
-    dealt = read_layout(state)
+    dealt = read_piles(state)
     for pile, cards in zip(piles, (*dealt.columns, dealt.stock), strict=True):
         for depth, card in enumerate(pile):
             if card.number == UNSEEN and depth >= len(cards):

@@ -1,5 +1,7 @@
+import json
 import random
 import re
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -238,6 +240,21 @@ def test_a_move_is_read_as_people_and_models_write_it(text, move):
 def test_a_refusal_says_why(text, message):
     with pytest.raises(ValueError, match=message):
         Game.from_text(TABLE).parse_move(text)
+
+
+def test_the_labelled_replies_are_never_misread_and_seldom_refused():
+    """The replies are model-written and model-labelled, and the grammar was built with them."""
+    lines = (Path(__file__).parents[1] / "data/replies.jsonl").read_text(encoding="utf-8")
+    refused = []
+    for case in map(json.loads, lines.splitlines()):
+        game = Game.from_deal(case["deal"])
+        for action in case["after"]:
+            game.play(action)
+        read = outcome(game, case["reply"])
+        assert isinstance(read, str) or read == case["meant"], case
+        if case["meant"] is not None and not case["may_refuse"]:
+            refused.append(isinstance(read, str))
+    assert sum(refused) < 0.03 * len(refused)
 
 
 PAIRS = [(NINE, DEAL), (DEAL, "9H onto TH"), (KING, "5D")]

@@ -1,6 +1,7 @@
 import json
 import random
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -13,7 +14,8 @@ from hypothesis import strategies as st
 
 from scorpion_agents import make_puzzles, move_values, score_reply
 from scorpion_agents._cli import main
-from scorpion_agents._puzzles import make
+from scorpion_agents._puzzles import lists, make
+from scorpion_agents._puzzles.positions import candidates, walk
 from scorpion_agents._puzzles.rows import Puzzle, as_row
 from scorpion_env import Game, Positions, observe, sample_game, solve
 
@@ -52,37 +54,72 @@ def in_words(game, choose):
 def test_an_answer_scores_1_and_an_echo_0(moves, lines):
     for row in json.loads(json.dumps([*moves, *lines, *STORED])):
         assert score_reply(row["answer"], row) == 1
-        assert score_reply(f"<think>Move: deal</think>\nI see.\n{row['answer']}", row) == 1
-        assert score_reply([{"role": "assistant", "content": row["answer"]}], row) == 1
+        assert score_reply(f"<think>Move: deal</think>\nI see.\n{row['answer']}\nEnjoy!", row) == 1
         question = row["prompt"].splitlines()[-1]
-        example = question.split('"')[1]
-        for reply in row["prompt"], question, example, f"<think>{row['answer']}", "", None, 7, []:
+        taken_back = f"{row['answer']}\n\nWait, that fails."
+        for reply in row["prompt"], question, f"<think>{row['answer']}", taken_back, "":
             assert score_reply(reply, row) == 0
 
 
-def test_no_habit_pays_on_move_puzzles(moves):
-    def mean(habit):
-        return np.mean([np.mean([score_reply(move, row) for move in habit(row)]) for row in moves])
-
-    assert 0.2 < mean(listed) <= 1 / 3
-    assert mean(lambda row: [move for move in listed(row) if "stock" not in move]) <= 1 / 3
-    for end in 0, -1:
-        assert mean(lambda row, end=end: [listed(row)[end]]) < 0.45
-        assert mean(lambda row, end=end: [game_of(row).describe(row["actions"][end])]) < 0.45
+def test_a_prompt_shows_a_form_that_is_read_with_a_move_to_a_gap(moves, lines):
+    game = Game.from_text("1: AH KH\n2: QH JH TH 9H 8H 7H 6H 5H 4H 3H 2H\n3:\n4:\n5:\n6:\n7:")
+    for row in moves[0], lines[0]:
+        *_, example = re.findall(r'"(.*?)"', row["prompt"])
+        assert game.parse_move(example.split(", ")[-1].replace("KS", "KH")) == 49 + 7 + 2
 
 
-def test_a_habit_is_held_down_in_a_stream_that_favours_it(moves):
-    first = [row for row in moves if score_reply(listed(row)[0], row)]
-    kept = list(make._balanced([each for row in moves for each in (*first, row)]))
-    assert len(kept) > 20 and np.mean([row in first for row in kept]) < 0.45
+@pytest.mark.parametrize("row", STORED)
+def test_a_chat_is_read_in_any_container_and_only_the_assistant_counts(row):
+    asked, said = ({"role": role, "content": row["answer"]} for role in ("user", "assistant"))
+    parts = [{"type": "reasoning", "text": "Move: deal"}, {"type": "text", "text": row["answer"]}]
+    from_parquet = np.array([asked, said | {"content": np.array(parts)}])
+    for reply in said, [asked, said], (said,), said | {"content": parts}, from_parquet:
+        assert score_reply(reply, row | {"sound": np.array(row["sound"])}) == 1
+    for content in "No idea.", None, []:
+        assert score_reply([said | {"content": content}, asked], row) == 0
+    wrong = [asked], asked, [], None, 7, b"deal", [row["answer"]], parts, said | {"content": 7}
+    for reply in wrong:
+        with pytest.raises(ValueError, match=r"a reply is text or|no message whose|holds text or"):
+            score_reply(reply, row)
+
+
+def test_a_guess_is_right_a_third_of_the_time_at_most(moves):
+    for row in moves:
+        assert 0 < np.mean([score_reply(move, row) for move in listed(row)]) <= 1 / 3
+    assert np.mean([row["sound"][0] < 48 for row in moves]) > 0.2  # joins
+
+
+def test_the_filter_makes_each_move_of_a_list_as_likely_to_be_the_answer(moves):
+    for row in moves[:10]:
+        game, level = game_of(row), row["difficulty"]
+        odds = np.exp(np.tensordot(lists.features(game), lists.WEIGHTS[level - 1]))
+        kept = [lists.share_kept(Puzzle(0, level, game, [], [a], [])) for a in row["actions"]]
+        assert max(kept) <= 1 and odds * kept == pytest.approx(odds[0] * kept[0])
+
+
+@pytest.mark.slow
+def test_a_model_fitted_to_the_lists_is_no_better_than_chance():
+    guess = runpy.run_path(str(ROOT / "examples/puzzle_baselines.py"))["guess_from_lists"]
+
+    def gains(rows, examples):
+        levels, replies = np.array([row["difficulty"] for row in rows]), guess(rows, examples)
+        chance = [len(row["sound"]) / len(row["actions"]) for row in rows]
+        gain = np.array(list(map(score_reply, replies, rows))) - chance
+        return [gain[levels == level].mean() for level in (1, 2, 3)]
+
+    rng = np.random.default_rng(0)
+    found = candidates(walk(np.arange(10**6, 10**6 + 20_000), rng, None), rng)
+    unfiltered = [as_row(puzzle, "move", "train") for puzzle in found]
+    assert gains(unfiltered[::2], unfiltered[1::2])[0] > 0.08  # So the model can find a leak.
+    rows = make_puzzles(600, "move", "test")
+    for examples in make_puzzles(400, "move", "train"), unfiltered:
+        assert max(gains(rows, examples)) <= 0.08
 
 
 def test_naming_every_move_gains_nothing(moves):
     for row in moves[:10]:
-        for between in "\n", ", ", " or ", " ":
-            assert score_reply(f"Move: {between.join(listed(row))}".replace(": ", ":\n"), row) == 0
-        each_marked = "\n".join(f"Move: {move}" for move in listed(row))
-        assert score_reply(each_marked, row) == score_reply(listed(row)[-1], row)
+        for between in "\n", ", ", " or ", " ", "\nMove: ":
+            assert score_reply(f"Move: {between.join(listed(row))}", row) == 0
 
 
 def test_the_sound_moves_are_the_best_on_another_sample_of_layouts(moves):
@@ -113,17 +150,22 @@ def test_any_winning_line_scores_1_and_no_other(lines):
             f"Answer: {', then '.join(words)}.",
             f"I see it.\nMoves:\n{numbered}\n\nThat wins.",
             json.dumps({"answer": words}),
+            json.dumps({"plan": "KS onto AH", "moves": words}),
+            f"Answer: {', '.join(words)}. That lifts all four suits, from King to Ace.",
+            "Here is the line:\n\n" + numbered.replace("\n", "\n\n"),
+            f"Solution:\nKS onto AH fails.\n\nAnswer: {', '.join(words)}",
             "\n".join(words),
         ):
             assert score_reply(reply, row) == 1
         assert score_reply(", ".join(words[:-1]), row) == 0
         assert score_reply(", ".join(["KS onto AH", *words]), row) == 0
+        assert score_reply(f"Answer: KS onto AH\nAnswer: {', '.join(words)}", row) == 0
         game = game_of(row)
         words = in_words(game, lambda game: rng.choice(game.legal_actions()))
         assert score_reply(", ".join(words), row) == game.won
-        others += game.won and row["difficulty"] > 1
+        others += game.won
         lowest = in_words(game_of(row), lambda game: game.legal_actions()[0])
-        assert score_reply(", ".join(lowest), row) == (row["difficulty"] == 1)
+        assert score_reply(", ".join(lowest), row) == 0
     assert others < 0.45 * len(lines)
 
 
@@ -142,7 +184,8 @@ def test_difficulty_counts_the_moves_to_a_turned_card_or_to_the_win(moves, lines
     for row in lines:
         length, bounds = row["answer"].count(",") + 1, (0, 2, 8, 16, 28, 99)
         assert bounds[row["difficulty"] - 1] < length <= bounds[row["difficulty"]]
-    assert len({row["difficulty"] for row in lines}) >= 4
+    assert len({row["difficulty"] for row in lines}) >= 3
+    assert min(row["difficulty"] for row in lines) > 1
     for kind in "move", "line":
         assert {row["difficulty"] for row in make_puzzles(3, kind, difficulty=1)} == {1}
 
@@ -171,6 +214,12 @@ def test_a_puzzle_comes_from_a_deal_of_its_split(split, first, last):
             assert column[:down] == at_first[:down]
 
 
+def test_no_position_is_in_two_splits():
+    splits = [make_puzzles(150, "line", split, difficulty=1) for split in ("train", "test")]
+    train, test = ({tuple(sorted(game_of(row).columns)) for row in rows} for rows in splits)
+    assert len(train) == len(test) == 150 and not train & test
+
+
 def test_a_split_that_has_no_more_puzzles_repeats_them(monkeypatch):
     monkeypatch.setattr(make, "_deal_blocks", lambda split, rng: iter([np.array([37])] * 50))
     monkeypatch.setattr(
@@ -197,6 +246,9 @@ def test_no_reply_raises(row, pieces):
         (lambda: make_puzzles(1, split="dev"), "split must be one of"),
         (lambda: make_puzzles(1, difficulty=4), 'difficulty of "move" puzzles must be from 1 to 3'),
         (lambda: make_puzzles(-1), "count must be at least 0"),
+        (lambda: score_reply("", STORED[0] | {"sound": "[76]"}), "a list of numbers"),
+        (lambda: score_reply("", STORED[0] | {"sound": ["76"]}), "a list of numbers"),
+        (lambda: score_reply("", STORED[0] | {"version": "1"}), "version must be a number"),
         (lambda: score_reply(STORED[0], "Move: deal"), "row must be a row of make_puzzles"),
         (
             lambda: score_reply("", STORED[0] | {"version": 2}),
