@@ -8,6 +8,7 @@ import numpy as np
 from scorpion_agents import evaluate, load_agent, make_puzzles, score_reply
 from scorpion_env import Game, Positions
 
+RANKS = "A23456789TJQK"
 AGENTS = ("random", "stock-last", "greedy", "network", "search")
 
 
@@ -19,9 +20,7 @@ def list_features(row: dict) -> np.ndarray:
     """Describe each move by the list alone, and by how it compares with the other moves."""
     pattern = r"(.)(.)(?: with (\d+))?.*column (\d) to (\d)"
     moves = [re.match(pattern, move).groups("0") for move in listed_moves(row)]
-    numbers = [
-        ["A23456789TJQK".index(r), "CDHS".index(s), *map(int, rest)] for r, s, *rest in moves
-    ]
+    numbers = [[RANKS.index(r), "CDHS".index(s), *map(int, rest)] for r, s, *rest in moves]
     rank, suit, riders, source, target = np.array(numbers).T
     features = [np.log1p(riders), riders == 0, source <= 4, target <= 4, rank == 12]
     for values in rank, suit, riders, source, target, np.arange(len(moves)):

@@ -17,7 +17,22 @@ from .rows import Puzzle
 _SHARE_WITHOUT_JOINS = 0.35  # Lists of Kings alone are the commonest by far, and are thinned out.
 
 # By level, for a join and for a move to a gap. `python tests/puzzles/fit_lists.py` prints them.
-WEIGHTS = np.zeros((3, 2, 12))
+WEIGHTS = np.array(
+    [
+        [
+            [-0.4, -0.4, 2.4, -0.1, -2.6, 0.6, 0.0, 0.1, 2.1, 0.2, -0.2, 1.2],
+            [0.4, 0.1, 0.4, -0.8, -6.0, 0.0, 0.4, 0.0, 0.0, -0.3, -2.5, 0.0],
+        ],
+        [
+            [-0.5, -0.8, 2.0, -0.1, 1.4, 0.0, -0.8, -1.0, 3.5, -0.1, -0.7, 2.4],
+            [0.5, -0.1, 0.2, -0.4, 0.2, 0.0, -0.9, 0.0, 0.0, -0.1, -2.2, 0.0],
+        ],
+        [
+            [-1.3, -0.4, 1.7, 0.5, 1.3, -0.1, -0.7, -0.6, 2.9, 0.1, -0.9, 2.1],
+            [1.3, 0.0, 0.2, -0.7, 0.1, 0.2, -1.1, 0.0, 0.0, -0.1, -1.4, 0.0],
+        ],
+    ]
+)
 
 
 def features(game: Game) -> NDArray[np.float64]:

@@ -22,7 +22,7 @@ _SPELLINGS = {"[♣♧]": " clubs ", "[♦♢]": " diamonds ", "[♥♡❤]": " 
     r"\\(club|diamond|heart|spade)(?:suit)?": r" \1s ",
     r"\b[Aa][sh]\b(?! (?:on|to|onto) )": "since",  # These words are no Aces.
     r"(?im)^[^\w\n]*+(?:\d+[.)] |(?:move|step) \d+:)|^ *+- |```\w*$|\\(?:text)?color\{\w+\}": " ",
-    r"(?<=\w )\+(?= \w)": "with",
+    r"(?<=\w )\+(?= \w)": "plus",
     r"(?i)\bfill (the gap.{0,12}?) with ((?:the )?\w+(?: of \w+)?)": r"move \2 to \1",
     r"[→⇒➡⟶➔➜]|--?>|=>|(?<=\w)>|(?<=\d)-(?=\d)|\\(?:to|(?:long)?rightarrow)": " to ",
     r"[❌❎✗✘✖🚫⛔👎]|~~|\be\.g\.": " wrong ",
@@ -43,8 +43,8 @@ _GAP = rf"(?:the |an? )?(?:(?:empty|open) (?:{_PILE} (?!{_COUNT}))?|(?:gap|space
 _AT = f"{_ASIDE}(?:from |in |at |on )?(?:the (?:end|bottom) of )?"
 _TO = "(?:(?:should|goes|go|moves?|stack|over) )*(?:(?:on ?|in)?to|on top of) (?:the end of )?"
 _RIDERS = (
-    rf"(?:{_ASIDE}(?:(?:along |together )?(?:with|carrying|and(?! {_CARD})) (?:{_CARD}|{_COUNT}"
-    r"|(?:all|its|the|everything|riders?|cards?|riding|along|and|on top(?! of (?!it))"
+    rf"(?:{_ASIDE}(?:(?:along |together )?(?:with|plus|carrying|and(?! {_CARD})) (?:{_CARD}"
+    rf"|{_COUNT}|(?:all|its|the|everything|riders?|cards?|riding|along|and|on top(?! of (?!it))"
     rf"|(?:on|of|above|below|after) it) |, (?={_CARD}))++|{_COUNT}riders? ))?"
 )
 _MOVE = re.compile(
@@ -72,23 +72,22 @@ _FAULT = (
     r"\b(?:reject|alternativ|example|avoid (?!\w+ing)|wrong|illegal|invalid|mistake|blunder|bad"
     r"|wors[et]|los(?:es?|ing) |prefer|(?:is|be) better(?! than)|too \w|blocks|buries|not good)"
 )
-_HEDGE = r"\b(?:but|or|not|never|if|unless|maybe|perhaps|suppose|could|might|may|was|then)\b|n't|\?"
-_SUPPORT = rf"{_REASON}|\b(?:{_CARD}|{_SUIT}|column|card|gap|sequenc|best|good|safe|strong|solid"
-_SUPPORT += "|win|only|most|nice|works|should do|progress|hope|confiden|please|thank|see |s my )"
+_HEDGE = r"\b(?:but|or|not|never|if|unless|maybe|perhaps|suppose)\b|n't|\?"
+_SUPPORT = rf"{_REASON}|\b(?:{_CARD}|{_SUIT}|column|card|gap|best|good|safe|strong|solid|win|only"
+_SUPPORT += "|most|nice|work|well|should do|reasonable|hope|confident|please|thank|see |i?s my )"
 _CHOOSING = (
-    "(?:mov|plac|choos|us|tak|mak)(?:e|ing)|(?:play|pick|select|put|go)t?(?:ing)?|recommend|suggest"
-    "|decided|answer|action|choice|option|decision|selection|best|i'll|i'd|will|let's|time"
+    "(?:mov|plac|choos|us|tak|mak|slid)(?:e|ing)|(?:play|pick|select|shift|transfer|send|stack|join"
+    "|lay|drop|bring|put|set|go|opt|try)t?(?:ing)?|recommend|suggest|decided|answer|action|choice"
+    "|option|decision|selection|vote|recommendation|suggestion|best|i'll|i'd|will|let's|time"
 )
-_PLAIN = (  # the words that may stand in one clause with the move that is meant
+_PLAIN = (  # the only words that may stand in one clause with the move that is meant
     rf"(?:(?:{_CHOOSING}|i|i'm|i've|we|we'll|you|let|me|it|it's|here|here's|my|our|the|a|is|am|be"
-    "|would|should|have|think|believe|want|like|ahead|start|begin|by|do|with|to|on|from|for|of|in"
-    "|and|this|that|position|turn|looks|seems|clearly|just|only|legal|now|first|next|final|good|ok"
-    "|right|correct|optimal|strongest|win|winning|most|promising|gives|chance|chosen|selected|okay"
-    f"|recommended|recommendation|suggested|proposed|response|conclusion|please|{_SUIT}|[:=]) )*+"
-)
-_OF_CHOICE = (  # Before a move in full, one more word may say how or why it is chosen.
-    rf"(?=(?:the|my|i|we|let)\b){_PLAIN}(?!\w+ed |last|previous|old|(?:an)?other|second|tempt"
-    rf"|weak|poor|refus|skip|postpon|consider|check|examin|analy|evaluat|look|undo)[a-z]+ {_PLAIN}"
+    "|would|should|have|think|believe|say|guess|want|like|ahead|start|begin|open|lead|by|do|with|to"
+    "|on|at|from|for|of|in|and|this|that|way|position|point|turn|looks|seems|appears|clearly|simply"
+    "|definitely|probably|just|only|legal|now|first|next|final|good|right|correct|optimal|ideal|top"
+    "|natural|obvious|logical|sensible|safest|simplest|cleanest|strongest|win|winning|most"
+    "|promising|gives|offers|chance|chosen|selected|recommended|suggested|proposed|response"
+    f"|conclusion|please|ok|okay|therefore|{_SUIT}|[:=]) )*+"
 )
 _ENDING = rf"{_PLAIN}(?:$|[\n.,;!()–—-]|see |(?<=to )\w+ (?:in|out|the)|(?!\w\w\w+s ){_REASON})"
 
@@ -152,11 +151,9 @@ def _stated_move(words: str) -> re.Match[str] | None:
     for move in sorted(_MOVE.finditer(words), key=lambda move: not move["onto"]):
         before, end = words[: move.start()], re.match(_ENDING, words[move.end() :])
         lead = re.split(r"[\n.,;!?()–—-] |\bso ", before[-200:])[-1]
-        if end and not (move["card"] and lead.endswith("to ")):
-            chosen = re.search(rf"\b(?:{_CHOOSING}) ", lead + end[0])
-            first = not before or (move["goal"] and not re.search(r"\w \w+ \w+ [\n.!?]", before))
-            plainly = re.fullmatch(_PLAIN, lead) and (chosen or first)
-            if plainly or (chosen and move["goal"] and re.fullmatch(_OF_CHOICE, lead)):
+        if end and re.fullmatch(_PLAIN, lead) and not (move["card"] and lead.endswith("to ")):
+            comes_first = move["goal"] and not re.search(r"\w \w+ \w+ [\n.!?]", before)
+            if comes_first or not before or re.search(rf"\b(?:{_CHOOSING}) ", lead + end[0]):
                 return move
     return None
 
