@@ -101,7 +101,10 @@ def test_solve_shows_a_position_as_it_was_read():
     assert (result.stdout, result.stderr) == (f"{verdict}\n{read}\n\n{POSITION}\n{moves}", "")
     numbered = [f"{number}: {line}" for number, line in enumerate(lines, start=1)]
     doubtful = run("solve", "-", input="\n".join(["Stock: 8S QD AC", *numbered]))
-    assert (doubtful.exit_code, doubtful.stdout) == (2, "") and "row" in doubtful.stderr
+    assert (doubtful.exit_code, doubtful.stdout) == (
+        2,
+        "",
+    ) and "rows or its columns" in doubtful.stderr
 
 
 def test_solve_keeps_the_rules_of_a_position():
