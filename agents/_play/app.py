@@ -1,24 +1,22 @@
 """The routes: the page, and the JSON calls that it makes."""
 
 import mimetypes
+import threading
 from typing import TypeVar
 
-from flask import Flask, request
+from flask import Flask, render_template, request
 from pydantic import ValidationError
 from werkzeug.exceptions import UnsupportedMediaType
 
 from scorpion_env._core import InputError
 
-from .fields import Checked, Count, Deal, Id, Line, RuleSet, Turn, first_fault
-from .games import Games
-from .guard import guard
+from .games import Games, Turn
+from .guard import MOST_SEARCHES, guard, searching
 from .hints import Adviser, hint
 from .links import follow_link
-from .saved import SavedGame, Settings
-from .searches import SearchSlots
-from .session import session_view
-from .view import Json, position_view
-from .watch import AgentName, WatchedAgents
+from .saved import Checked, Count, Deal, Id, Line, RuleSet, SavedGame, Settings, first_fault
+from .view import Json, position_view, session_view
+from .watch import AgentName, agent_choice
 
 Body = TypeVar("Body", bound=Checked)
 
@@ -47,16 +45,11 @@ class _Question(Line):
 def create_app(games: Games, adviser: Adviser) -> Flask:
     """Make the web application that serves `games`."""
     # On Windows the registry may call these plain text, and browsers then refuse them.
-    for suffix, kind in {
-        "js": "text/javascript",
-        "css": "text/css",
-        "svg": "image/svg+xml",
-    }.items():
-        mimetypes.add_type(kind, f".{suffix}")
-    app = Flask(__name__)
+    for suffix, kind in (".js", "text/javascript"), (".css", "text/css"), (".svg", "image/svg+xml"):
+        mimetypes.add_type(kind, suffix)
+    app = Flask(__name__, template_folder="static")
     guard(app)
-    app.add_url_rule("/", "page", lambda: app.send_static_file("index.html"))
-    _add_session_routes(app, games)
+    app.add_url_rule("/", "page", lambda: render_template("index.html"))
     _add_game_routes(app, games)
     _add_search_routes(app, games, adviser)
     return app
@@ -71,7 +64,16 @@ def _body(kind: type[Body]) -> Body:
         raise InputError(first_fault(error)) from None
 
 
-def _add_session_routes(app: Flask, games: Games) -> None:
+def _add_game_routes(app: Flask, games: Games) -> None:
+    def view(game: SavedGame) -> Json:
+        told = {"id", "revision", "actions", "seconds", "clock", "came_back"}
+        return game.model_dump(include=told) | {
+            "position": position_view(game),
+            "restarted": bool(game.attempts),
+            "previous": games.previous(game),
+            "warning": games.file.warning,
+        }
+
     @app.get("/api/link")
     def link() -> Json:
         return follow_link(games.snapshot(), request.args.get("text", ""))
@@ -84,16 +86,6 @@ def _add_session_routes(app: Flask, games: Games) -> None:
     def settings() -> Json:
         changed = games.change_settings(_body(Settings))
         return {"settings": changed.model_dump(), "warning": games.file.warning}
-
-
-def _add_game_routes(app: Flask, games: Games) -> None:
-    def view(game: SavedGame) -> Json:
-        return game.model_dump(include={"id", "revision", "seconds", "actions"}) | {
-            "position": position_view(game),
-            "restarted": bool(game.attempts),
-            "previous": games.previous(game),
-            "warning": games.file.warning,
-        }
 
     @app.post("/api/games")
     def start() -> Json:
@@ -134,12 +126,12 @@ def _add_game_routes(app: Flask, games: Games) -> None:
 
 
 def _add_search_routes(app: Flask, games: Games, adviser: Adviser) -> None:
-    agents, slots = WatchedAgents(adviser), SearchSlots()
+    slots = threading.Semaphore(MOST_SEARCHES)
 
     @app.post("/api/games/<game_id>/hint")
     def give_hint(game_id: str) -> Json:
         game = games.get(game_id, _body(Turn))
-        with slots.take():
+        with searching(slots):
             return hint(adviser, game)
 
     @app.post("/api/watch/position")
@@ -149,5 +141,5 @@ def _add_search_routes(app: Flask, games: Games, adviser: Adviser) -> None:
     @app.post("/api/watch/choice")
     def watch_choice() -> Json:
         question = _body(_Question)
-        with slots.take():
-            return agents.choice(question.agent, question.replay())
+        with searching(slots):
+            return agent_choice(adviser, question.agent, question.replay())

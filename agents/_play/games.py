@@ -10,13 +10,32 @@ from werkzeug.exceptions import Conflict, NotFound
 from scorpion_env import Rules, winnable_deals
 from scorpion_env._core import InputError
 
-from .fields import MOST_MOVES, RuleSet, Turn
 from .save_file import SaveFile
-from .saved import MOST_ATTEMPTS, MOST_GAMES, Attempt, Saved, SavedGame, Settings
-from .scoring import count_dropping, count_move
+from .saved import (
+    MOST_ATTEMPTS,
+    MOST_GAMES,
+    MOST_MOVES,
+    Attempt,
+    Checked,
+    Count,
+    Id,
+    RuleSet,
+    Saved,
+    SavedGame,
+    Seconds,
+    Settings,
+)
 
 _LAST_RANDOM_DEAL = 9_999_999  # Short enough to read out to a friend.
 _MOST_UNSAVED_SECONDS = 5
+
+
+class Turn(Checked):
+    """What a tab sends with each request: the revision that it shows, its clock and its id."""
+
+    revision: Count
+    seconds: Seconds = 0.0
+    tab: Id | None = None
 
 
 class Games:
@@ -58,12 +77,11 @@ class Games:
         with self._lock:
             settings = self._saved.settings
             rules = rules or settings.rules()
-            proved = deal is None and settings.winnable_only
-            deal = deal or str(_pick_deal(rules.to_rules(), settings.winnable_only))
-            game = SavedGame(id=secrets.token_hex(8), deal=deal, rules=rules)
+            number = deal or str(_pick_deal(rules.to_rules(), settings.winnable_only))
+            game = SavedGame(id=secrets.token_hex(8), deal=number, rules=rules, chosen=bool(deal))
             if len(self._saved.games) == MOST_GAMES:
                 self._make_room(keep=replaces)
-            return self._make_current(game, replaces), proved
+            return self._make_current(game, replaces), settings.winnable_only and not deal
 
     def resume(self, game_id: str, replaces: str | None) -> SavedGame:
         """Put a saved game back on the table."""
@@ -76,10 +94,10 @@ class Games:
             return self._find(game_id, turn).model_copy(deep=True)
 
     def previous(self, game: SavedGame) -> str | None:
-        """Return the id of the game that was left for `game`, while that is unfinished."""
+        """Return the id of the game that was left for `game`, while that is worth going back to."""
         with self._lock:
             previous = self._saved.game(game.previous)
-            return previous.id if previous and previous.unfinished else None
+            return previous.id if previous and previous.wanted else None
 
     def play(self, game_id: str, turn: Turn, action: int) -> SavedGame:
         """Make a move."""
@@ -87,7 +105,7 @@ class Games:
             if len(game.actions) == MOST_MOVES:
                 raise InputError(f"a game has at most {MOST_MOVES:,} moves; undo some, or restart")
             game.actions.append(action)
-            count_move(self._saved, game, game.replay().won)
+            self._saved.count_move(game)
             self.file.dismiss_notice()
         return game
 
@@ -106,7 +124,7 @@ class Games:
                 game.attempts.append(Attempt(actions=game.actions, seconds=game.seconds))
             if len(game.attempts) > MOST_ATTEMPTS:
                 game.attempts.remove(min(game.attempts[:-1], key=lambda old: len(old.actions)))
-            game.actions, game.seconds = [], 0.0
+            _take_up(game, Attempt(actions=[], seconds=0.0))
         return game
 
     def undo_restart(self, game_id: str, turn: Turn) -> SavedGame:
@@ -117,13 +135,15 @@ class Games:
             attempt = game.attempts.pop()
             if game.actions != attempt.actions[: len(game.actions)]:
                 game.attempts.insert(0, Attempt(actions=game.actions, seconds=game.seconds))
-            game.actions, game.seconds = attempt.actions, attempt.seconds
+            _take_up(game, attempt)
         return game
 
     def keep_time(self, game_id: str, turn: Turn) -> None:
         """Note the time on the clock. The page tells it every second, too often to save each."""
         with self._lock:
-            game = self._find(game_id, turn)
+            game = self._find(game_id)
+            if turn.revision != game.revision:  # A change overtook it, and set the time itself.
+                return
             self._unsaved_seconds += max(turn.seconds - game.seconds, 0)
             game.seconds = max(game.seconds, turn.seconds)
             if self._unsaved_seconds >= _MOST_UNSAVED_SECONDS:
@@ -161,10 +181,10 @@ class Games:
         old = saved.game(replaces)
         if old is not None and old.id != game.id:
             old.left = True
-            # An untouched game is not worth going back to, so it hands its own way back on.
-            previous = old.id if old.counted_played else old.previous
+            # A random deal that is untouched hands its own way back on.
+            previous = old.id if old.counted_played or old.chosen else old.previous
             if previous not in (None, game.id):
-                game.previous = previous
+                game.previous, game.came_back = previous, True
         game.left = False
         others = [other for other in saved.games if other.id != game.id]
         saved.games = [*others, game.model_copy(deep=True)]
@@ -178,12 +198,18 @@ class Games:
             return 0 if game.won else game.unfinished + 2 * (not game.left)
 
         dropped = min((game for game in self._saved.games if game.id != keep), key=worth)
-        count_dropping(self._saved, dropped)
+        tally = self._saved.tally(dropped.rules)
+        tally.streak_from = max(tally.streak_from, dropped.broke_at or 0)  # The streak stays ended.
         self._saved.games.remove(dropped)
 
     def _save(self) -> None:
         self.file.write(self._saved)
         self._unsaved_seconds = 0.0
+
+
+def _take_up(game: SavedGame, attempt: Attempt) -> None:
+    game.actions, game.seconds = attempt.actions, attempt.seconds
+    game.clock, game.came_back = game.clock + 1, False
 
 
 def _pick_deal(rules: Rules, winnable_only: bool) -> int:

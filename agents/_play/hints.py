@@ -8,9 +8,8 @@ from typing import NamedTuple
 from scorpion_env import Game, Rules, solve
 
 from .._support.text_table import counted
-from .fields import Line
-from .view import Json
-from .visible import VisiblePosition
+from .saved import Line
+from .view import Json, VisiblePosition
 
 HINT_NODES = 2_000_000
 """The solver's budget for one position."""

@@ -11,8 +11,7 @@ from pydantic import ValidationError
 from scorpion_env._core import InputError
 
 from .._storage.documents import read_document, write_document
-from .fields import first_fault
-from .saved import FORMAT, VERSION, Saved, read_saved
+from .saved import FORMAT, VERSION, Saved, first_fault, read_saved
 
 _log = logging.getLogger(__name__)
 

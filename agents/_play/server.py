@@ -13,12 +13,11 @@ from waitress.server import BaseWSGIServer
 from scorpion_env._core import InputError
 
 from .app import create_app
-from .fields import Line, RuleSet
 from .games import Games
-from .guard import MOST_REQUEST_BYTES
+from .guard import MOST_REQUEST_BYTES, MOST_SEARCHES
 from .hints import Adviser, hint
 from .save_file import SaveFile
-from .searches import MOST_SEARCHES
+from .saved import Line, RuleSet
 from .view import position_view
 
 HOST = "127.0.0.1"

@@ -1,25 +1,24 @@
 """An agent's next move in a position, and its scores for the other moves."""
 
-import threading
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from scorpion_env import Game, Positions, Rules
+from scorpion_env import Game, Positions
 from scorpion_env._core import STEP_LIMIT, InputError
 
-from .._agents.agent import Agent
 from .._agents.load import load_agent
 from .._agents.move_values import move_values
 from .hints import Adviser
-from .view import Json
-from .visible import VisiblePosition
+from .view import Json, VisiblePosition
 
-AgentName = Literal["greedy", "network", "search", "solver"]
+AgentName = Literal["greedy", "quickstart", "network", "search", "solver"]
 
+_POLICY = "The numbers are its policy: how likely it is to try each move."
 _LEGENDS = {
     "greedy": "The numbers are its points for each move.",
-    "network": "The numbers are its policy: how likely it is to try each move.",
+    "quickstart": _POLICY,
+    "network": _POLICY,
     "search": "The numbers estimate how likely each move is to keep a win in reach.",
     "solver": "It sees the hidden cards: ✓ keeps the game winnable, ✗ loses it, ? is undecided.",
 }
@@ -31,66 +30,57 @@ class _Opinion(NamedTuple):
     label: str
 
 
-class WatchedAgents:
-    """The agents that can be watched, each loaded once for a rule set."""
+def agent_choice(adviser: Adviser, name: AgentName, game: Game) -> Json:
+    """Give the agent's move and its score for each card that can move, or why it has none."""
+    if game.over:
+        raise InputError("the game is over")
+    if game.moves >= STEP_LIMIT:
+        return _no_move(f"{name.title()} stops here: agents get {STEP_LIMIT} moves a game.")
+    if name != "solver":
+        return _reply(name, game, *_ask_agent(name, game))
+    winnable, action = adviser.advise(game)
+    if action is None:
+        verdict = "could not decide this position" if winnable is None else "has proved it lost"
+        return _no_move(f"The solver sees the hidden cards. It has no line here: it {verdict}.")
+    return _reply(name, game, action, _verdicts(adviser, game))
 
-    def __init__(self, adviser: Adviser) -> None:
-        self._adviser = adviser
-        self._agents: dict[tuple[str, Rules], tuple[Agent, threading.Lock]] = {}
 
-    def choice(self, name: AgentName, game: Game) -> Json:
-        """Give the agent's move and its score for each card that can move, or why it has none."""
-        if game.over:
-            raise InputError("the game is over")
-        if game.moves >= STEP_LIMIT:
-            return _no_move(f"{name.title()} stops here: agents get {STEP_LIMIT} moves a game.")
-        if name != "solver":
-            return _reply(name, game, *self._ask_agent(name, game))
-        winnable, action = self._adviser.advise(game)
-        if action is None:
-            verdict = "could not decide this position" if winnable is None else "has proved it lost"
-            return _no_move(f"The solver sees the hidden cards. It has no line here: it {verdict}.")
-        return _reply(name, game, action, self._verdicts(game))
+def _ask_agent(name: str, game: Game) -> tuple[int, dict[int, _Opinion]]:
+    """Ask an agent seeded by the number of moves, so a step taken back comes out the same."""
+    path = f"{name}/seed-0" if name == "quickstart" else name
+    try:
+        agent = load_agent(path, seed=game.moves, rules=game.rules)
+    except (InputError, OSError) as error:
+        raise InputError(f"{name} cannot play this game: {error}") from error
+    legal, position = game.legal_actions(), Positions.from_games([game])
+    observations, masks = position.observe("cards"), position.masks()
+    scores = (
+        move_values(game, threads=1, progress=False)
+        if name == "search" and not game.rules.any_card_fills_gap
+        else agent.scores(observations, masks)
+    )[0, legal]
+    opinions = map(_Opinion, scores.tolist(), _labels(name, scores))
+    return int(agent.act(observations, masks)[0]), dict(zip(legal, opinions, strict=True))
 
-    def _ask_agent(self, name: str, game: Game) -> tuple[int, dict[int, _Opinion]]:
-        key = (name, game.rules)
-        if key not in self._agents:
-            try:
-                self._agents[key] = (load_agent(name, rules=game.rules), threading.Lock())
-            except (InputError, OSError) as error:
-                raise InputError(f"{name} cannot play this game: {error}") from error
-        agent, lock = self._agents[key]
-        legal = game.legal_actions()
-        position = Positions.from_games([game])
-        observations, masks = position.observe(agent.observation), position.masks()
-        with lock:
-            action = int(agent.act(observations, masks)[0])
-            scores = (
-                move_values(game, threads=1, progress=False)
-                if name == "search" and not game.rules.any_card_fills_gap
-                else agent.scores(observations, masks)
-            )[0, legal]
-        opinions = map(_Opinion, scores.tolist(), _labels(name, scores))
-        return action, dict(zip(legal, opinions, strict=True))
 
-    def _verdicts(self, game: Game) -> dict[int, _Opinion]:
-        """Solve the position after each move. The moves share the budget of one hint."""
-        legal, opinions = game.legal_actions(), {}
-        for action in legal:
-            after = game.copy()
-            after.play(action)
-            advice = self._adviser.advise(after, 1 + self._adviser.max_nodes // len(legal))
-            opinions[action] = _Opinion(*_VERDICTS[advice.winnable])
-        return opinions
+def _verdicts(adviser: Adviser, game: Game) -> dict[int, _Opinion]:
+    """Solve the position after each move. The moves share the budget of one hint."""
+    legal, opinions = game.legal_actions(), {}
+    for action in legal:
+        after = game.copy()
+        after.play(action)
+        advice = adviser.advise(after, 1 + adviser.max_nodes // len(legal))
+        opinions[action] = _Opinion(*_VERDICTS[advice.winnable])
+    return opinions
 
 
 def _labels(name: str, scores: np.ndarray) -> list[str]:
     if name == "greedy":
         return [f"{score:+.0f}" if score else "0" for score in scores]
-    if name == "network":  # Its scores are logits.
+    if _LEGENDS[name] == _POLICY:  # Its scores are logits.
         scores = np.exp(scores - scores.max())
         scores /= scores.sum()
-    return [f"{score:.0%}" for score in scores]
+    return ["?" if np.isnan(score) else f"{score:.0%}" for score in scores]
 
 
 def _no_move(text: str) -> Json:

@@ -102,9 +102,15 @@ class Tab:
 
     def prepare(self, deal, actions, rules=None):
         """Play a game on the server, as another browser would."""
-        game = self._post("games", deal=str(deal), rules=asdict(rules or Rules()))
-        for revision, action in enumerate(actions):
-            self._post(f"games/{game['id']}/play", revision=revision, action=action)
+        self._post("games", deal=str(deal), rules=asdict(rules or Rules()))
+        self.play_on(actions)
+
+    def play_on(self, actions):
+        """Play on in the latest game, as another browser would."""
+        path = f"games/{self.session()['games'][0]['id']}"
+        first = self._post(f"{path}/resume")["revision"]
+        for revision, action in enumerate(actions, first):
+            self._post(f"{path}/play", revision=revision, action=action)
 
     def open(self, deal=None, actions=(), rules=None):
         """Follow a link to `deal`, in which `actions` have been played before."""
@@ -145,9 +151,9 @@ class Tab:
         dx, dy = end["x"] - start["x"], end["y"] + 30 - start["y"]
         self.drag_by(element, [(dx * step / 4, dy * step / 4) for step in range(1, 5)])
 
-    def drag_by(self, element, offsets):
-        """Take a card near its top, carry it through `offsets` from there, and let go."""
-        x, y = _grip(element)
+    def drag_by(self, element, offsets, grip=20):
+        """Take a card `grip` px along its top, carry it through `offsets`, and let go."""
+        x, y = _grip(element, grip)
         path = [(x + dx, y + dy) for dx, dy in offsets]
         if self.touch:
             moves = [("touchMove", [point]) for point in path]
@@ -171,13 +177,13 @@ class Tab:
     def tap_at(self, x, y):
         (self.page.touchscreen.tap if self.touch else self.page.mouse.click)(x, y)
 
-    def double_tap(self, element, between):
-        """Tap one spot twice, 150 ms apart, and call `between`."""
-        spot = _grip(element)
-        self.pauses(1000, 150)
-        self.tap_at(*spot)
+    def double_tap(self, element, between, pause=150, astray=0):
+        """Tap twice, `pause` ms apart and the second time `astray` px lower; call `between`."""
+        x, y = _grip(element)
+        self.pauses(1000, pause)
+        self.tap_at(x, y)
         between()
-        self.tap_at(*spot)
+        self.tap_at(x, y + astray)
 
     def freeze_glides(self):
         """From now on, each card that is set gliding hangs in the air just after its start."""
@@ -191,9 +197,11 @@ class Tab:
           });
         }""")
 
-    def watch(self, agent):
+    def watch(self, agent, from_here=False):
         self.button("Watch").click()
         self.page.get_by_role("radio", name=agent).check()
+        if from_here:
+            self.page.get_by_label("Start from my position").check()
         self.button("Start watching").click()
 
     def set(self, label, chosen=True):
@@ -255,9 +263,9 @@ class Tab:
         return response.json()
 
 
-def _grip(element):
+def _grip(element, along=20):
     box = element.bounding_box()
-    return box["x"] + 20, box["y"] + 7
+    return box["x"] + along, box["y"] + 7
 
 
 _MIDDLE = """(element) => {

@@ -20,10 +20,11 @@ from play.lines import (
 )
 from playwright.sync_api import expect
 
+from scorpion_agents import load_agent
 from scorpion_agents._cli import main
 from scorpion_agents._play import hints, watch
-from scorpion_agents._play.searches import MOST_SEARCHES
-from scorpion_env import Game, Rules, solve
+from scorpion_agents._play.guard import MOST_SEARCHES
+from scorpion_env import Game, Positions, Rules, solve
 from scorpion_env._support.checks import InputError
 
 NINE, TEN = card("9H"), card("TH")  # In deal 37, the one can join the other.
@@ -159,31 +160,14 @@ class TestMessages:
     def test_why_not_names_the_card_awaited_and_where_it_is(self, tab):
         tab.open(37)
         for name, words in {
-            "QH": "The Q♥ waits for the K♥, which is face down.",
-            "4S": "The 4♠ waits for the 5♠, which is in the same column, riding on it.",
-            "JH": "waits for the Q♥, which is in the same column, under the Q♣ and 8♦.",
-            "3D": "The 3♦ is already in its place, on the 4♦.",
-            "4D": "waits for the 5♦, which is in column 7, under the 9♦, 6♣ and 10♥.",
+            "QH": "The Q♥ cannot move, since the K♥ is not face up on the table.",
+            "4D": "the 5♦ is not the end of its column: it is in column 7, under the 9♦, 6♣ and 10♥",
         }.items():
             tab.tap(tab.card(card(name)))
             tab.expect_words(words)
         expect(tab.page.locator(".target")).to_have_attribute("data-card", str(card("5D")))
         expect(tab.message.get_by_role("img", name="5 of diamonds")).to_be_visible()
         tab.expect_moves(0)
-
-    def test_why_not_for_kings(self, tab):
-        def kings(game):
-            columns = list(zip(game.columns, game.face_down, strict=True))
-            heads = [cards[0] for cards, down in columns if not down and cards and cards[0] >= 48]
-            buried = [c for cards, down in columns for c in cards[down + 1 :] if c >= 48]
-            return all(game.columns) and heads and buried and (heads[0], buried[0])
-
-        deal, actions = line_to(kings)
-        head, buried = kings(replay(deal, actions))
-        tab.open(deal, actions).tap(tab.card(head))
-        tab.expect_words("already heads a column.")
-        tab.tap(tab.card(buried))
-        tab.expect_words("needs an empty column.")
 
     def test_stuck_is_announced_and_a_hint_leads_back_to_where_it_could_be_won(self, tab):
         (*most, last), last_winnable = spoilt_line()
@@ -378,6 +362,19 @@ class TestKeepingAndSharing:
         assert arguments == ["solve", "-"]  # The rules are in the text.
         assert "The position (any card fills gap) can be won" in solved.stdout
 
+    def test_the_deal_field_takes_a_title_and_a_copied_position(self, tab):
+        tab.open(37, [NINE], WASP).button("Choose or share a deal").click()
+        text = tab.page.locator("#position").input_value()
+        tab.page.keyboard.press("Escape")
+        tab.choose_deal("Deal 8")
+        expect(tab.page).to_have_url(f"{tab.server.url}?deal=8")
+        tab.choose_deal(text)
+        tab.expect_words("Your game is as you left it.")
+        tab.tap_action(game := replay(37, [NINE], WASP), 48)
+        tab.choose_deal(text)
+        tab.expect_words("This is the deal of that position, whose text does not hold its moves.")
+        tab.expect_position(game)
+
     def test_a_bad_link_is_explained_in_plain_words(self, tab):
         tab.open("37&any_card_fills_gap=maybe")
         tab.expect_words("names no game. The rule any_card_fills_gap is 1 or 0, not 'maybe'.")
@@ -411,10 +408,7 @@ class TestWatching:
     def test_the_solver_plays_on_from_here_pauses_and_wins_without_credit(self, tab):
         actions = winning_line()[:-4]
         tab.page.clock.install()
-        tab.open(WINNABLE_DEAL, actions).button("Watch").click()
-        tab.page.get_by_label("Start from my position").check()
-        tab.page.keyboard.press("Escape")
-        tab.watch("Solver")
+        tab.open(WINNABLE_DEAL, actions).watch("Solver", from_here=True)
         tab.expect_words("It sees the hidden cards")
         tab.page.clock.pause_at(tab.page.evaluate("Date.now() / 1000 + 60"))
         tab.button("Play").click()
@@ -433,17 +427,18 @@ class TestWatching:
         for actions, end in (winning_line(), "won"), (spoilt_line()[0], "stuck"):
             tab.open(WINNABLE_DEAL, actions[:-1])
             tab.tap_action(replay(WINNABLE_DEAL, actions[:-1]), actions[-1])
-            tab.button("Watch").click()
-            tab.page.get_by_label("Start from my position").check()
-            tab.button("Start watching").click()
+            tab.watch("Greedy", from_here=True)
             tab.expect_words(f"Your game is already {end}. Greedy has no move to make.")
 
-    def test_step_and_play_try_again_once_the_server_is_back(self, tab, server):
+    def test_step_and_play_go_on_once_the_server_is_back_and_cards_keep_their_suits(
+        self, tab, server
+    ):
         tab.open(37).watch("Greedy")
         tab.expect_words("Greedy plays")
         server.stop()
-        tab.button("Step").click()
+        tab.button("Play").click()
         tab.expect_words("The server does not answer.")
+        tab.page.route("**/static/**", lambda route: route.abort())  # It must need no more files.
         server.start()
         tab.button("Step").click()
         tab.expect_moves(1)
@@ -456,9 +451,29 @@ class TestWatching:
         tab.button("Play").click()
         expect(tab.page.locator("#moves")).not_to_have_text("2")
         expect(tab.button("Pause")).to_be_visible()
+        tab.button("My game").click()
+        tab.tap_action(replay(37, []), 48)
+        shapes = tab.page.locator("svg:visible:not(.picture) use")
+        assert min(shapes.evaluate_all("(all) => all.map((use) => use.getBBox().width)")) > 0
+
+    def test_an_agent_that_goes_round_in_circles_is_stopped(self, tab):
+        rules = Rules(any_card_fills_gap=True, deal_only_when_stuck=True)
+        game, greedy, met = Game.from_deal(18, rules), load_agent("greedy", rules=rules), []
+        while game.to_text() not in met:
+            met.append(game.to_text())
+            position = Positions.from_games([game])
+            game.play(greedy.act(position.observe("cards"), position.masks())[0])
+        circle = game.moves - met.index(game.to_text())
+        tab.open(18, game.actions, rules).watch("Greedy", from_here=True)
+        tab.expect_words("Greedy plays")  # The player's own visit does not count.
+        tab.page.get_by_label("Speed").select_option("Fast")
+        tab.button("Play").click()
+        tab.expect_words("The position repeats: Greedy is going round in circles.")
+        tab.expect_moves(game.moves + 2 * circle)
+        expect(tab.button("Play")).to_be_enabled()
 
     def test_an_agent_that_cannot_play_these_rules_says_why(self, tab, monkeypatch):
-        def refuse(name, rules):
+        def refuse(name, seed, rules):
             raise InputError("its weights are for other rules")
 
         monkeypatch.setattr(watch, "load_agent", refuse)

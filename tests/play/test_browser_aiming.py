@@ -21,6 +21,7 @@ from playwright.sync_api import expect
 pytestmark = pytest.mark.slow
 
 UPRIGHT, ON_ITS_SIDE = (390, 720), (720, 340)
+SPREAD = "While a column is spread out, tap the card that should move."
 by_mouse_and_finger = pytest.mark.parametrize("phone", [False, True], ids=["mouse", "finger"])
 
 
@@ -31,7 +32,7 @@ def strips(tab, cards):
 
 
 @by_mouse_and_finger
-def test_a_drop_counts_only_for_the_column_that_it_mostly_covers(new_tab, phone):
+def test_a_drop_counts_for_the_column_under_the_card_or_under_the_pointer(new_tab, phone):
     tab = new_tab(phone=phone, size=UPRIGHT).open(777280)
     three = tab.card(card("3D"))  # Its place is in the next column to the left, 55 px away.
     table, top = tab.page.locator("#table").bounding_box(), three.bounding_box()["y"]
@@ -40,28 +41,32 @@ def test_a_drop_counts_only_for_the_column_that_it_mostly_covers(new_tab, phone)
     for end, words in {
         (-5, 0): stays,
         (-55, below): back,
-        (-24, 30): stays,
+        (-16, 30): stays,
         (-55, shelf): back,
     }.items():
         tab.drag_by(three, [(0, 40), end])
         tab.expect_words(words)
         expect(tab.page.locator(".dragged, .target")).to_have_count(0)
     tab.expect_only(777280, [])
-    tab.drag_by(three, [(0, 40), (-32, 0)])
-    tab.expect_position(replay(777280, [card("3D")]))
+    for grip, end in (48, (-32, 0)), (3, (-12, 30)), (48, (-90, 30)):  # card, pointer, pointer
+        tab.drag_by(three, [(0, 40), end], grip)
+        tab.expect_moves(1)
+        tab.expect_only(777280, [card("3D")])
 
 
-def test_a_tap_on_a_marked_card_plays_its_own_move_or_else_the_one_that_marked_it(new_tab):
-    tab = new_tab(phone=True).open(777280)
-    tab.drag(tab.card(card("3D")), tab.card(card("9D")))
-    tab.expect_words("The 3♦ can go only to column 6.")
-    tab.tap(tab.card(card("4D")))
-    tab.expect_position(replay(777280, [card("4D")]))
-
-    tab.open(37).drag(tab.card(card("9H")), tab.card(card("TD")))
-    tab.expect_words("The 9♥ can go only to column 7.")
-    tab.tap(tab.card(card("TH")))  # It has no move.
-    tab.expect_position(replay(37, [card("9H")]))
+def test_a_marked_destination_plays_the_marked_move_even_if_it_has_one_of_its_own(new_tab):
+    tab, three, four = new_tab(phone=True).open(747), card("3D"), card("4D")
+    assert {three, four} <= set(replay(747, []).legal_actions())
+    tab.tap(tab.button("Hint"))
+    tab.expect_words("Play the 3♦ onto the 4♦")
+    tab.tap(tab.card(four))
+    tab.expect_only(747, [three])
+    tab.drag(tab.card(three), tab.card(card("5D")))
+    tab.expect_words("The 3♦ can go only to column")
+    tab.card(four).press("Enter")
+    tab.expect_only(747, [three])
+    tab.tap(tab.card(four))
+    tab.expect_only(747, [four])
 
     line = winning_line()
     to_gap = next(moves for moves, action in enumerate(line) if action > 48)
@@ -98,7 +103,7 @@ def test_a_card_that_is_dropped_on_an_empty_column_is_told_why_it_does_not_fit(t
 
     game = replay(*(line := line_to(wanted)))
     tab.open(*line)
-    gap, only = tab.gap(game.columns.index(())), "Only a King can fill an empty column. The"
+    gap, only = tab.gap(game.columns.index(())), "Only a King can fill a gap."
     for each, words in zip(wanted(game), [only, only, "already heads a column."], strict=True):
         tab.tap(tab.page.locator("#table"))
         tab.expect_words("Tap a card to move it")
@@ -113,9 +118,11 @@ def test_every_other_gesture_that_plays_no_move_says_why(new_tab):
     tab.drag_by(tab.page.locator("#stock"), [(0, 40), (0, 80)])
     tab.expect_words("Only a face-up card can be dragged.")
     tab.tap(tab.button("Spread column 4"))
-    tab.expect_words("Now tap the card that should move.")
+    tab.expect_words(SPREAD)
     tab.drag_by(tab.card(card("7C")), [(-40, 0), (-80, 0)])
-    tab.expect_words("While a column is spread out, tap the card that should move.")
+    tab.expect_words(SPREAD)
+    tab.tap(tab.page.locator("#veil"))
+    tab.expect_words("Tap a card to move it")
     tab.watch("Greedy")
     tab.expect_words("Greedy plays")
     tab.tap(tab.page.locator("button.card").first)
@@ -127,7 +134,8 @@ def test_every_other_gesture_that_plays_no_move_says_why(new_tab):
 @pytest.mark.parametrize("deal", [9_999_998, 10**20 - 1])
 def test_nothing_is_cut_off_on_a_narrow_phone(new_tab, deal):
     def cut_off():
-        return tab.page.locator("#message, header dl, header dd").evaluate_all("""(all) => all
+        boxes = tab.page.locator("#message, header dl, header dd, .tools, .tools > *")
+        return boxes.evaluate_all("""(all) => all
           .filter((e) => e.scrollHeight > e.clientHeight + 2 || e.scrollWidth > e.clientWidth)
           .map((e) => e.textContent)""")
 
@@ -138,6 +146,9 @@ def test_nothing_is_cut_off_on_a_narrow_phone(new_tab, deal):
     for width in 360, 320:
         tab.page.set_viewport_size({"width": width, "height": 640})
         assert cut_off() == []
+    tab.watch("Greedy")
+    tab.expect_words("Greedy plays")
+    assert cut_off() == []
 
 
 def test_a_digit_moves_the_card_in_focus_while_another_waits_for_its_column(tab):
@@ -194,6 +205,7 @@ def test_a_tap_on_a_thin_card_spreads_its_column(new_tab, size):
     for each in faces:
         expect(tab.card(each)).to_be_in_viewport(ratio=0.99)
     tab.page.keyboard.press("Escape")
+    tab.expect_words("Tap a card to move it")
     tab.expect_position(replay(deal, actions))
     tab.tap(tab.button("Spread column 4"))
     tab.tap_action(game := replay(deal, actions), mover)

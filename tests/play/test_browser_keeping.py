@@ -7,6 +7,8 @@ import pytest
 from play.lines import WASP, WINNABLE_DEAL, card, replay, winning_line
 from playwright.sync_api import expect
 
+from scorpion_env import solve
+
 pytestmark = pytest.mark.slow
 
 
@@ -91,6 +93,58 @@ def test_new_game_by_mistake_and_a_move_in_it_cost_no_streak(tab, new_tab):
     later = new_tab().open()
     later.tap_action(replay(WINNABLE_DEAL, most), last)
     assert later.statistics()[:4] == ["3", "2 (67%)", "2", "2"]
+
+
+def test_winning_the_game_that_was_given_up_mends_the_streak(tab):
+    line = winning_line()
+    for actions in line, line, line[:-7]:
+        tab.prepare(WINNABLE_DEAL, actions)
+    tab.open(WINNABLE_DEAL).open(747, winning_line(747)[:5])
+    assert tab.statistics()[2] == "0"
+    tab.button("Previous game").click()
+    game = replay(WINNABLE_DEAL, line[:-7])
+    tab.expect_moves(game.moves)
+    while not game.won:
+        tab.tap_action(game, solve(game).actions[0])
+    assert tab.statistics()[:4] == ["4", "3 (75%)", "3", "3"]
+
+
+def test_the_way_back_undoes_the_latest_jump_and_offers_the_other(tab):
+    way_back = tab.page.locator("#way-back")
+    tab.open(37, [48]).button("Restart").click()
+    expect(way_back).to_have_text("Undo restart")
+    for deal in "8", "37":
+        tab.choose_deal(deal)
+        expect(tab.page).to_have_url(re.compile(f"deal={deal}$"))
+    expect(way_back).to_have_text("Previous game")
+    way_back.click()  # No move was made in deal 8.
+    expect(tab.page).to_have_url(re.compile("deal=8$"))
+    way_back.click()
+    tab.button("Undo restart").click()
+    tab.expect_position(replay(37, [48]))
+    tab.button("Choose or share a deal").click()
+    expect(tab.button("Deal 8 Standard rules · at the start")).to_be_visible()
+
+
+def test_a_stale_tab_does_not_carry_its_time_into_another_attempt(tab, new_tab):
+    *most, last = winning_line()
+    statuses = set()
+    tab.page.on("response", lambda response: statuses.add((response.url[-6:], response.status)))
+    tab.page.clock.install()
+    tab.open(WINNABLE_DEAL, most[:3]).page.clock.fast_forward("40:00")
+    other = new_tab().open(WINNABLE_DEAL)
+    other.button("Restart").click()
+    other.expect_moves(0)
+    other.page.close()
+    tab.play_on(most)
+    with tab.page.expect_response("**/clock"):
+        tab.page.clock.fast_forward(2000)
+    tab.page.keyboard.press("u")
+    tab.expect_words("The table has caught up.")
+    tab.page.clock.fast_forward("15:00")
+    tab.tap_action(replay(WINNABLE_DEAL, most), last)
+    assert re.fullmatch(r"1[56]:\d\d", tab.statistics()[4])
+    assert {status for path, status in statuses if path == "/clock"} == {200}
 
 
 def test_a_link_leaves_a_game_as_new_game_does_and_each_can_be_had_back(tab):

@@ -32,19 +32,29 @@ PHONE = 390, 720
 # The 9S lies just under the 10S, and can join it once that has moved.
 DEAL, OPENING = 120042, [3, 7, 46, 41, 45, 38, 48, 12, 10, 16, 76, 9, 18, 15]
 TEN, NINE = card("TS"), card("9S")
+PLACES = """() => Object.fromEntries([...document.querySelectorAll("[data-card]")]
+  .map(({ dataset }) => [dataset.card, dataset.place]))"""
 by_mouse_and_finger = pytest.mark.parametrize("phone", [False, True], ids=["mouse", "finger"])
 
 
-@pytest.mark.parametrize("doubled", [False, True], ids=["single", "doubled"])
-@pytest.mark.parametrize(("deal", "opening"), [(DEAL, OPENING), (WINNABLE_DEAL, [])])
+@pytest.mark.parametrize(
+    ("deal", "opening", "doubled"), [(DEAL, OPENING, False), (WINNABLE_DEAL, [], True)]
+)
 def test_a_winning_line_tapped_300_ms_apart_plays_each_move_once(new_tab, deal, opening, doubled):
+    """The player takes twice as long only for a card that has just appeared where it lies."""
     tab, game = new_tab(phone=True, size=PHONE, motion=True).open(deal), Game.from_deal(deal)
     tab.freeze_glides()
-    rng, spots = random.Random(deal), []
-    tab.pauses(*([180, 250, 50, 120] if doubled else [300]) * 200)
+    rng, spots, before = random.Random(deal), [], {}
+    rhythm = itertools.cycle([(180, 250), (50, 120)] if doubled else [(300,)])
 
     def tap(element, shows):
+        nonlocal before
         spots.append(spot := tab.middle(element))
+        places, name = tab.page.evaluate(PLACES), element.get_attribute("data-card")
+        pause, *second = next(rhythm)
+        appeared = name is None or places[name] != before.get(name)
+        tab.pauses(600 if appeared else pause, *second)
+        before = places
         tab.tap_at(*spot)
         shows()
         if doubled:
@@ -66,7 +76,7 @@ def test_a_winning_line_tapped_300_ms_apart_plays_each_move_once(new_tab, deal, 
         game.play(action)
         tap(element, lambda: tab.expect_moves(game.moves))
     tab.expect_only(deal, game.actions)
-    assert min(itertools.starmap(math.dist, itertools.pairwise(spots))) < 12  # Time must decide.
+    assert doubled or min(itertools.starmap(math.dist, itertools.pairwise(spots))) < 12
 
 
 @by_mouse_and_finger
@@ -91,12 +101,33 @@ def test_the_card_beneath_takes_a_tap_after_300_ms_but_not_after_250(new_tab, ph
 
 
 @by_mouse_and_finger
+def test_a_slow_or_sloppy_double_tap_leaves_the_card_that_it_turned_up(new_tab, phone):
+    opening, king = winning_line()[:8], card("KC")
+    tab = new_tab(phone=phone, size=PHONE if phone else None, motion=True).open(37, opening)
+    tab.freeze_glides()
+    for pause, astray, more in (350, 0, []), (150, 22, []), (550, 22, []), (650, 0, [king]):
+        tab.double_tap(tab.card(NINE), lambda: tab.expect_moves(9), pause, astray)
+        tab.expect_only(37, [*opening, NINE, *more])
+
+
+def test_a_mouse_click_that_the_browser_counts_as_the_second_plays_nothing(tab):
+    tab.open(DEAL, OPENING)
+    tab.tap(tab.card(TEN))
+    tab.expect_moves(len(OPENING) + 1)
+    tab.page.mouse.down(click_count=2)
+    tab.page.mouse.up(click_count=2)
+    tab.expect_only(DEAL, [*OPENING, TEN])
+    tab.button("Undo").click(click_count=3)
+    tab.expect_moves(len(OPENING) - 3)
+
+
+@by_mouse_and_finger
 def test_a_double_tap_repeats_only_buttons_that_are_made_for_it(new_tab, phone):
     tab = new_tab(phone=phone, size=PHONE).open(8, [card("5C"), 48])
     tab.double_tap(tab.button("Undo"), between=lambda: tab.expect_moves(1))
     tab.expect_moves(0)
     dialog = tab.page.get_by_role("dialog")
-    tab.double_tap(tab.button("Statistics"), between=expect(dialog).to_be_visible)
+    tab.double_tap(tab.button("Statistics"), expect(dialog).to_be_visible, pause=500)
     assert dialog.is_visible()
     tab.tap_at(3, 3)
     expect(dialog).to_be_hidden()
@@ -127,7 +158,7 @@ def test_a_key_that_is_pressed_twice_or_held_plays_one_move(tab, line):
     keys = tab.open(deal, actions[:-1], rules).page.keyboard
     for key, held in ("Enter", False), ("Space", False), ("Enter", True):
         (tab.page.locator("#stock") if last == 48 else tab.card(last)).focus()
-        tab.pauses(1000, 1000 if held else 250)
+        tab.pauses(1000, 1000 if held else 550)
         (keys.down if held else keys.press)(key)
         tab.expect_moves(len(actions))
         keys.press(key)

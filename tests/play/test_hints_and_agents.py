@@ -7,8 +7,8 @@ from play.lines import LOST_DEAL, WASP, WINNABLE_DEAL, card, replay, spoilt_line
 
 from scorpion_agents import load_agent, move_values
 from scorpion_agents._play import hints, watch
+from scorpion_agents._play.guard import MOST_SEARCHES
 from scorpion_agents._play.hints import Advice
-from scorpion_agents._play.searches import MOST_SEARCHES
 from scorpion_env import Game, Rules, observe, solve
 
 
@@ -84,12 +84,13 @@ def test_moves_go_on_while_all_search_slots_are_taken(api, monkeypatch):
     assert all(hint.result()["winnable"] for hint in waiting)
 
 
-@pytest.mark.parametrize("name", ["greedy", "network", "search"])
+@pytest.mark.parametrize("name", ["greedy", "quickstart", "network", "search"])
 def test_an_agent_shows_its_own_move_and_an_opinion_of_each(api, name):
     game = Game.from_deal(WINNABLE_DEAL)
     mask = [action in game.legal_actions() for action in range(77)]
     reply = ask(api, name)
-    assert reply["move"]["action"] == load_agent(name).act([observe(game)], [mask])[0]
+    agent = load_agent(name.replace("quickstart", "quickstart/seed-0"))
+    assert reply["move"]["action"] == agent.act([observe(game)], [mask])[0]
     labelled = {48 if each["card"] is None else each["card"] for each in reply["preferences"]}
     assert labelled == set(game.legal_actions())
     if name != "greedy":

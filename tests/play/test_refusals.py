@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from scorpion_agents._play import fields, games
+from scorpion_agents._play import games, saved
 
 LINE = {"deal": "37", "rules": {}}
 
@@ -102,14 +102,14 @@ def test_a_game_stops_at_the_length_that_a_save_can_hold(api, monkeypatch):
     assert "at most 1 moves" in response.json["error"]
 
 
-@pytest.mark.parametrize(("module", "name"), [(games, "count_move"), (fields, "read_deal")])
+@pytest.mark.parametrize(("module", "name"), [(saved.Saved, "count_move"), (saved, "read_deal")])
 def test_a_bug_of_ours_shows_as_a_bug(api, monkeypatch, caplog, module, name):
     def bug(*args):
         raise ValueError("operands could not be broadcast")
 
     game = f"/api/games/{api.start(37)['id']}"
     monkeypatch.setattr(module, name, bug)
-    if module is games:
+    if module is saved.Saved:
         response = api.client.post(f"{game}/play", json={"revision": 0, "action": 48})
     else:
         response = api.client.post("/api/games", json={"deal": "37"})

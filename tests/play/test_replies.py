@@ -9,13 +9,10 @@ import pytest
 from play.lines import KING_WITH_A_CHOICE, WASP, card, gap_moves, line_to, replay, winning_line
 
 from scorpion_agents._play import view
-from scorpion_agents._play.fields import Line, RuleSet
-from scorpion_agents._play.reasons import why_not
-from scorpion_agents._play.visible import VisiblePosition, name
+from scorpion_agents._play.saved import Line, RuleSet
 from scorpion_env import Game, Rules, observe, sample_game
 
 ALL_RULES = [Rules(gap, stuck) for gap in (False, True) for stuck in (False, True)]
-CLUBS_ONLY = "Stock:\n1: KC 5C 6C\n2: <AC> QC JC\n3: 9C 2C 3C 8C 4C\n4: 7C TC\n5:\n6:\n7:\n"
 
 
 def entries(game):
@@ -57,29 +54,20 @@ def test_a_reply_is_the_same_whatever_the_hidden_cards_are(rules, monkeypatch):
         for cards, down in zip(game.columns, game.face_down, strict=True):
             hidden += cards[:down]
         told = re.findall(r"\w+[♣♦♥♠]", real["last_move"] or "")
-        assert not set(told) & set(map(name, hidden))
+        assert not set(told) & set(map(view._name, hidden))
 
 
 @pytest.mark.parametrize(
-    ("name", "reason"),
+    ("line", "name", "reason"),
     [
-        ("KC", "The K♣ already heads a column."),
-        ("QC", "The Q♣ waits for the K♣, which is in column 1, under the 5♣ and 6♣."),
-        ("JC", "The J♣ is already in its place, on the Q♣."),
-        ("8C", "The 8♣ waits for the 9♣, which is in the same column, under the 2♣ and 3♣."),
-        ("5C", "The 5♣ waits for the 6♣, which is in the same column, riding on it."),
-        ("6C", "The 6♣ waits for the 7♣, which is in column 4, under the 10♣."),
+        ((37, []), "3D", "The 3♦ cannot move, since the 4♦ is in the same column as the 3♦."),
+        ((37, [], WASP), "QC", "the K♣ is not face up on the table, and no column is empty."),
+        ((37, []), "5C", "the 6♣ is not the end of its column: it is in column 7, under the 10♥."),
+        ((67, []), "KS", "The K♠ needs an empty column."),
     ],
 )
-def test_why_not(name, reason):
-    assert why_not(VisiblePosition(Game.from_text(CLUBS_ONLY)), card(name)) == reason
-
-
-def test_why_not_mentions_a_gap_only_where_it_would_help():
-    visible = VisiblePosition(Game.from_deal(37, WASP))
-    unseen = "which is face down."
-    assert why_not(visible, card("QC")).endswith(f"{unseen} An empty column would take it too.")
-    assert why_not(visible, card("QH")).endswith(unseen)
+def test_the_games_reasons_are_given_as_sentences(api, line, name, reason):
+    assert entries(api.start(*line))[card(name)]["why"].endswith(reason)
 
 
 @pytest.mark.parametrize(
@@ -144,7 +132,10 @@ def follow(api, text):
 
 @pytest.mark.parametrize(
     "text",
-    ["37", " #37 ", "?deal=37", " http://127.0.0.1:8752/?deal=37#top\n", "localhost/?x=1&deal=37"],
+    [
+        *("37", " #37 ", "Deal 37", "deal: #37"),
+        *("?deal=37", " http://127.0.0.1:8752/?deal=37#top\n", "localhost/?x=1&deal=37"),
+    ],
 )
 def test_a_number_or_a_link_leads_to_the_unfinished_game_of_its_deal(api, text):
     assert follow(api, text) == {"deal": "37", "rules": asdict(Rules()), "game": None}
@@ -156,12 +147,15 @@ def test_a_number_or_a_link_leads_to_the_unfinished_game_of_its_deal(api, text):
     assert follow(api, text)["game"] == unfinished["id"]
 
 
+@pytest.mark.parametrize("line_break", ["\r\n", " ", ""])
+@pytest.mark.parametrize("rules", ALL_RULES)
+def test_a_copied_position_leads_to_its_game(api, rules, line_break):
+    game = api.start(10**20 - 1, rules=rules)
+    text = game["position"]["text"].replace("\n", line_break)
+    assert follow(api, text) == {"deal": "9" * 20, "rules": asdict(rules), "game": game["id"]}
+
+
 def test_a_number_finds_a_game_under_other_rules_and_neither_finds_a_won_one(api):
     api.start(37, winning_line())
     wasp = api.start(37, [48], WASP)
     assert [follow(api, text)["game"] for text in ("37", "?deal=37")] == [wasp["id"], None]
-
-
-def test_a_card_that_an_undo_has_turned_down_again_is_not_called_unseen(api):
-    game = api.turn(api.start(37, [48]), "rewind", moves=0)  # The stock holds the QD.
-    assert entries(game)[card("JD")]["why"] == "The J♦ waits for the Q♦, which is face down."

@@ -10,12 +10,12 @@ from play.harness import Api
 from play.lines import WINNABLE_DEAL, winning_line
 
 from scorpion_agents._play import save_file
-from scorpion_agents._play.fields import Line
+from scorpion_agents._play.saved import Line
 
 DATA = Path(__file__).parents[1] / "data"
-SAMPLE, SAMPLE_2, SAMPLE_3 = (
-    DATA / f"saved-game-v{version}" / "play.json" for version in (1, 2, 3)
-)
+SAMPLES = SAMPLE, SAMPLE_2, SAMPLE_3, SAMPLE_4 = [
+    DATA / f"saved-game-v{version}" / "play.json" for version in (1, 2, 3, 4)
+]
 
 
 def edited_sample(**changes):
@@ -68,17 +68,26 @@ def test_a_save_of_version_1_opens(tmp_path, reopen):
     assert game["position"]["link"] == "?deal=37&any_card_fills_gap=1"
 
 
-def test_a_save_of_version_1_is_written_back_whole_in_todays_version(tmp_path, reopen):
+@pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: sample.parent.name)
+def test_a_save_of_any_version_is_written_back_whole(tmp_path, reopen, sample):
+    shutil.copy(sample, tmp_path)
+    api = reopen()
+    assert api.post("settings")["warning"] is None
+    written, read = (json.loads(path.read_text()) for path in (api.file.path, sample))
+    assert (written["version"], written["settings"]) == (len(SAMPLES), read["settings"])
+    for part in "games", "statistics":
+        for new, old in zip(written[part], read[part], strict=True):
+            old.pop("streak", None)
+            assert new.items() >= old.items()
+
+
+def test_the_streak_of_a_save_of_version_1_goes_on(tmp_path, reopen):
     tally = {"rules": {}, "played": 9, "won": 7, "streak": 3, "best_streak": 4}
     (tmp_path / "play.json").write_bytes(edited_sample(statistics=[tally]))
     api = reopen()
     session = api.get("session")
     assert session["statistics"][0].items() >= (tally | {"rules": ANY}).items()
     api.post("settings")
-    written = json.loads(api.file.path.read_text())
-    assert written["version"] == 3
-    for new, old in zip(written["games"], json.loads(SAMPLE.read_text())["games"], strict=True):
-        assert new.items() >= old.items()
     api = reopen()
     assert api.get("session") == session
     api.start(WINNABLE_DEAL, winning_line())
@@ -117,6 +126,14 @@ def test_a_save_of_version_3_opens_and_goes_on_counting(tmp_path, reopen):
     assert (game["warning"], game["actions"]) == (None, [12, 17, 18, 24])
     api.play(game, [33])
     assert api.tally() == (4, 1, 0, 214.5)
+
+
+def test_a_save_of_version_4_opens_with_a_chosen_deal_to_go_back_to(tmp_path, reopen):
+    shutil.copy(SAMPLE_4, tmp_path)
+    api = reopen()
+    game = api.get(f"games/{api.get('session')['games'][0]['id']}")
+    assert game["came_back"] and game["restarted"]
+    assert api.get(f"games/{game['previous']}")["position"]["link"] == "?deal=8"
 
 
 def test_the_clock_is_saved_every_few_seconds_and_when_the_server_stops(api):
@@ -172,10 +189,10 @@ def test_a_damaged_save_that_cannot_be_moved_is_not_overwritten(tmp_path, reopen
 
 
 def test_a_save_from_a_later_release_is_refused_and_left_alone(tmp_path, reopen):
-    (tmp_path / "play.json").write_bytes(edited_sample(version=4))
-    with pytest.raises(ValueError, match=r"format version 4.*upgrade"):
+    (tmp_path / "play.json").write_bytes(edited_sample(version=5))
+    with pytest.raises(ValueError, match=r"format version 5.*upgrade"):
         reopen()
-    assert (tmp_path / "play.json").read_bytes() == edited_sample(version=4)
+    assert (tmp_path / "play.json").read_bytes() == edited_sample(version=5)
 
 
 def test_two_servers_cannot_share_a_folder(tmp_path, api):

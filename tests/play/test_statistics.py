@@ -4,10 +4,9 @@ import pytest
 from play.lines import WASP, WINNABLE_DEAL, winning_line
 
 from scorpion_agents._play import games
-from scorpion_agents._play.fields import Turn
-from scorpion_agents._play.games import Games
+from scorpion_agents._play.games import Games, Turn
 from scorpion_agents._play.save_file import SaveFile
-from scorpion_agents._play.session import session_view
+from scorpion_agents._play.view import session_view
 from scorpion_env import Game, Rules, solve
 
 
@@ -67,6 +66,19 @@ def test_a_game_that_is_taken_up_and_given_up_again_ends_the_streak_again(api):
 def test_a_game_that_is_undone_to_its_deal_keeps_its_way_back(api):
     game = api.turn(api.start(actions=[48]), "rewind", moves=0)
     assert api.start(8, replaces=game["id"])["previous"] == game["id"]
+
+
+def test_an_untouched_deal_is_a_way_back_only_if_it_was_chosen(api):
+    chosen = api.start(8)
+    random_deal = api.post("games", replaces=chosen["id"])
+    assert api.post("games", replaces=random_deal["id"])["previous"] == chosen["id"]
+
+
+def test_a_time_that_a_restart_has_overtaken_is_dropped(api):
+    game = api.start(actions=[48])
+    restarted = api.turn(game, "restart")
+    api.turn(game, "clock", seconds=40)
+    assert api.get(f"games/{game['id']}") == restarted
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -151,6 +163,19 @@ def test_games_that_were_won_make_room_before_one_that_was_left(api, monkeypatch
     for _ in range(3):
         win(api, 60)
     assert api.get(f"games/{left['id']}")["actions"] == [48]
+
+
+@pytest.mark.parametrize("made", [1, 20])
+def test_going_back_to_a_game_that_was_given_up_gives_up_no_other(api, made):
+    line = winning_line()
+    win(api, 60)
+    game = api.start(WINNABLE_DEAL, line[:made])
+    give_up(api)
+    assert api.tally()[2] == 0
+    api.play(game, line[made:])
+    assert api.tally()[2] == 2
+    give_up(api)
+    assert api.tally()[2] == 0
 
 
 def test_the_streak_is_mended_by_winning_the_game_after_all(api):

@@ -1,6 +1,6 @@
 // What cards look like and what they are called. A card is 4 * (rank - 1) + suit.
 
-import { html, shapeUrl, svg } from "./dom.js";
+import { html, svg } from "./dom.js";
 
 export const SUITS = ["clubs", "diamonds", "hearts", "spades"];
 export const RANKS = ["A", "2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K"];
@@ -9,21 +9,15 @@ const SPOKEN = { A: "Ace", J: "Jack", Q: "Queen", K: "King" };
 
 // For each number card, the heights of its pairs of pips and of its middle pips.
 const PIPS = {
-  2: [[], [20, 80]],
-  3: [[], [15, 50, 85]],
-  4: [[20, 80], []],
-  5: [[18, 82], [50]],
-  6: [[15, 50, 85], []],
-  7: [[15, 50, 85], [32]],
-  8: [
-    [15, 50, 85],
-    [32, 68],
-  ],
-  9: [[12, 37, 63, 88], [50]],
-  10: [
-    [12, 37, 63, 88],
-    [25, 75],
-  ],
+  2: { middles: [20, 80] },
+  3: { middles: [15, 50, 85] },
+  4: { pairs: [20, 80] },
+  5: { pairs: [18, 82], middles: [50] },
+  6: { pairs: [15, 50, 85] },
+  7: { pairs: [15, 50, 85], middles: [32] },
+  8: { pairs: [15, 50, 85], middles: [32, 68] },
+  9: { pairs: [12, 37, 63, 88], middles: [50] },
+  10: { pairs: [12, 37, 63, 88], middles: [25, 75] },
 };
 
 const rankOf = (card) => RANKS[Math.floor(card / SUITS.length)];
@@ -34,7 +28,7 @@ export const longName = (card) => `${SPOKEN[rankOf(card)] ?? rankOf(card)} of ${
 
 function shape(name, x = 50, y = 50, size = 100, attributes = {}) {
   const box = { x: x - size / 2, y: y - size / 2, width: size, height: size };
-  return svg("use", { href: shapeUrl(name), ...box, ...attributes });
+  return svg("use", { href: `#shape-${name}`, ...box, ...attributes });
 }
 
 export const suitSign = (suit) => svg("svg", { viewBox: "0 0 100 100" }, shape(suit));
@@ -45,15 +39,9 @@ function picture(rank, suit) {
     const frame = svg("rect", { class: "frame", x: 1, y: 1, width: 98, height: 99, rx: 5 });
     return [frame, shape(rank), shape(suit, 50, 86, 19, { class: "emblem" })];
   }
-  const [pairs, middles] = PIPS[rank];
-  const places = [
-    ...pairs.flatMap((y) => [
-      [20, y],
-      [80, y],
-    ]),
-    ...middles.map((y) => [50, y]),
-  ];
-  const pips = places.map(([x, y]) => shape(suit, x, y, pairs.length > 3 ? 23 : 28));
+  const { pairs = [], middles = [] } = PIPS[rank];
+  const line = (x, heights) => heights.map((y) => shape(suit, x, y, pairs.length > 3 ? 23 : 28));
+  const pips = [...line(20, pairs), ...line(80, pairs), ...line(50, middles)];
   return [svg("g", { class: "pips" }, ...pips), shape(suit, 50, 50, 72, { class: "single" })];
 }
 

@@ -1,9 +1,11 @@
 // The dialogs: choosing a game and sharing it, statistics, settings, and whom to watch.
 
 import { readLink, request } from "./api.js";
-import { formatTime } from "./clock.js";
-import { byId, count, html } from "./dom.js";
+import { button, byId, count, html } from "./dom.js";
+import { formatTime } from "./game.js";
 import { say, warn } from "./panel.js";
+
+const ONLY_THE_DEAL = "This is the deal of that position, whose text does not hold its moves.";
 
 const settingBoxes = () => byId("settings-dialog").querySelectorAll("input");
 
@@ -15,19 +17,10 @@ export function applySettings(settings) {
 
 function statisticsRow({ name, played, won, streak, best_streak: best, best_seconds: seconds }) {
   const share = played ? [" ", html("small", {}, `(${Math.round((100 * won) / played)}%)`)] : [];
-  const cells = [
-    played,
-    html("span", {}, won, ...share),
-    streak,
-    best,
-    seconds === null ? "–" : formatTime(seconds),
-  ];
-  return html(
-    "tr",
-    {},
-    html("th", { scope: "row" }, name),
-    ...cells.map((cell) => html("td", {}, cell)),
-  );
+  const time = seconds === null ? "–" : formatTime(seconds);
+  const figures = [played, html("span", {}, won, ...share), streak, best, time];
+  const cells = figures.map((figure) => html("td", {}, figure));
+  return html("tr", {}, html("th", { scope: "row" }, name), ...cells);
 }
 
 /** Fetch what another tab may have changed. */
@@ -37,14 +30,12 @@ async function refreshSession() {
   byId("statistics").replaceChildren(...statistics.map(statisticsRow));
 }
 
-/** List the other games that are unfinished. `resume` gets the id of the one that is picked. */
+/** List games to go back to. `resume` gets the id of the one that is picked. */
 function listUnfinished(games, resume) {
   const rows = games.map(({ id, deal, rules_name: rules, moves, seconds }) => {
     const state = moves ? `${count(moves, "move")} in ${formatTime(seconds)}` : "at the start";
     const about = html("small", {}, `${rules} · ${state}`);
-    const button = html("button", { type: "button" }, `Deal ${deal} `, about);
-    button.addEventListener("click", () => resume(id));
-    return button;
+    return button({}, () => resume(id), `Deal ${deal} `, about);
   });
   byId("unfinished-games").replaceChildren(...rows);
   byId("unfinished").hidden = !rows.length;
@@ -109,7 +100,7 @@ export function setUpDialogs(table, player, watcher) {
   async function prepareDealDialog() {
     fillDealDialog(table.position);
     const { games } = await request("session").catch(() => ({ games: [] })); // Copying needs none.
-    const others = games.filter((game) => game.unfinished && game.id !== player.game.state.id);
+    const others = games.filter((game) => game.wanted && game.id !== player.game.state.id);
     listUnfinished(others, (id) => choose(() => player.resume(id)));
   }
 
@@ -118,25 +109,30 @@ export function setUpDialogs(table, player, watcher) {
     "settings-dialog": refreshSession,
     "statistics-dialog": refreshSession,
   };
-  for (const button of document.querySelectorAll("[data-opens]")) {
-    button.addEventListener("click", async () => {
+  for (const control of document.querySelectorAll("[data-opens]")) {
+    control.addEventListener("click", async () => {
       try {
-        await prepare[button.dataset.opens]?.();
-        byId(button.dataset.opens).showModal();
+        await prepare[control.dataset.opens]?.();
+        byId(control.dataset.opens).showModal();
       } catch (error) {
         say(error.message);
       }
     });
   }
-  for (const button of document.querySelectorAll("[data-copies]")) {
-    button.addEventListener("click", () => copy(byId(button.dataset.copies)));
+  for (const control of document.querySelectorAll("[data-copies]")) {
+    control.addEventListener("click", () => copy(byId(control.dataset.copies)));
   }
   for (const dialog of document.querySelectorAll("dialog")) closeOnClickOutside(dialog);
   for (const box of settingBoxes()) box.addEventListener("change", () => changeSetting(box));
 
-  onSubmit("deal-form", () =>
-    choose(async () => player.follow(await readLink(byId("deal-input").value))),
-  );
+  async function followTyped() {
+    const typed = byId("deal-input").value;
+    await player.follow(await readLink(typed));
+    const [pasted, shown] = [typed, player.position.text].map((text) => text.replace(/\s/g, ""));
+    if (/stock:/i.test(pasted) && pasted !== shown) say(ONLY_THE_DEAL);
+  }
+
+  onSubmit("deal-form", () => choose(followTyped));
   onSubmit("watch-form", ({ elements }) => {
     byId("watch-dialog").close();
     watcher.start(elements.agent.value, elements.from_here.checked);

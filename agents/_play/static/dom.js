@@ -16,11 +16,15 @@ export function svg(tag, attributes = {}, ...children) {
   return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
-export const shapeUrl = (name) => `static/shapes.svg#${name}`;
+export function button(attributes, act, ...children) {
+  const element = html("button", { type: "button", ...attributes }, ...children);
+  element.addEventListener("click", () => act());
+  return element;
+}
 
 /** Grey a button out while leaving it focusable, so that the keyboard keeps its place. */
-export function setEnabled(button, enabled) {
-  button.setAttribute("aria-disabled", String(!enabled));
+export function setEnabled(control, enabled) {
+  control.setAttribute("aria-disabled", String(!enabled));
 }
 
 export const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;

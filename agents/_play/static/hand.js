@@ -6,11 +6,12 @@ import { shake } from "./motion.js";
 import { focusOffer, freeFocus, hideEnding, say } from "./panel.js";
 import { cardOf } from "./table.js";
 
+export const SPREAD = "While a column is spread out, tap the card that should move.";
+
 export class Hand {
   #table;
   #player;
   #marked = []; // the moves whose places are marked, all of one card
-  #hinted = null; // the move among them that a hint gave
   #hinting = null; // aborts the hint that is being worked out
 
   constructor(table, player) {
@@ -18,17 +19,20 @@ export class Hand {
     this.#player = player;
     player.addEventListener("moved-on", () => this.#forgetMarks());
     player.addEventListener("hint", () => this.hint({ focus: true }));
+    table.root.addEventListener("drawn", () => {
+      if (table.spreadColumn === null && byId("message").textContent.startsWith(SPREAD)) player.say();
+    });
   }
 
   get active() {
     return this.#player.active;
   }
 
-  /** The marked move that a tap on `element` plays. A card's own move comes before another's. */
+  /** The marked move that a tap on `element` plays: at its place or, if it is alone, its card. */
   markedAt(element) {
-    if (this.#hinted && this.#table.source(this.#hinted) === element) return this.#hinted;
-    if (this.#table.cards.get(cardOf(element))?.moves.length) return undefined;
-    return this.#marked.find(({ column }) => this.#table.end(column) === element);
+    const [first, ...others] = this.#marked;
+    if (first && !others.length && this.#table.source(first) === element) return first;
+    return this.#marked.find((move) => this.#table.target(move) === element);
   }
 
   tap(card) {
@@ -43,7 +47,7 @@ export class Hand {
 
   tapGap(column) {
     this.#player.enqueueMove(() => {
-      const move = this.#marked.find((each) => each.column === column);
+      const move = this.markedAt(this.#table.end(column));
       if (move) return this.#player.play(move.action);
       return this.#tell(`Column ${column + 1} is empty. Tap or drag the card that should go there.`);
     });
@@ -58,39 +62,40 @@ export class Hand {
     const { spreadColumn, position } = this.#table;
     const opens = column !== spreadColumn && position.columns[column].cards.length > 0;
     this.#table.spread(opens ? column : null);
-    if (opens && this.active && !this.#hinted) say("Now tap the card that should move.");
+    if (opens && this.active && !this.#marked.length) say(SPREAD);
   }
 
   /** Move the card that has the focus to `column`; if none has, the one whose places are marked. */
   sendTo(focused, column) {
     const card = focused ?? this.#marked[0]?.card;
-    if (card === undefined) this.tell("Choose a card with the arrow keys first.");
-    else this.drop(card, column);
+    if (this.#table.cards.has(card)) this.drop(card, [column]);
+    else this.tell("Choose a card with the arrow keys first.");
   }
 
   /** Show where a card that is being dragged can go. */
   pickUp(card) {
     this.cancel();
-    this.#table.mark({ targets: this.#places(this.#table.cards.get(card).moves) });
+    const { moves } = this.#table.cards.get(card);
+    this.#table.mark({ targets: moves.map((move) => this.#table.target(move)) });
   }
 
-  /** Move `card` to `column`, which is null off the columns; or put it back and say why. */
-  drop(card, column) {
+  /** Move `card` to the first of `columns` that takes it; or put it back and say why. */
+  drop(card, columns) {
     this.#player.enqueueMove(() => {
       const entry = this.#table.cards.get(card);
-      const move = entry?.moves.find((each) => each.column === column);
+      if (!entry) return this.#table.settle();
+      const [move] = columns.flatMap((to) => entry.moves.filter((each) => each.column === to));
       if (move) return this.#player.play(move.action);
       this.#table.settle();
-      if (!entry) return null;
-      const name = shortName(card);
-      if (column === null) return this.#tell(`The ${name} went back: drop it on a column.`);
+      const [name, [column]] = [shortName(card), columns];
+      if (column === undefined) return this.#tell(`The ${name} went back: drop it on a column.`);
       if (column === entry.column) return this.#tell(`The ${name} stays in its own column.`);
       const onGap = this.#player.position.columns[column].cards.length === 0;
-      const reason = onGap && entry.why !== entry.why_no_gap ? `${entry.why_no_gap} ` : "";
-      if (!entry.moves.length) return this.#explain({ ...entry, why: reason + entry.why });
+      const why = onGap ? entry.why_no_gap : entry.why;
+      if (!entry.moves.length) return this.#explain({ ...entry, why });
       const places = entry.moves.map((each) => each.column + 1).join(" or ");
       this.#markMoves(entry.moves);
-      return say(`${reason}The ${name} can go only to column ${places}.`);
+      return say(`${why ?? ""} The ${name} can go only to column ${places}.`);
     });
   }
 
@@ -104,7 +109,7 @@ export class Hand {
   /** Clear the table of marks, and of the notice that covers a stuck game. */
   cancel() {
     if (!this.active || this.#player.position.won) return;
-    if (this.#marked.length || this.#hinted || this.#hinting) this.#player.say();
+    if (this.#marked.length || this.#hinting) this.#player.say();
     if (this.#hinting) freeFocus(byId("hint"));
     this.#forgetMarks();
     hideEnding();
@@ -132,21 +137,16 @@ export class Hand {
 
   #forgetMarks() {
     this.#hinting?.abort(); // This hangs up, and the server stops the solver.
-    this.#hinted = this.#hinting = null;
+    this.#hinting = null;
     this.#marked = [];
     this.#table.mark({});
-  }
-
-  #places(moves) {
-    return moves.map(({ column }) => this.#table.end(column));
   }
 
   #markMoves(moves) {
     this.#forgetMarks();
     this.#table.spread(null);
-    this.#marked = moves.filter(({ column }) => column !== null);
-    const sources = [this.#table.source(moves[0])];
-    this.#table.mark({ sources, targets: this.#places(this.#marked) });
+    this.#marked = moves;
+    this.#table.markMoves(moves);
   }
 
   #tell(words) {
@@ -165,7 +165,7 @@ export class Hand {
   #offerGaps({ card, moves }) {
     this.#markMoves(moves);
     this.#table.face(card).focus({ preventScroll: true }); // Safari leaves it on another card.
-    const offers = moves.map(({ column }) => [String(column + 1), () => this.drop(card, column)]);
+    const offers = moves.map(({ column }) => [String(column + 1), () => this.drop(card, [column])]);
     say(`Which column for the ${shortName(card)}? The stock will land on 1, 2 and 3.`, offers);
   }
 
@@ -175,8 +175,7 @@ export class Hand {
     if (!player.position.won) hideEnding();
     if (move) {
       this.#markMoves([move]);
-      this.#hinted = move;
-      offer("Play it", () => this.#hinted === move && player.play(move.action));
+      offer("Play it", () => this.#marked[0] === move && player.play(move.action));
     } else if (backTo !== null) {
       offer("Go back", () => backTo < player.position.moves && player.rewind(backTo));
     } else if (winnable === false) {

@@ -32,11 +32,10 @@ export class Layout {
     return Math.round(this.left + column * this.step);
   }
 
-  /** The column that a card with its corner at `x` and `y` mostly covers, or null. */
-  columnUnder(x, y) {
-    const column = clamp(Math.round((x - this.left) / this.step), 0, COLUMNS - 1);
-    const beside = Math.abs(x - this.columnX(column)) > Math.max(this.step, this.cardWidth) / 2 + 1;
-    return beside || y + this.cardHeight / 2 < this.top ? null : column;
+  /** The column that a point lies in or is nearest to; none if it is above or beside them all. */
+  columnsAt(x, y) {
+    const column = Math.round((x - this.cardWidth / 2 - this.left) / this.step);
+    return y >= this.top && column >= 0 && column < COLUMNS ? [column] : [];
   }
 
   gap(column) {

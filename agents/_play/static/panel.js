@@ -1,7 +1,7 @@
-// Everything that the page says: the heading, the message box, the way back, warnings and the end of a game.
+// All that the page says: the heading, messages, the way back, warnings and the end of a game.
 
 import { withCardNames } from "./cards.js";
-import { byId, html } from "./dom.js";
+import { button, byId } from "./dom.js";
 
 /** Before `element` is emptied or hidden: if the focus is in it, let the table take it. */
 export function freeFocus(element) {
@@ -11,13 +11,8 @@ export function freeFocus(element) {
 /** `offers` holds pairs of a label and what a click on it does; `stressed` picks out the first. */
 function showOffers(container, offers, stressed) {
   const buttons = offers.map(([label, act], index) => {
-    const button = html(
-      "button",
-      { type: "button", class: stressed && index === 0 ? "primary" : "" },
-      label,
-    );
-    button.addEventListener("click", () => act());
-    return button;
+    const look = stressed && index === 0 ? "primary" : "";
+    return button({ class: look }, act, label);
   });
   freeFocus(container);
   container.replaceChildren(...buttons);
@@ -38,10 +33,10 @@ export function focusOffer() {
 
 /** Show one offer on the table itself, where it stays; null takes it away. */
 export function showWayBack(offer) {
-  const button = byId("way-back");
-  if (!offer) freeFocus(button);
-  button.hidden = !offer;
-  [button.lastChild.textContent, button.onclick] = offer ?? ["", null];
+  const way = byId("way-back");
+  if (!offer) freeFocus(way);
+  way.hidden = !offer;
+  [way.lastChild.textContent, way.onclick] = offer ?? ["", null];
 }
 
 export function warn(text) {

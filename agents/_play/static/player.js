@@ -1,9 +1,8 @@
 // The player's own game on the page: changes it one request at a time, and shows what comes back.
 
 import { Refusal } from "./api.js";
-import { formatTime } from "./clock.js";
 import { byId, count, setEnabled } from "./dom.js";
-import { Game } from "./game.js";
+import { formatTime, Game } from "./game.js";
 import { hideEnding, say, showEnding, showHeading, showWayBack, warn } from "./panel.js";
 
 const BEHIND = 409;
@@ -42,7 +41,7 @@ export class Player extends EventTarget {
   /** Go on with a saved game. Rejects if refused. */
   async resume(id, replaces) {
     await this.game.open(`games/${id}/resume`, { replaces });
-    this.#layOut(this.position.moves ? AS_LEFT : WELCOME);
+    this.#layOut(this.position.moves ? AS_LEFT : WELCOME, this.#waysBack().slice(1));
   }
 
   /** Go where a link or a deal's number leads, given the server's reading of it. */
@@ -61,7 +60,7 @@ export class Player extends EventTarget {
 
   restart() {
     this.enqueue(async () => {
-      await this.game.changeAttempt("restart");
+      await this.game.change("restart");
       this.#layOut(`Deal ${this.position.deal} again, from the start.`);
     });
   }
@@ -70,8 +69,9 @@ export class Player extends EventTarget {
     this.enqueue(() => {
       const { moves } = this.position;
       if (moves) return this.rewind(moves - 1);
-      const [label] = this.#wayBack() ?? [];
-      return this.say(`There is no move to undo.${label ? ` “${label}” goes further back.` : ""}`);
+      const [first, ...others] = this.#waysBack();
+      const further = first ? ` “${first[0]}” goes further back.` : "";
+      return this.say(`There is no move to undo.${further}`, others);
     });
   }
 
@@ -103,19 +103,19 @@ export class Player extends EventTarget {
   }
 
   async play(action) {
-    await this.game.move("play", { action });
+    await this.game.change("play", { action });
     this.#show(this.position.last_move);
   }
 
   async rewind(moves) {
     const undone = count(this.position.moves - moves, "move");
-    await this.game.move("rewind", { moves });
+    await this.game.change("rewind", { moves });
     this.#show(`Took back ${undone}.`);
   }
 
   /** Say `words`, and point to the stock if nothing else can move. */
-  say(words = WELCOME) {
-    say(this.position.stock.only_move ? `${words} ${ONLY_THE_STOCK}` : words);
+  say(words = WELCOME, offers = []) {
+    say(this.position.stock.only_move ? `${words} ${ONLY_THE_STOCK}` : words, offers);
   }
 
   async #recover(error) {
@@ -135,39 +135,41 @@ export class Player extends EventTarget {
     this.dispatchEvent(new Event("moved-on"));
   }
 
-  /** A label and what it does, or null. The server keeps it, so it outlasts messages and tabs. */
-  #wayBack() {
-    const { restarted, previous } = this.game.state;
+  /** Labels and what they do, for the latest jump first. The server keeps them, so they last. */
+  #waysBack() {
+    const { restarted, previous, came_back: cameBack, position } = this.game.state;
     const offer = (label, task) => [label, () => this.enqueueMove(task)];
-    if (this.position.won) return null;
-    if (restarted) return offer("Undo restart", () => this.#undoRestart());
-    return previous && offer("Previous game", () => this.resume(previous));
+    const ways = [
+      restarted && offer("Undo restart", () => this.#undoRestart()),
+      previous && offer("Previous game", () => this.resume(previous)),
+    ].filter((way) => way && !position.won);
+    return cameBack ? ways.reverse() : ways;
   }
 
   async #undoRestart() {
-    await this.game.changeAttempt("undo-restart");
+    await this.game.change("undo-restart");
     const more = this.game.state.restarted ? " “Undo restart” goes round your other tries." : "";
     this.#layOut(`Your game is as it was before the restart.${more}`);
   }
 
-  #layOut(words) {
+  #layOut(words, offers) {
     this.#away = false;
     this.#laidOut++;
-    this.#show(words, { fresh: true });
+    this.#show(words, { fresh: true, offers });
     history.replaceState(null, "", this.position.link);
   }
 
-  #show(words, motion) {
+  #show(words, { fresh, offers } = {}) {
     const { position } = this;
     this.#moveOn();
-    this.#table.show(position, motion);
+    this.#table.show(position, { fresh });
     showHeading(position);
-    showWayBack(this.#wayBack());
+    showWayBack(this.#waysBack()[0]);
     warn(this.game.state.warning);
     setEnabled(byId("undo"), position.moves > 0);
     hideEnding();
     if (position.over) this.#announceEnd(words);
-    else this.say(words);
+    else this.say(words, offers);
   }
 
   #announceEnd(words) {

@@ -1,12 +1,12 @@
 // Taps and drags, by mouse, pen or finger. A press that stays on its spot is a tap.
 
+import { SPREAD } from "./hand.js";
 import { lift } from "./motion.js";
-import { distance, pointerRepeated, SAME_SPOT } from "./repeats.js";
+import { distance, latest, SAME_SPOT } from "./repeats.js";
 import { cardOf, columnOf } from "./table.js";
 
 const FACE_DOWN = "That card is face down. It turns up once the cards on it have moved.";
 const NO_DRAG = "Only a face-up card can be dragged. A tap deals the stock.";
-const NO_DRAG_WHILE_SPREAD = "While a column is spread out, tap the card that should move.";
 
 export function listenToPointer(table, hand) {
   const { root } = table;
@@ -33,11 +33,14 @@ export function listenToPointer(table, hand) {
     return riders.map(({ card }) => [table.face(card), table.cards.get(card).place]);
   }
 
-  /** The column that the card in the hand mostly covers; null if that is off the table. */
-  function columnUnder({ clientX, clientY }, { start, pile: [[, { x, y }]] }) {
+  /** The column that the card in the hand mostly covers, and the one under the pointer. */
+  function columnsUnder({ clientX, clientY }, { start, pile: [[, { x, y }]] }) {
     const { left, right, top, bottom } = root.getBoundingClientRect();
-    if (clientX < left || clientX > right || clientY < top || clientY > bottom) return null;
-    return table.layout.columnUnder(x + clientX - start.clientX, y + clientY - start.clientY);
+    if (clientX < left || clientX > right || clientY < top || clientY > bottom) return [];
+    const { layout } = table;
+    const middleX = x + clientX - start.clientX + layout.cardWidth / 2;
+    const middleY = y + clientY - start.clientY + layout.cardHeight / 2;
+    return [...layout.columnsAt(middleX, middleY), ...layout.columnsAt(clientX - left, clientY - top)];
   }
 
   /** Give the press up, and put back what it holds. */
@@ -50,9 +53,7 @@ export function listenToPointer(table, hand) {
   root.addEventListener("pointerdown", (start) => {
     if (!start.isPrimary || start.button !== 0 || table.position === null) return;
     cancel();
-    // A press counts for what will lie there, and never for a card that is flying past.
-    const landed = !pointerRepeated() && table.land();
-    const target = landed ? document.elementFromPoint(start.clientX, start.clientY) : start.target;
+    const { target } = latest;
     if (!root.contains(target) || target.matches("#way-back")) return;
     press = { start, target, pile: pileAt(target), dragged: false };
     root.setPointerCapture(start.pointerId);
@@ -79,9 +80,9 @@ export function listenToPointer(table, hand) {
     press = null;
     if (!held.dragged) {
       table.settle();
-      if (!pointerRepeated()) tap(held.target, { pointed: true });
-    } else if (held.pile.length) hand.drop(cardOf(held.target), columnUnder(event, held));
-    else hand.tell(table.spreadColumn === null ? NO_DRAG : NO_DRAG_WHILE_SPREAD);
+      if (!latest.repeated) tap(held.target, { pointed: true });
+    } else if (held.pile.length) hand.drop(cardOf(held.target), columnsUnder(event, held));
+    else hand.tell(table.spreadColumn === null ? NO_DRAG : SPREAD);
   });
 
   root.addEventListener("pointercancel", cancel);

@@ -43,13 +43,6 @@ export class Table {
     this.#draw({});
   }
 
-  /** End every glide at once. Returns whether there was any. */
-  land() {
-    const glides = this.root.getAnimations({ subtree: true });
-    for (const animation of glides) animation.finish();
-    return glides.length > 0;
-  }
-
   /** Spread a column out, so that each of its cards can be read and tapped; null for none. */
   spread(column) {
     if (column === this.spreadColumn) return;
@@ -76,12 +69,23 @@ export class Table {
     return move.card === null ? this.stock : this.face(move.card);
   }
 
+  /** Where a move puts its card; null for the stock's. */
+  target(move) {
+    return move.column === null ? null : this.end(move.column);
+  }
+
+  /** Mark what `moves` pick up, which is the same for all, and where they put it. */
+  markMoves(moves, badges) {
+    const targets = moves.flatMap((move) => this.target(move) ?? []);
+    this.mark({ source: this.source(moves[0]), targets, badges });
+  }
+
   /** Replace all marks. `badges` holds pairs of an element and a short text. */
-  mark({ sources = [], targets = [], badges = [] }) {
+  mark({ source, targets = [], badges = [] }) {
     for (const old of this.root.querySelectorAll(".source, .target"))
       old.classList.remove("source", "target");
     for (const old of this.root.querySelectorAll(".badge")) old.remove();
-    for (const element of sources) element.classList.add("source");
+    source?.classList.add("source");
     for (const element of targets) element.classList.add("target");
     for (const [element, text] of badges) element.append(html("span", { class: "badge" }, text));
   }
@@ -116,10 +120,7 @@ export class Table {
     byId("veil").hidden = this.spreadColumn === null;
     this.#columns.forEach(({ group, number, gap }, column) => {
       const { face_down: backs, cards } = columns[column];
-      group.setAttribute(
-        "aria-label",
-        `Column ${column + 1}${backs ? `, ${backs} face down` : ""}`,
-      );
+      group.ariaLabel = `Column ${column + 1}${backs ? `, ${backs} face down` : ""}`;
       put(number, layout.number(column));
       put(gap, layout.gap(column));
       gap.inert = cards.length > 0;
@@ -199,22 +200,10 @@ export class Table {
 }
 
 function makeColumn(column) {
-  const number = html(
-    "button",
-    {
-      type: "button",
-      class: "column-number",
-      tabindex: -1,
-      "aria-label": `Spread column ${column + 1}`,
-    },
-    column + 1,
-  );
-  const gap = html("button", {
-    type: "button",
-    class: "slot",
-    tabindex: -1,
-    "aria-label": `Column ${column + 1}, empty`,
-  });
+  const button = (look, label, ...text) =>
+    html("button", { type: "button", class: look, tabindex: -1, "aria-label": label }, ...text);
+  const number = button("column-number", `Spread column ${column + 1}`, column + 1);
+  const gap = button("slot", `Column ${column + 1}, empty`);
   return { group: html("div", { role: "group", "data-column": column }, number, gap), number, gap };
 }
 

@@ -1,8 +1,10 @@
 // Watching an agent play a copy of the deal. The copy is a list of actions that the server replays.
 
 import { request } from "./api.js";
-import { byId, count, setEnabled, shapeUrl } from "./dom.js";
+import { byId, count, setEnabled } from "./dom.js";
 import { hideEnding, say, showEnding, showHeading } from "./panel.js";
+
+const MOST_VISITS = 3; // An agent that samples its moves may well come back to a position once.
 
 export class Watcher {
   active = false;
@@ -10,8 +12,8 @@ export class Watcher {
   #player;
   #agent = null;
   #copy = null; // the deal, the rules and the actions on the table
-  #choice = null; // what the agent will play next, once it has decided
-  #failed = false; // the last request did, so the next step must ask again
+  #met = []; // the position's text after each number of moves, since the agent took over
+  #next = null; // the actions that a step leads to: with the agent's move, or those that failed
   #playing = false;
   #timer = null;
   #pending = new AbortController();
@@ -29,6 +31,7 @@ export class Watcher {
     await this.#player.stepAway();
     const { position, actions } = this.#player.game.state;
     this.#agent = agent;
+    this.#met = [];
     this.#copy = { deal: position.deal, rules: position.rules, actions: fromHere ? actions : [] };
     this.#setActive(true);
     byId("watch-play").focus();
@@ -61,7 +64,7 @@ export class Watcher {
     this.#playing = playing && button.getAttribute("aria-disabled") !== "true";
     clearTimeout(this.#timer);
     button.querySelector("span").textContent = this.#playing ? "Pause" : "Play";
-    button.querySelector("use").setAttribute("href", shapeUrl(this.#playing ? "pause" : "play"));
+    button.querySelector("use").setAttribute("href", this.#playing ? "#shape-pause" : "#shape-play");
     if (this.#playing) this.#step();
   }
 
@@ -71,8 +74,7 @@ export class Watcher {
   }
 
   #step() {
-    if (this.#choice) this.#goTo([...this.#copy.actions, this.#choice.action]);
-    else if (this.#failed) this.#goTo(this.#copy.actions, { andStep: true });
+    if (this.#next) this.#goTo(this.#next);
   }
 
   #back() {
@@ -80,13 +82,11 @@ export class Watcher {
   }
 
   /** Show the position after `actions` at once, then the agent's thoughts when they come. */
-  async #goTo(actions, { andStep = false } = {}) {
+  async #goTo(actions) {
     this.#pending.abort();
     const { signal } = (this.#pending = new AbortController());
     const copy = { ...this.#copy, actions };
-    this.#choice = null;
-    this.#failed = false;
-    setEnabled(byId("watch-step"), false);
+    this.#offerStep(null);
     try {
       const position = await request("watch/position", copy, { signal });
       this.#copy = copy;
@@ -94,10 +94,9 @@ export class Watcher {
       if (position.over) return this.#showEnd(position);
       say(`${this.#name} is thinking.`);
       const thoughts = await request("watch/choice", { ...copy, agent: this.#agent }, { signal });
-      if (andStep && thoughts.move) return this.#goTo([...actions, thoughts.move.action]);
       return this.#showThoughts(thoughts);
     } catch (error) {
-      return signal.aborted || this.#halt(error.message, { failed: true });
+      return signal.aborted || this.#halt(error.message, actions);
     }
   }
 
@@ -107,6 +106,8 @@ export class Watcher {
 
   #showPosition(position) {
     hideEnding();
+    this.#met.length = position.moves;
+    this.#met.push(position.text);
     this.#table.show(position);
     showHeading({ ...position, rules_name: `Watching ${this.#agent} · ${position.rules_name}` });
     setEnabled(byId("watch-back"), position.moves > 0);
@@ -114,14 +115,12 @@ export class Watcher {
   }
 
   #showThoughts({ text, move, preferences }) {
-    if (!move) return this.#halt(text);
-    this.#choice = move;
-    this.#table.mark({
-      sources: [this.#table.source(move)],
-      targets: move.column === null ? [] : [this.#table.end(move.column)],
-      badges: preferences.map((each) => [this.#table.source(each), each.label]),
-    });
-    setEnabled(byId("watch-step"), true);
+    if (!move) return this.#halt(text, null);
+    const badges = preferences.map((each) => [this.#table.source(each), each.label]);
+    this.#table.markMoves([move], badges);
+    this.#offerStep([...this.#copy.actions, move.action]);
+    if (this.#met.filter((each) => each === this.#met.at(-1)).length >= MOST_VISITS)
+      return this.#halt(`The position repeats: ${this.#name} is going round in circles.`, this.#next);
     if (this.#playing)
       this.#timer = setTimeout(() => this.#step(), Number(byId("watch-pace").value));
     return say(text);
@@ -134,12 +133,17 @@ export class Watcher {
     ];
   }
 
-  /** Stop, since the agent has no move; or since a request failed, which may be tried again. */
-  #halt(reason, { failed = false } = {}) {
+  /** Stop, and say why. Step and Play go on to `next`, unless that is null. */
+  #halt(reason, next) {
     this.#setPlaying(false);
-    this.#failed = failed;
-    for (const id of ["watch-play", "watch-step"]) setEnabled(byId(id), failed);
+    this.#offerStep(next);
+    setEnabled(byId("watch-play"), next !== null);
     say(reason, this.#offers());
+  }
+
+  #offerStep(next) {
+    this.#next = next;
+    setEnabled(byId("watch-step"), next !== null);
   }
 
   #showEnd({ won, moves }) {
