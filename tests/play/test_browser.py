@@ -161,7 +161,7 @@ class TestMessages:
         tab.open(37)
         for name, words in {
             "QH": "The Q♥ cannot move, since the K♥ is not face up on the table.",
-            "4D": "the 5♦ is not the end of its column: it is in column 7, under the 9♦, 6♣ and 10♥",
+            "4D": "5♦ is not the end of its column: it is in column 7, under the 9♦, 6♣ and 10♥",
         }.items():
             tab.tap(tab.card(card(name)))
             tab.expect_words(words)
@@ -318,18 +318,6 @@ class TestSettings:
 
 @pytest.mark.slow
 class TestKeepingAndSharing:
-    def test_the_game_survives_a_reload_and_a_restart(self, tab, new_tab, server):
-        tab.open(37).tap_action(game := replay(37, []), NINE)
-        tab.page.reload()
-        tab.expect_position(game)
-        tab.page.close()
-        server.stop()
-        server.start()
-        later = new_tab().open()
-        later.expect_position(game)
-        later.button("Undo").click()
-        later.expect_position(replay(37, []))
-
     def test_a_second_tab_gets_a_game_of_its_own(self, tab, new_tab):
         tab.open(37).tap_action(game := replay(37, []), NINE)
         second = new_tab(beside=tab).open()

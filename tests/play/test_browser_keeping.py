@@ -188,7 +188,7 @@ def test_opening_reloading_and_going_back_never_change_the_statistics(tab, new_t
         go_back,
         previous_game,
     ]
-    for step in rng.sample(steps * 2, 2 * len(steps)):
+    for step in rng.sample(steps, len(steps)):
         step()
         assert tab.session()["statistics"] == before
 

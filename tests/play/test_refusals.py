@@ -42,7 +42,7 @@ LINE = {"deal": "37", "rules": {}}
         ("settings", {"show_timer": True, "winnable_only": "no"}, 400, "Winnable_only"),
         ("watch/position", LINE | {"actions": [48, 48]}, 400, "has been dealt"),
         ("watch/position", LINE | {"actions": [1] * 10_001}, 400, "at most 10000"),
-        ("watch/choice", LINE | {"agent": "runs/mine"}, 400, "'greedy', 'network'"),
+        ("watch/choice", LINE | {"agent": "runs/mine"}, 400, "'network', 'search'"),
         ("session", {}, 405, "not allowed"),
         ("nothing", {}, 404, "not found"),
     ],

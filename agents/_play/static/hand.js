@@ -20,7 +20,8 @@ export class Hand {
     player.addEventListener("moved-on", () => this.#forgetMarks());
     player.addEventListener("hint", () => this.hint({ focus: true }));
     table.root.addEventListener("drawn", () => {
-      if (table.spreadColumn === null && byId("message").textContent.startsWith(SPREAD)) player.say();
+      const closed = table.spreadColumn === null;
+      if (closed && byId("message").textContent.startsWith(SPREAD)) player.say();
     });
   }
 
@@ -49,7 +50,7 @@ export class Hand {
     this.#player.enqueueMove(() => {
       const move = this.markedAt(this.#table.end(column));
       if (move) return this.#player.play(move.action);
-      return this.#tell(`Column ${column + 1} is empty. Tap or drag the card that should go there.`);
+      return this.#tell(`Column ${column + 1} is empty. Tap the card that should go there.`);
     });
   }
 

@@ -40,7 +40,8 @@ export function listenToPointer(table, hand) {
     const { layout } = table;
     const middleX = x + clientX - start.clientX + layout.cardWidth / 2;
     const middleY = y + clientY - start.clientY + layout.cardHeight / 2;
-    return [...layout.columnsAt(middleX, middleY), ...layout.columnsAt(clientX - left, clientY - top)];
+    const pointed = layout.columnsAt(clientX - left, clientY - top);
+    return [...layout.columnsAt(middleX, middleY), ...pointed];
   }
 
   /** Give the press up, and put back what it holds. */

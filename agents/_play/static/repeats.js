@@ -2,7 +2,7 @@
 // there, such as a card that was face down or another button. So it does nothing if
 // - the browser counts it as the second click of a mouse, or it is a key that is held down;
 // - it comes quickly, on the same spot;
-// - it comes slowly, on the same key; or nearby, on the same thing or on one that has just appeared.
+// - it comes slowly, on the same key; or nearby, on the same thing or one that has just appeared.
 
 const QUICK_MS = 280; // from the start of one press to the start of the next
 const SLOW_MS = 600;

@@ -63,8 +63,9 @@ export class Watcher {
     const button = byId("watch-play");
     this.#playing = playing && button.getAttribute("aria-disabled") !== "true";
     clearTimeout(this.#timer);
-    button.querySelector("span").textContent = this.#playing ? "Pause" : "Play";
-    button.querySelector("use").setAttribute("href", this.#playing ? "#shape-pause" : "#shape-play");
+    const label = this.#playing ? "Pause" : "Play";
+    button.querySelector("span").textContent = label;
+    button.querySelector("use").setAttribute("href", `#shape-${label.toLowerCase()}`);
     if (this.#playing) this.#step();
   }
 
@@ -119,8 +120,9 @@ export class Watcher {
     const badges = preferences.map((each) => [this.#table.source(each), each.label]);
     this.#table.markMoves([move], badges);
     this.#offerStep([...this.#copy.actions, move.action]);
-    if (this.#met.filter((each) => each === this.#met.at(-1)).length >= MOST_VISITS)
-      return this.#halt(`The position repeats: ${this.#name} is going round in circles.`, this.#next);
+    const visits = this.#met.filter((each) => each === this.#met.at(-1)).length;
+    const circles = `The position repeats: ${this.#name} is going round in circles.`;
+    if (visits >= MOST_VISITS) return this.#halt(circles, this.#next);
     if (this.#playing)
       this.#timer = setTimeout(() => this.#step(), Number(byId("watch-pace").value));
     return say(text);
