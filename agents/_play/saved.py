@@ -85,12 +85,14 @@ class Tally(Checked):
 
     Attributes:
         streak_from: The highest `broke_at` of the games that are no longer saved.
+        streak: Only in files of version 1, which kept nothing by which to mend it.
     """
 
     rules: RuleSet
     played: Count = 0
     won: Count = 0
     streak_from: Count = 0
+    streak: Count = Field(default=0, exclude=True)
     best_streak: Count = 0
     best_seconds: Seconds | None = None
 
@@ -199,16 +201,6 @@ class Saved(Checked):
                 tally.best_seconds = game.seconds
 
 
-class _Tally1(Tally):
-    """Version 1 kept the streak itself, and nothing by which to mend it."""
-
-    streak: Count = 0
-
-
-class _Saved1(Saved):
-    statistics: list[_Tally1] = Field(default_factory=list, max_length=4)  # type: ignore[assignment]
-
-
 def read_saved(content: dict[str, Any], version: int) -> Saved:
     """Check the content of a file of that version, and bring it to today's form.
 
@@ -216,11 +208,10 @@ def read_saved(content: dict[str, Any], version: int) -> Saved:
         ValidationError: A key or a value is wrong.
         InputError: A game has an illegal move.
     """
-    if version == 1:
-        content = _Saved1.model_validate(content).model_dump()
-        for tally in content["statistics"]:
-            tally["streak_from"] = max(tally["won"] - tally.pop("streak"), 0)
     saved = Saved.model_validate(content)
+    if version == 1:
+        for tally in saved.statistics:
+            tally.streak_from = max(tally.won - tally.streak, 0)
     if version < 3:  # The game in play is the last of its rules that is begun, unwon and not left.
         begun = (game for game in saved.games if game.counted_played and not game.counted_won)
         for game in {game.rules.to_rules(): game for game in begun if not game.left}.values():

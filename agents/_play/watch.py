@@ -76,7 +76,7 @@ def _verdicts(adviser: Adviser, game: Game) -> dict[int, _Opinion]:
 
 def _labels(name: str, scores: np.ndarray) -> list[str]:
     if name == "greedy":
-        return [f"{score:+.0f}" if score else "0" for score in scores]
+        return [f"{score:+.0f}".replace("000", "k") if score else "0" for score in scores]
     if _LEGENDS[name] == _POLICY:  # Its scores are logits.
         scores = np.exp(scores - scores.max())
         scores /= scores.sum()

@@ -17,7 +17,8 @@ let last = null; // the last press that counted, with its target and where thing
 
 export const distance = (a, b) => Math.hypot(a.clientX - b.clientX, a.clientY - b.clientY);
 
-const placeOf = (thing) => thing.checkVisibility() && !thing.inert && (thing.dataset.place ?? true);
+/** Where a card lies; for any other thing, whether it is there. */
+const placeOf = (thing) => thing.dataset.place ?? (thing.offsetWidth > 0 && !thing.inert);
 
 /** Whether `target` is meant to be pressed again and again, and took the last press too. */
 function isMadeToRepeat(target) {
