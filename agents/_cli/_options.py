@@ -1,15 +1,14 @@
-"""Options that several commands share."""
+"""Numbers as people type them, and the options that name a game."""
 
 import functools
 import re
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import click
 
 from scorpion_env import Rules
-from scorpion_env._core import InputError
+from scorpion_env._core import IDS, InputError
 
 from .._support.numbers import RoundedDealError, read_count, read_deal
 
@@ -63,56 +62,27 @@ def parse_count(text: str, read: Callable[[str], int] = read_count) -> int | Non
         return None
 
 
-def rules_options(command: Command) -> Command:
-    """Add a flag for each option of the rules, and pass the command `rules`."""
+def game_options(command: Command) -> Command:
+    """Add the options that name the game. Pass `env`, `rules` and `face_down`; None if unsaid."""
 
+    @click.option("--env", type=click.Choice(IDS), metavar="ID", help=f"One of {', '.join(IDS)}.")
+    @click.option("--any-card-fills-gap", is_flag=True, help="Any card may fill an empty column.")
     @click.option(
-        "--any-card-fills-gap", is_flag=True, help="Any card may fill an empty column (Wasp)."
+        "--deal-only-when-stuck", is_flag=True, help="The stock waits until no move is left."
     )
+    @click.option("--standard-rules", is_flag=True, help="Insist on neither of those two rules.")
     @click.option(
-        "--deal-only-when-stuck", is_flag=True, help="Deal the stock only when no move is left."
+        "--face-down",
+        type=FaceDown(),
+        help="The cards dealt face down in each column, from the left.  [default: 3,3,3,3]",
     )
     @functools.wraps(command)
-    def with_rules(any_card_fills_gap: bool, deal_only_when_stuck: bool, **options: Any) -> Any:
-        return command(rules=Rules(any_card_fills_gap, deal_only_when_stuck), **options)
-
-    return with_rules
-
-
-def optional_rules_options(command: Command) -> Command:
-    """Add the flags of `rules_options`, but pass None for `rules` if no flag is given."""
-
-    @rules_options
-    @click.option("--standard-rules", is_flag=True, help="Insist on neither of those options.")
-    @functools.wraps(command)
-    def with_rules(rules: Rules, standard_rules: bool, **options: Any) -> Any:
+    def with_rules(
+        any_card_fills_gap: bool, deal_only_when_stuck: bool, standard_rules: bool, **options: Any
+    ) -> Any:
+        rules = Rules(any_card_fills_gap, deal_only_when_stuck)
         if standard_rules and rules != Rules():
             raise InputError("--standard-rules cannot be given with another flag of the rules")
         return command(rules=rules if standard_rules or rules != Rules() else None, **options)
 
     return with_rules
-
-
-def job_options(command: Command) -> Command:
-    """Add the options of a job in shards: `workers`, `shards`, `shard_size` and `ray`."""
-    for option in (
-        click.option("--ray", metavar="ADDRESS", help="Run the shards on this Ray cluster."),
-        click.option("--shard-size", type=Count(), help="Deals in a shard."),
-        click.option(
-            "--shards",
-            type=click.Path(path_type=Path),
-            metavar="DIR",
-            help="Keep finished shards here, and resume from them.",
-        ),
-        click.option("--workers", type=Count(), help="Local cores to use.  [default: all]"),
-    ):
-        command = option(command)
-    return command
-
-
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
-face_down_option = click.option(
-    "--face-down",
-    type=FaceDown(),
-    help="Cards dealt face down in each column, from the left.  [default: 3,3,3,3]",
-)

@@ -12,6 +12,7 @@ from ._options import Count
 @click.command()
 @click.argument("config")
 @click.option("--out", metavar="DIR", help="A new or empty folder.  [default: runs/NAME]")
+@click.option("--env", metavar="ID", help="The game, such as Wasp-v0.  [default: the config's]")
 @click.option(
     "--set",
     "settings",
@@ -26,6 +27,7 @@ from ._options import Count
 def train(
     config: str,
     out: str | None,
+    env: str | None,
     settings: tuple[str, ...],
     resume: bool,
     network: str | None,
@@ -34,12 +36,11 @@ def train(
 ) -> None:
     """Train an agent from a YAML file or a shipped config.
 
-    The shipped configs are quickstart, moves, mlp, dqn, teacher, network-small, network,
-    wasp-small, wasp and wasp-value. With --resume, CONFIG may be the run's folder. Ctrl-C or
-    SIGTERM saves the run before it stops.
+    The shipped configs are quickstart, long, graph, moves, mlp, dqn, teacher, network-small,
+    network, wasp-small, wasp and wasp-value. With --resume, CONFIG may be the run's folder. Ctrl-C
+    or SIGTERM saves the run before it stops.
     """
-    for module in ("yaml", "pydantic"):
-        require(module, "train")
+    require("pydantic", "train")
     from .._training import config_file, runs
 
     overrides = dict(map(config_file.parse_override, settings))
@@ -48,7 +49,7 @@ def train(
     code = {option: import_named(name) for option, name in names.items()}
     try:
         result = runs.train(
-            config, out, overrides=overrides, resume=resume, workers=workers, **code
+            config, out, env=env, overrides=overrides, resume=resume, workers=workers, **code
         )
     except (KeyboardInterrupt, OSError) as error:
         notes = getattr(error, "__notes__", [])

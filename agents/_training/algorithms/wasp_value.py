@@ -12,21 +12,10 @@ from torch import Tensor, nn
 from scorpion_env import Positions, Rules
 from scorpion_env._core import COLUMNS, SPLITS, VALUE_SHAPE, InputError, position_bags, self_play
 
-from ..config import Count, Env, Section, Share, Weight
+from ..config import Env, WaspValueSettings
 from ..interface import Rounds, Run
 
 _WASP = Rules(any_card_fills_gap=True)
-
-
-class Settings(Section):
-    """The config's section `settings`."""
-
-    td_lambda: Share = 0.7
-    epsilon: Share = 0.03
-    rounds_kept: Count = 12
-    reuse: Count = 4
-    batch_size: Count = 512
-    weight_decay: Weight = 0.02
 
 
 class WaspValue(nn.Module):
@@ -58,12 +47,13 @@ class WaspValue(nn.Module):
 
 def wasp_value(run: Run) -> Rounds:
     """Train the value. A round plays `env.games` games, and learns from the latest rounds'."""
-    config, network, settings = run._config, run.network, _settings(run)
+    config, network, settings = run.config, run.network, _settings(run)
     assert isinstance(network, WaspValue)
     decay = settings.weight_decay
     adam = torch.optim.AdamW(network.parameters(), 0, (0.9, 0.998), 1e-5, decay, fused=True)
-    optimiser, random = run.keep("optimiser", adam), np.random.default_rng(run._fresh_seed)
+    optimiser, random = run.keep("optimiser", adam), np.random.default_rng(np.random.randint(2**31))
     rounds: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=settings.rounds_kept)
+    roots = config.learning_rate**0.5, config.final_learning_rate**0.5
     for number in itertools.count():
         starts = _deals(config.env.games, random)
         weights = network.weights.detach().cpu().numpy()
@@ -71,7 +61,7 @@ def wasp_value(run: Run) -> Rounds:
         rounds.append((played.bags, played.targets.astype(np.float32)))
         recent = list(rounds)[-(1 + number // 8) :]  # The first rounds are soon out of date.
         bags, targets = map(np.concatenate, zip(*recent, strict=True))
-        rate = run._between(config.learning_rate**0.5, config.final_learning_rate**0.5) ** 2
+        rate = float(np.interp(run.progress, [0, 1], roots)) ** 2
         optimiser.param_groups[0]["lr"], losses = rate, []
         updates = max(settings.reuse * len(played.targets) // settings.batch_size, 1)
         for rows in random.integers(len(bags), size=(updates, settings.batch_size)):
@@ -86,27 +76,29 @@ def wasp_value(run: Run) -> Rounds:
         yield played.moves, {"loss": torch.stack(losses).mean().item(), "learning_rate": rate}
 
 
-def _settings(run: Run) -> Settings:
-    env = run._config.env
+def _settings(run: Run) -> WaspValueSettings:
+    env = run.config.env
     if env.keywords != Env(any_card_fills_gap=True, winnable_only=False).keywords:
         raise InputError(
             "wasp-value needs env.any_card_fills_gap true and env.winnable_only false, and takes "
             "no other key of env but games"
         )
     try:
-        return Settings.model_validate(run.settings)
+        return WaspValueSettings.model_validate(run.settings)
     except ValidationError as errors:
         error = errors.errors()[0]
         raise InputError(f"settings.{error['loc'][0]}: {error['msg']}") from None
 
 
 def _deals(games: int, random: np.random.Generator) -> list[Positions]:
-    """Draw train deals: of every 15, two deal only when stuck and one has a random layout."""
-    layout = random.integers(random.integers(2, 8), size=random.integers(3, COLUMNS + 1)).tolist()
+    """Draw train deals: of every 15, two deal only when stuck and one has a random `face_down`."""
+    face_down = random.integers(
+        random.integers(2, 8), size=random.integers(3, COLUMNS + 1)
+    ).tolist()
     numbers = SPLITS["train"].start + random.integers(2**31, size=games)
     other, stuck, standard = np.split(numbers, [games // 15, games // 5])
     return [
         Positions.from_deals(standard, _WASP),
         Positions.from_deals(stuck, Rules(True, True)),
-        Positions.from_deals(other, _WASP, layout),
+        Positions.from_deals(other, _WASP, face_down),
     ]
