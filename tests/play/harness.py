@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import re
 import threading
 from dataclasses import asdict
 
@@ -199,7 +200,7 @@ class Tab:
 
     def watch(self, agent, from_here=False):
         self.button("Watch").click()
-        self.page.get_by_role("radio", name=agent).check()
+        self.page.get_by_role("radio", name=re.compile(f"^{agent}")).check()
         if from_here:
             self.page.get_by_label("Start from my position").check()
         self.button("Start watching").click()

@@ -279,7 +279,7 @@ class TestSettings:
         tab.choose_deal(" 37 ")
         expect(tab.page).to_have_url(f"{tab.server.url}?deal=37&deal_only_when_stuck=1")
         tab.tap(tab.page.locator("#stock"))
-        tab.expect_words("The stock waits until you are stuck")
+        tab.expect_words("The stock can be dealt only when no other move is left.")
         tab.expect_position(replay(37, [], Rules(deal_only_when_stuck=True)))
 
     def test_new_game_is_winnable_until_that_is_turned_off(self, tab):

@@ -2,6 +2,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 
+import numpy as np
 import pytest
 from play.lines import LOST_DEAL, WASP, WINNABLE_DEAL, card, replay, spoilt_line
 
@@ -102,6 +103,11 @@ def test_search_shows_the_values_of_the_moves(api):
     labels = {each["card"]: each["label"] for each in ask(api, "search")["preferences"]}
     assert labels == {each: f"{values[48 if each is None else each]:.0%}" for each in labels}
     assert len(set(labels.values())) > 1
+
+
+def test_values_that_search_could_not_find_are_not_shown_as_losses(api, monkeypatch):
+    monkeypatch.setattr(watch, "move_values", lambda game, **_: np.full((1, 77), np.nan))
+    assert {each["label"] for each in ask(api, "search")["preferences"]} == {"?"}
 
 
 def test_the_solver_marks_which_moves_keep_the_game_winnable(api):
