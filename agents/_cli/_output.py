@@ -39,10 +39,10 @@ def prints_and_saves(command: Callable[..., Any]) -> Callable[..., None]:
             prepare_file(path)
         results = command(**options)
         try:
-            for path, write, what in (out, results.save, "results"), (plot, results.plot, "plot"):
-                if path:
-                    write(path)
-                    click.echo(f"Saved the {what} to {path}", err=True)
+            for file, write, what in (out, results.save, "results"), (plot, results.plot, "plot"):
+                if file:
+                    write(file)
+                    click.echo(f"Saved the {what} to {file}", err=True)
         finally:  # A full disk must not cost the results as well.
             show(as_json, results.to_dict(), results)
 

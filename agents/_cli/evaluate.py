@@ -34,4 +34,5 @@ def evaluate(agents: tuple[str, ...], listed: tuple[int, ...], **options: Any) -
     """
     if listed and (options["deals"] is not None or options["split"]):
         raise click.UsageError("--deal names the games, so it takes neither --deals nor --split")
-    return evaluate_agents(*agents, **given(options) | ({"deals": listed} if listed else {}))
+    options["deals"] = listed or options["deals"]
+    return evaluate_agents(*agents, **given(options))

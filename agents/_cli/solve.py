@@ -31,8 +31,8 @@ def solve(source: str, max_nodes: int | None, as_json: bool, **options: Any) -> 
     solution = solve_game(game, max_nodes=max_nodes)
     actions = [int(action) for action in solution.actions]
     moves = describe_line(game, actions)
-    figures = {"deal": deal, "rules": asdict(game.rules), "position": game.to_text()}
-    figures |= {"winnable": solution.winnable, "actions": actions, "moves": moves}
+    about = {"deal": deal, "rules": asdict(game.rules), "position": game.to_text()}
+    figures = about | {"winnable": solution.winnable, "actions": actions, "moves": moves}
     lines = [f"{name_of(game, deal)} {_verdict(solution, max_nodes)}."]
     if deal is None:
         down = counted(sum(game.face_down), "card")

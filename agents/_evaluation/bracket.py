@@ -63,8 +63,8 @@ def shipped_ceiling(rules: Rules, face_down: tuple[int, ...] | None) -> ShippedC
     """Return the ceiling of the winnable deals of that game, if the package has it."""
     for entry in _ceilings(CEILINGS_FILE):
         if (Rules(**entry["rules"]), tuple(entry["face_down"])) == (rules, face_down):
-            fields = {name: entry[name] for name in ShippedCeiling._fields}
-            return ShippedCeiling(**fields | {"interval": tuple(entry["interval"])})
+            ceiling = ShippedCeiling(*(entry[name] for name in ShippedCeiling._fields))
+            return ceiling._replace(interval=tuple(entry["interval"]))
     return None
 
 
