@@ -28,8 +28,14 @@ from ._search.planner import Planner
 from ._search.values import value_moves
 from ._search.wasp.planner import WaspPlanner
 from ._search.wasp.self_play import VALUE_SHAPE, position_bags, self_play
-from ._solver.census import census_verdicts
-from ._solver.tables import SPLITS, check_decidable, read_table, table_size, write_table
+from ._solver.tables import (
+    SPLITS,
+    census_verdicts,
+    check_decidable,
+    read_table,
+    table_size,
+    write_table,
+)
 from ._support.checks import InputError, SetupError, flag, one_of, whole_number
 from ._support.files import shipped, write_atomically
 from ._support.intrinsics import data_pointer, scratch

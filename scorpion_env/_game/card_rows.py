@@ -6,7 +6,17 @@ from numpy.typing import NDArray
 from .._support.intrinsics import count, scratch
 from .._support.jit import kernel
 from .cards import CARDS, COLUMNS, PARENT, RANKS, STOCK_SIZE, SUITS
-from .compact import COUNTS, FIRST_SEEN, GONE, IN_REVEALED_STOCK, UNSEEN, Bytes, Floats, whole
+from .compact import (
+    COUNTS,
+    FIRST_SEEN,
+    GONE,
+    IN_REVEALED_STOCK,
+    UNSEEN,
+    Bytes,
+    Floats,
+    count_face_down,
+    whole,
+)
 from .moves import FLOOR, IN_STOCK, NOWHERE, OFF_TABLE, State, gaps
 
 FACE_UP = 0
@@ -87,22 +97,13 @@ def _count_riders(state: State, riders: NDArray[np.uint8], above: NDArray[np.uin
 
 
 @kernel
-def _count_by_column(state: State, riders: NDArray[np.uint8]) -> tuple[int, int]:
-    """Count each column's cards, and its face-down ones: two words, with a byte a column."""
-    sizes = face_down = 0
-    for column in range(COLUMNS):
-        sizes += riders[FLOOR + column] * (1 << 8 * column)
-    for card in range(CARDS):
-        face_down += (state.hidden >> card & 1) << 8 * (state.column[card] % 8)
-    return sizes, face_down
-
-
-@kernel
 def _pack_rows(state: State, reveal_hidden: bool, words: NDArray[np.int64]) -> None:
     """Write each card's features as bytes, two words a card, in a loop that has no branch."""
     riders, above = scratch(_NODES, np.uint8), scratch(_NODES, np.uint8)
     _count_riders(state, riders, above)
-    sizes, face_down = _count_by_column(state, riders)
+    sizes, face_down = 0, count_face_down(state)  # Both have a byte for each column.
+    for column in range(COLUMNS):
+        sizes += riders[FLOOR + column] * (1 << 8 * column)
     hidden, lifted = state.hidden, state.lifted
     unseen = lifted if reveal_hidden else lifted | hidden
     unplaced = _BYTE[COLUMN] * NO_COLUMN | _BYTE[BELOW] * NO_CARD | _BYTE[ABOVE] * NO_CARD

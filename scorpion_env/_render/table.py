@@ -11,15 +11,7 @@ from PIL import Image, ImageDraw
 from .._game.cards import COLUMNS, DEAL, FIRST_KING, PARENT, SUITS, card_name, gap_move
 from .._game.game import Game
 from .._support.checks import InputError
-from .sprites import (
-    CARD_HEIGHT,
-    CARD_WIDTH,
-    CORNER_RADIUS,
-    FULL_STRIP,
-    card_back,
-    card_face,
-    font,
-)
+from .sprites import CARD_HEIGHT, CARD_WIDTH, CORNER_RADIUS, FULL_STRIP, card_back, card_face, font
 
 Box = tuple[int, int, int, int]
 

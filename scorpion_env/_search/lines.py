@@ -12,7 +12,7 @@ from .._game.moves import MOST_MOVES, STATE, State, States, copy_states, is_lega
 from .._solver.batch import solve_states
 from .._solver.best_first import NODE, Nodes, is_new, same_position, write_line
 from .._solver.deadlock import CHILDREN, moves_left
-from .._solver.useful_moves import useful_actions
+from .._solver.pruning import useful_actions
 from .._support.intrinsics import scratch, wide
 from .._support.jit import kernel
 

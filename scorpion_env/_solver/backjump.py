@@ -10,14 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._game.cards import (
-    ALL_CARDS,
-    CARDS,
-    COLUMNS,
-    DEAL,
-    STOCK_SIZE,
-    SUITS,
-)
+from .._game.cards import ALL_CARDS, CARDS, COLUMNS, DEAL, STOCK_SIZE, SUITS
 from .._game.moves import (
     STATE,
     State,
@@ -48,8 +41,7 @@ from .deadlock import (
     look_ahead,
     moves_left,
 )
-from .learning import BANS_KEPT, FRAME, Frame, keep_bans, learn
-from .losses import Losses, rest_of_key, slot_of
+from .learning import BANS_KEPT, FRAME, Frame, Losses, keep_bans, learn, rest_of_key, slot_of
 from .verdicts import LOST, UNDECIDED, WON
 
 _DEEPEST = CARDS + 2

@@ -11,7 +11,7 @@ from .._game.moves import State, States
 from .._support.checks import whole_number
 from .._support.jit import kernel
 from .._support.threads import StopFlag, new_stop_flag, run_in_chunks, thread_count
-from .shorten import shorten
+from .best_first import shorten
 from .verdicts import LONGEST_LINE, UNDECIDED
 from .workspace import QUICK_NODES, Store, Workspace, new_workspace, quick_workspace, search
 

@@ -8,15 +8,7 @@ One gap serves all Kings here, and an undealt stock lies apart, covering nothing
 import numpy as np
 from numpy.typing import NDArray
 
-from .._game.cards import (
-    ALL_CARDS,
-    CLUBS,
-    COLUMNS,
-    FIRST_KING,
-    FIRST_TWO,
-    KINGS,
-    PARENT,
-)
+from .._game.cards import ALL_CARDS, CLUBS, COLUMNS, FIRST_KING, FIRST_TWO, KINGS, PARENT
 from .._game.moves import FLOOR, State, stock_cards
 from .._support.intrinsics import lowest, wide
 from .._support.jit import kernel

@@ -8,11 +8,13 @@ been made.* A stock card outside `cause` counts as lying apart, which can only h
 
 Take the last move out of the cause, and the claim bans that move until one of `until` is made.
 Looking ahead respects the bans, so a few of them can add up to the next proof of a loss.
+A transposition table of `LOSS` records keeps the claims. New entries replace old ones.
 """
 
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._game.cards import (
     ALL_CARDS,
@@ -24,20 +26,13 @@ from .._game.cards import (
     KINGS,
     PARENT,
     STOCK_SIZE,
+    SUITS,
 )
-from .._game.moves import (
-    FLOOR,
-    State,
-    moved_card,
-    stock_cards,
-)
+from .._game.moves import FLOOR, State, moved_card, stock_cards
 from .._support.intrinsics import wide
 from .._support.jit import kernel
-from .deadlock import (
-    CHILDREN,
-    THE_DEAL,
-    Bans,
-)
+from .._support.random import mix
+from .deadlock import CHILDREN, THE_DEAL, Bans
 
 BANS_KEPT = 128
 """The most bans to carry back up the line. More would slow every look ahead."""
@@ -53,6 +48,13 @@ FRAME = np.dtype(
     ]
 )
 Frame = Any
+
+_PLACE_BITS = 6
+_KEY_PLACES = len(SUITS)
+
+LOSS = np.dtype([("left", np.int64), ("rest", np.int64), ("cause", np.int64), ("until", np.int64)])
+"""A lost position and its claim. `left` and `rest` are the position's exact key."""
+Losses = NDArray[np.void]
 
 
 @kernel
@@ -112,3 +114,26 @@ def keep_bans(bans: Bans, frame: Frame, learned: int, undone: int) -> None:
         if not bans[index].cause & undone and frame.bans < BANS_KEPT:
             bans[frame.bans] = bans[index]
             frame.bans += 1
+
+
+@kernel
+def rest_of_key(state: State, root: State, number: int) -> int:
+    """Return the part of a position's key that `moves_left` does not give.
+
+    That is which Kings the stock would land on or, once it is dealt, what it lies on.
+    The search's `number` goes in too, so that the entries of earlier searches miss.
+    """
+    for index in range(_KEY_PLACES):
+        place = 0
+        if state.stock_left:
+            place = min(wide(state.column[FIRST_KING + index]), STOCK_SIZE)
+        elif root.stock_left and index < STOCK_SIZE:
+            place = min(wide(state.below[root.stock[index]]), FLOOR)
+        number = number << _PLACE_BITS | place
+    return number
+
+
+@kernel
+def slot_of(losses: Losses, left: int, rest: int) -> int:
+    places = rest & ((1 << _KEY_PLACES * _PLACE_BITS) - 1)  # Earlier searches must not matter.
+    return wide(mix(left ^ wide(mix(places))) >> np.uint64(1)) & (len(losses) - 1)

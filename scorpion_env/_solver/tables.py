@@ -1,4 +1,4 @@
-"""The splits of the deal numbers, and the shipped tables of the solver's verdicts.
+"""The splits of the deal numbers, and the solver's verdicts on deals, shipped or counted anew.
 
 A table file is the line `scorpion-verdicts VERSION RULES DEALS`, then a zlib stream of two bit
 planes, each padded to whole bytes: which deals are won, and which are undecided, from deal 1 on.
@@ -12,13 +12,25 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from .._game.deals import STANDARD_FACE_DOWN, FaceDown, Flags, Halves, check_face_down, dealt_states
-from .._game.rules import Rules, check_rules
+from .._game.deals import (
+    STANDARD_FACE_DOWN,
+    FaceDown,
+    Flags,
+    Halves,
+    check_deal,
+    check_face_down,
+    deal_each,
+    deal_halves,
+    dealt_states,
+    face_down_places,
+)
+from .._game.moves import States
+from .._game.rules import Rules, check_rules, new_states
 from .._game.variants import game_of
-from .._support.checks import InputError, SetupError, one_of
+from .._support.checks import InputError, SetupError, one_of, whole_number
 from .._support.files import shipped, write_atomically
-from .batch import verdicts_of_states
-from .census import BLOCK, census_verdicts
+from .._support.threads import StopFlag, run_in_chunks
+from .batch import Verdicts, verdicts_of_states
 from .verdicts import WON
 
 SPLITS = {
@@ -29,6 +41,9 @@ SPLITS = {
 """The deals of each split."""
 
 _FORMAT_VERSION = 1
+
+_BLOCK = 1 << 17
+_CHUNK = 1 << 11
 
 
 def table_size(rules: Rules) -> int:
@@ -100,7 +115,7 @@ def are_winnable(deals: Halves, rules: Rules, face_down: FaceDown) -> Flags:
             f"under any_card_fills_gap only deals up to {size:,} with face_down="
             f"{STANDARD_FACE_DOWN} are known to be winnable or not: leave winnable_only out"
         )
-    blocks = np.array_split(deals, len(deals) // BLOCK + 1)
+    blocks = np.array_split(deals, len(deals) // _BLOCK + 1)
     verdicts = [verdicts_of_states(dealt_states(block, rules, face_down)) for block in blocks]
     return np.concatenate(verdicts) == WON
 
@@ -126,3 +141,34 @@ def proved_deals(split: str, rules: Rules, face_down: FaceDown) -> NDArray[np.in
     deals = first + np.flatnonzero(verdicts == WON).astype(np.int64)
     deals.flags.writeable = False
     return deals
+
+
+def census_verdicts(
+    first: int,
+    last: int,
+    rules: Rules,
+    max_nodes: int | None = None,
+    threads: int | None = None,
+    face_down: FaceDown = STANDARD_FACE_DOWN,
+) -> Verdicts:
+    """Return `WON`, `LOST` or `UNDECIDED` for each deal from `first` to `last`, both included."""
+    first = check_deal(first)
+    last = whole_number("the last deal", check_deal(last), first, last)
+    verdicts = np.empty(last - first + 1, np.int8)
+    for start in range(0, len(verdicts), _BLOCK):
+        block = verdicts[start : start + _BLOCK]
+        states = _dealt(range(first + start, first + start + len(block)), rules, face_down, threads)
+        block[:] = verdicts_of_states(states, max_nodes, threads)
+    return verdicts
+
+
+def _dealt(deals: range, rules: Rules, face_down: FaceDown, threads: int | None) -> States:
+    states, places = new_states(len(deals), rules), face_down_places(face_down)
+    lows, highs = deal_halves("deals", deals).T.copy()
+    every = np.ones(len(deals), np.bool_)
+
+    def deal_rows(rows: slice, _: StopFlag) -> None:
+        deal_each(states[rows], lows[rows], highs[rows], every[rows], places)
+
+    run_in_chunks(deal_rows, len(deals), _CHUNK, threads)
+    return states

@@ -12,7 +12,7 @@ from .._support.jit import kernel
 from .._support.threads import StopFlag
 from .backjump import backjump_search
 from .best_first import NODE, Nodes, best_first_search
-from .losses import LOSS, Losses
+from .learning import LOSS, Losses
 from .verdicts import LONGEST_LINE, LOST, UNDECIDED, WON
 
 QUICK_NODES = 1 << 14

@@ -10,9 +10,8 @@ from scorpion_env._game.chains import PLACES, survey
 from scorpion_env._positions import positions_of, states_of
 from scorpion_env._search.lines import END
 from scorpion_env._search.wasp import chains
-from scorpion_env._search.wasp.explore import best_lines, play_lines
+from scorpion_env._search.wasp.explore import best_lines, play_lines, shortlist
 from scorpion_env._search.wasp.luck import play_with_luck, rotations
-from scorpion_env._search.wasp.shortlist import shortlist
 
 WASP_RULES = [Rules(True, False), Rules(True, True)]
 PATTERNS = [None, (1, 1, 1, 1), (6, 0, 5, 4, 6, 1, 2)]

@@ -10,10 +10,8 @@ from positions import ALL_RULES, late_position, random_ending, wins
 
 from scorpion_env import Game, Rules, solve, solve_many
 from scorpion_env._game.moves import MOST_MOVES
-from scorpion_env._solver.dead_ends import most_dead_ends
 from scorpion_env._solver.deadlock import BAN, ends, is_hopeless, look_ahead, moves_left
-from scorpion_env._solver.parking import may_win_by_parking
-from scorpion_env._solver.useful_moves import useful_actions
+from scorpion_env._solver.pruning import may_win_by_parking, most_dead_ends, useful_actions
 
 VERDICTS = Path(__file__).parents[3] / "shared" / "baseline" / "verdicts.txt"
 WASP_RULES = [rules for rules in ALL_RULES if rules.any_card_fills_gap]

@@ -8,15 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._game.cards import (
-    ALL_CARDS,
-    COLUMNS,
-    FIRST_KING,
-    FIRST_TWO,
-    KINGS,
-    PARENT,
-    STOCK_SIZE,
-)
+from ..._game.cards import ALL_CARDS, COLUMNS, FIRST_KING, FIRST_TWO, KINGS, PARENT, STOCK_SIZE
 from ..._game.chains import Riders, follow_chain
 from ..._game.moves import FLOOR, State
 from ..._support.intrinsics import lowest, wide

@@ -9,6 +9,7 @@ from ..._game.cards import COLUMNS, DEAL, PARENT, STOCK_SIZE
 from ..._game.moves import (
     FLOOR,
     MOST_MOVES,
+    STATE,
     State,
     States,
     distinct_gaps,
@@ -17,14 +18,16 @@ from ..._game.moves import (
     list_actions,
     play,
 )
-from ..._solver.best_first import NODE, Nodes, is_new, write_line
+from ..._solver.best_first import NODE, Nodes, digest, is_new, write_line
 from ..._solver.deadlock import knot, moves_left
 from ..._support.intrinsics import lowest, scratch, wide
 from ..._support.jit import kernel
-from ..lines import LONGEST, Lines, empty_lines, play_line
+from ..lines import END, LONGEST, Line, Lines, can_wait, empty_lines, play_line
 from .value import Weights, log_odds
 
 NO_VALUE = -1e9
+
+_MARGIN = 1.0  # in log odds: a position or a line that is so far behind the best is given up
 
 
 class Tree(NamedTuple):
@@ -132,3 +135,54 @@ def best_lines(
 def play_lines(states: States, lines: Lines) -> None:
     for row in range(len(states)):
         play_line(states[row], lines[row])
+
+
+@kernel
+def _put_off(root: State, line: Line, length: int) -> int:
+    """Drop the moves that could be made after the card is seen. Return a digest of the result."""
+    states = scratch(1, STATE)
+    states[0] = root
+    play_line(states[0], line)
+    for index in range(length - 2, -1, -1):
+        if can_wait(root, 0, line[:length], index, states[0]):
+            for step in range(index, length):
+                line[step] = line[step + 1]
+            length -= 1
+            states[0] = root
+            play_line(states[0], line)
+    return digest(states[0])
+
+
+@kernel
+def _distinct(
+    root: State, tree: Tree, ends: NDArray[np.int64], lines: Lines, digests: NDArray[np.int64]
+) -> int:
+    """Write the lines to the nodes `ends`, and move the ends that gave new ones to the front."""
+    found = 0
+    for end in ends:
+        lines[found] = END
+        length = write_line(tree.nodes, tree.nodes[end], lines[found])
+        ends[found], digests[found], new = end, _put_off(root, lines[found], length), True
+        for other in range(found):
+            new &= digests[other] != digests[found]
+        found += new
+        if found == len(lines):
+            break
+    return found
+
+
+def shortlist(
+    weights: Weights, states: States, positions: int, most: int
+) -> tuple[Lines, NDArray[np.float32]]:
+    """Return up to `most` lines from `states[0]`, the best first, and their log odds.
+
+    They differ in more than moves that could wait.
+    """
+    tree = new_tree(positions)
+    size, best = explore(weights, states[0], tree, _MARGIN)
+    logs = tree.last[:size]
+    ends = np.flatnonzero(logs > logs[best] - _MARGIN) if best else np.zeros(0, np.int64)
+    ends = ends[np.argsort(-logs[ends], kind="stable")]
+    lines = empty_lines(most)
+    found = _distinct(states[0], tree, ends, lines, np.empty(most, np.int64))
+    return lines[:found], logs[ends[:found]]

@@ -10,8 +10,8 @@ from ..._positions import Positions, states_of
 from ..._solver.batch import solve_states
 from ..lines import Line, Lines, actions_of, empty_lines, solver_lines
 from ..sampling import Generator, forget_hidden, sample_winnable, unknown_cards
+from .explore import shortlist
 from .luck import look_beyond, play_with_luck, rotations
-from .shortlist import shortlist
 from .value import Weights, probability
 
 _OUT_OF_REACH = 0.06  # A line whose value is so far behind the best is dropped at once.
