@@ -1,4 +1,4 @@
-"""Print what habits and the shipped agents score on puzzles, with 95% Wilson intervals."""
+"""Print what blind guesses and the shipped agents score on puzzles, with 95% Wilson intervals."""
 
 import argparse
 import re
@@ -8,17 +8,49 @@ import numpy as np
 from scorpion_agents import evaluate, load_agent, make_puzzles, score_reply
 from scorpion_env import Game, Positions
 
+RANKS = "A23456789TJQK"
 AGENTS = ("random", "stock-last", "greedy", "network", "search")
+
+
+def listed_moves(row: dict) -> list[str]:
+    return re.findall(r"(?m)^- (.*)", row["prompt"].split("Legal moves:")[1])
+
+
+def list_features(row: dict) -> np.ndarray:
+    """Describe each move by the list alone, and by how it compares with the other moves."""
+    pattern = r"(.)(.)(?: with (\d+))?.*column (\d) to (\d)"
+    moves = [re.match(pattern, move).groups("0") for move in listed_moves(row)]
+    numbers = [[RANKS.index(r), "CDHS".index(s), *map(int, rest)] for r, s, *rest in moves]
+    rank, suit, riders, source, target = np.array(numbers).T
+    features = [np.log1p(riders), riders == 0, source <= 4, target <= 4, rank == 12]
+    for values in rank, suit, riders, source, target, np.arange(len(moves)):
+        features += [values / 6, values == values.min(), values == values.max()]
+    same_column = source[:, None] == source
+    for related in same_column & (riders[:, None] < riders), source[:, None] == target:
+        features += [related.any(axis=0), related.any(axis=1)]
+    features = np.array(features, float).T
+    features = np.hstack([features, features * (rank[:, None] < 12)])  # again, for joins alone
+    return features - features.mean(axis=0)
+
+
+def guess_from_lists(rows: list[dict], examples: list[dict]) -> list[str]:
+    """Answer each puzzle by a ridge regression on the lists of the examples of its level."""
+    weights = {}
+    for level in {row["difficulty"] for row in rows}:
+        alike = [row for row in examples if row["difficulty"] == level] or examples
+        x = np.vstack([list_features(row) for row in alike])
+        y = [score_reply(move, row) for row in alike for move in listed_moves(row)]
+        weights[level] = np.linalg.solve(x.T @ x + np.eye(x.shape[1]), x.T @ y)
+    best = [(list_features(row) @ weights[row["difficulty"]]).argmax() for row in rows]
+    return [listed_moves(row)[index] for row, index in zip(rows, best, strict=True)]
 
 
 def move_scores(rows: list[dict]) -> dict[str, list[float]]:
     games = [Game.from_text(row["position"]) for row in rows]
     positions = Positions.from_games(games)
-    listed = [re.findall(r"(?m)^- (.*)", row["prompt"].split("Legal moves:")[1]) for row in rows]
     replies = {
-        "first listed": [moves[0] for moves in listed],
-        "last listed": [moves[-1] for moves in listed],
-        "lowest action": [game.describe(game.legal_actions()[0]) for game in games],
+        "first listed": [listed_moves(row)[0] for row in rows],
+        "fitted to the lists": guess_from_lists(rows, make_puzzles(len(rows), "move", "train")),
     }
     for name in AGENTS:
         actions = load_agent(name).act(positions.observe(), positions.masks())

@@ -116,7 +116,7 @@ def test_the_legal_moves_can_be_shuffled_or_left_out():
     for deal in range(1, 201):
         text, other, bare = (e.reset(options={"deal": deal})[0] for e in (plain, shuffled, omitted))
         assert sorted(listed(text)) == sorted(listed(other))
-        assert bare == text.partition("\n\nLegal moves:")[0]
+        assert bare == other.partition("\n\nLegal moves:")[0] and "KS to column 3" in bare
         if (moves := len(listed(other))) > 1:
             places.append(listed(other).index("deal the stock") / (moves - 1))
         if deal < 20:
