@@ -209,8 +209,6 @@ class Game:
         with self._lock:
             return read_piles(self._live[0])
 
-    _layout = _piles
-
     def __getstate__(self) -> dict[str, Any]:
         with self._lock:
             stored = vars(self) | {"_states": self._states, "_history": self._history.copy()}

@@ -79,6 +79,3 @@ def _check(piles: Piles) -> None:
                 f"column {number} ends in a finished run from {card_name(run[0])}, which would "
                 "have been lifted: leave that suit out"
             )
-
-
-Layout, read_layout = Piles, read_piles
