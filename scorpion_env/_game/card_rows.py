@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .._support.intrinsics import count, scratch
+from .._support.intrinsics import count, scratch, wide
 from .._support.jit import kernel
 from .cards import CARDS, COLUMNS, PARENT, RANKS, STOCK_SIZE, SUITS
 from .compact import (
@@ -103,7 +103,7 @@ def _pack_rows(state: State, reveal_hidden: bool, words: NDArray[np.int64]) -> N
     _count_riders(state, riders, above)
     sizes, face_down = 0, count_face_down(state)  # Both have a byte for each column.
     for column in range(COLUMNS):
-        sizes += riders[FLOOR + column] * (1 << 8 * column)
+        sizes += wide(riders[FLOOR + column]) << 8 * column
     hidden, lifted = state.hidden, state.lifted
     unseen = lifted if reveal_hidden else lifted | hidden
     unplaced = _BYTE[COLUMN] * NO_COLUMN | _BYTE[BELOW] * NO_CARD | _BYTE[ABOVE] * NO_CARD
