@@ -28,7 +28,9 @@ def test_values_depend_only_on_what_is_seen_and_on_the_seed(rules, face_down):
     for _ in range(4):
         positions.play(np.where(positions.over, -1, positions.masks().argmax(axis=1)))
     values = move_values(positions, draws=10)
-    assert np.array_equal(np.isnan(values), ~positions.masks())
+    valued = ~np.isnan(values).all(axis=1)  # Sampling gives up on some of the deals that are lost.
+    assert np.array_equal(np.isnan(values[valued]), ~positions.masks()[valued])
+    assert valued[positions.solve() == 1].all()
     assert np.nanmin(values) >= 0 and 0 < np.nanmax(values) <= 1
     others = move_values(positions.redraw(1)[::-1], draws=10, threads=1)[::-1]
     assert np.array_equal(values, others, equal_nan=True)
