@@ -59,7 +59,8 @@ def _ask_agent(name: str, game: Game) -> tuple[int, dict[int, _Opinion]]:
         if name == "search" and not game.rules.any_card_fills_gap
         else agent.scores(observations, masks)
     )[0, legal]
-    opinions = map(_Opinion, scores.tolist(), _labels(name, scores))
+    cards = [move.card for move in VisiblePosition(game).moves.values()]
+    opinions = map(_Opinion, scores.tolist(), _labels(name, scores, cards))
     return int(agent.act(observations, masks)[0]), dict(zip(legal, opinions, strict=True))
 
 
@@ -74,12 +75,13 @@ def _verdicts(adviser: Adviser, game: Game) -> dict[int, _Opinion]:
     return opinions
 
 
-def _labels(name: str, scores: np.ndarray) -> list[str]:
+def _labels(name: str, scores: np.ndarray, cards: list[int | None]) -> list[str]:
     if name == "greedy":
         return [f"{score:+.0f}".replace("000", "k") if score else "0" for score in scores]
     if _LEGENDS[name] == _POLICY:  # Its scores are logits.
         scores = np.exp(scores - scores.max())
-        scores /= scores.sum()
+        # A card's moves to gaps that are alike repeat one logit, and are one choice.
+        scores /= sum(weight for _, weight in set(zip(cards, scores, strict=True)))
     return ["?" if np.isnan(score) else f"{score:.0%}" for score in scores]
 
 

@@ -98,6 +98,15 @@ def test_an_agent_shows_its_own_move_and_an_opinion_of_each(api, name):
         assert all(0 <= int(each["label"].rstrip("%")) <= 100 for each in reply["preferences"])
 
 
+def test_a_policy_over_slots_counts_gaps_that_are_alike_once(api, monkeypatch):
+    agent, line = load_agent("moves/seed-0"), (67, [7, 43])  # The KS has two such gaps.
+    monkeypatch.setattr(watch, "load_agent", lambda name, **_: agent)
+    agent.scores = lambda observations, masks: np.zeros(masks.shape)
+    labels = [each["label"] for each in ask(api, "quickstart", *line)["preferences"]]
+    assert len(labels) < len(replay(*line).legal_actions())
+    assert set(labels) == {f"{1 / len(labels):.0%}"}
+
+
 def test_search_shows_the_values_of_the_moves(api):
     values = move_values(Game.from_deal(WINNABLE_DEAL))[0]
     labels = {each["card"]: each["label"] for each in ask(api, "search")["preferences"]}
