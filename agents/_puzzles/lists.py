@@ -14,7 +14,7 @@ from scorpion_env._core import DEAL, PARENT, gap_move
 
 from .rows import Puzzle
 
-_SHARE_WITHOUT_JOINS = 0.35  # Lists of Kings alone are the commonest by far, and are thinned out.
+_SHARE_WITHOUT_JOINS = 0.25  # Lists of Kings alone are the commonest by far, and are thinned out.
 
 # By level, for a join and for a move to a gap. `python tests/puzzles/fit_lists.py` prints them.
 WEIGHTS = np.array(

@@ -121,10 +121,10 @@ def parse_move(piles: Piles, rules: Rules, legal: Sequence[int], reply: str) -> 
 def line_of_moves(reply: str) -> list[str]:
     """Return the moves that a reply with a whole line states, each in words."""
     words, earlier = _answers(reply, "answer", "moves|line|solution|sequence")
-    moves = list(filter(_stated_move, re.split(r"(?:[,;.\n] |\b(?:and )?then )(?:and )?", words)))
-    if not moves or any(move.string not in words for move in earlier):
-        raise InputError("the reply does not give one line")
-    _check_undisputed("", words.rpartition(moves[-1])[2])
+    pieces = re.split(r"(?:[.\n] th(?:is|at) [^\n.]*|[,;.\n] |\b(?:and )?then )(?:and )?", words)
+    moves, rival = list(filter(_stated_move, pieces)), any(m.string not in words for m in earlier)
+    if not moves or rival or re.search(_RETRACTION, words.rpartition(moves[-1])[2]):
+        raise InputError("the reply does not stand by one line")
     return moves
 
 
@@ -132,8 +132,8 @@ def _answers(reply: str, *labels: str) -> tuple[str, list[re.Match[str]]]:
     """Return the words from the last mark on, and the move of each earlier mark that stands."""
     *before, answer = split_at_marks(reply, *labels)
     words, last = _in_words(answer), _in_words("".join(before[-1:])[-LONGEST_ANSWER:])
-    if last.endswith(": "):  # A heading, such as "Rejected:", says what the mark is.
-        _check_undisputed(re.split(r"[\n.!?]", last)[-1], "")
+    if heading := re.search(r"(?:^|[\n.!?] )(?:[\w']+ ){1,4}: $", last):  # such as "Rejected:"
+        _check_undisputed(heading[0], "")
     replaced = re.search(_RETRACTION, last) and "\n" not in words
     lines = {part.strip().partition("\n")[0][:200] for part in before[1:] if not replaced}
     return words, [move for line in lines if (move := _MOVE.search(_in_words(line)))]

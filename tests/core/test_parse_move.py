@@ -127,6 +127,7 @@ MARKED_REPLIES = [
     "Move: {yes} (the best option)",
     'play(move="{yes}")',
     "Previous move: {no}\nMove: {yes}",
+    "{no} is not bad, but to avoid losing I prefer this:\n\nMove: {yes}",
     "{no} is weak.\n### Answer\n\n{yes}\n\nIt is safe.",
     "I answer in <answer></answer> tags, not {no}.\n<answer>\n{yes}\n</answer>",
     "Not {no}.\n<final_answer>Move: {yes}</final_answer>",

@@ -86,7 +86,6 @@ def test_a_chat_is_read_in_any_container_and_only_the_assistant_counts(row):
 def test_a_guess_is_right_a_third_of_the_time_at_most(moves):
     for row in moves:
         assert 0 < np.mean([score_reply(move, row) for move in listed(row)]) <= 1 / 3
-    assert np.mean([row["sound"][0] < 48 for row in moves]) > 0.2  # joins
 
 
 def test_the_filter_makes_each_move_of_a_list_as_likely_to_be_the_answer(moves):
@@ -111,8 +110,9 @@ def test_a_model_fitted_to_the_lists_is_no_better_than_chance():
     found = candidates(walk(np.arange(10**6, 10**6 + 20_000), rng, None), rng)
     unfiltered = [as_row(puzzle, "move", "train") for puzzle in found]
     assert gains(unfiltered[::2], unfiltered[1::2])[0] > 0.08  # So the model can find a leak.
-    rows = make_puzzles(600, "move", "test")
-    for examples in make_puzzles(400, "move", "train"), unfiltered:
+    rows = make_puzzles(500, "move", "test")
+    assert np.mean([row["sound"][0] < 48 for row in rows]) > 0.2  # joins
+    for examples in make_puzzles(500, "move", "train"), unfiltered:
         assert max(gains(rows, examples)) <= 0.08
 
 
