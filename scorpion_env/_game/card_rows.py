@@ -109,7 +109,7 @@ def _pack_rows(state: State, reveal_hidden: bool, words: NDArray[np.int64]) -> N
     unplaced = _BYTE[COLUMN] * NO_COLUMN | _BYTE[BELOW] * NO_CARD | _BYTE[ABOVE] * NO_CARD
     everywhere = _BYTE[STOCK_LEFT] * state.stock_left | _BYTE[GAPS] * count(gaps(state))
     for card in range(CARDS):
-        column, below = np.int64(state.column[card]), np.int64(state.below[card])
+        column, below = wide(state.column[card]), wide(state.below[card])
         covered = face_down >> 8 * (column % 8) & 0xFF
         depth = (sizes >> 8 * (column % 8) & 0xFF) - 1 - np.int64(riders[card])
         place = (
