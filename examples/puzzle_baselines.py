@@ -61,7 +61,7 @@ def move_scores(rows: list[dict]) -> dict[str, list[float]]:
 def line_scores(rows: list[dict]) -> dict[str, list[float]]:
     """Each plays on to the end. Unlike a model it gets the legal moves, and no hidden card."""
     games = [Game.from_text(row["position"]) for row in rows]
-    players = {"lowest action": lambda _, mask: mask.argmax()} | {name: name for name in AGENTS}
+    players = {name: name for name in AGENTS}
     result = evaluate(players, deals=games, solver=False, workers=1, progress=False)
     return {name: result[name].won for name in players}
 

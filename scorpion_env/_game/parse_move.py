@@ -125,7 +125,7 @@ def line_of_moves(reply: str) -> list[str]:
     moves, rival = list(filter(_stated_move, pieces)), any(m.string not in words for m in earlier)
     if not moves or rival or re.search(_RETRACTION, words.rpartition(moves[-1])[2]):
         raise InputError("the reply does not stand by one line")
-    return moves
+    return [move.upper() for move in moves]  # In lower case, two of the Aces are words.
 
 
 def _answers(reply: str, *labels: str) -> tuple[str, list[re.Match[str]]]:
