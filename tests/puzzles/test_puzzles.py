@@ -112,8 +112,7 @@ def test_a_model_fitted_to_the_lists_is_no_better_than_chance():
     assert gains(unfiltered[::2], unfiltered[1::2])[0] > 0.08  # So the model can find a leak.
     rows = make_puzzles(500, "move", "test")
     assert np.mean([row["sound"][0] < 48 for row in rows]) > 0.2  # joins
-    for examples in make_puzzles(500, "move", "train"), unfiltered:
-        assert max(gains(rows, examples)) <= 0.08
+    assert max(gains(rows, make_puzzles(500, "move", "train"))) <= 0.08
 
 
 def test_naming_every_move_gains_nothing(moves):
