@@ -1,5 +1,7 @@
 """`scorpion train`."""
 
+import atexit
+import gc
 import shlex
 
 import click
@@ -12,6 +14,11 @@ from ._options import Count
 @click.command()
 @click.argument("config")
 @click.option("--out", metavar="DIR", help="A new or empty folder.  [default: runs/NAME]")
+@click.option(
+    "--env",
+    metavar="ID",
+    help="The game, in place of the config's. On Wasp-v0, quickstart stands for quickstart-wasp.",
+)
 @click.option(
     "--set",
     "settings",
@@ -26,6 +33,7 @@ from ._options import Count
 def train(
     config: str,
     out: str | None,
+    env: str | None,
     settings: tuple[str, ...],
     resume: bool,
     network: str | None,
@@ -34,21 +42,21 @@ def train(
 ) -> None:
     """Train an agent from a YAML file or a shipped config.
 
-    The shipped configs are quickstart, moves, mlp, dqn, teacher, network-small, network,
-    wasp-small, wasp and wasp-value. With --resume, CONFIG may be the run's folder. Ctrl-C or
-    SIGTERM saves the run before it stops.
+    The shipped configs are quickstart, quickstart-wasp, long, graph, moves, mlp, dqn, teacher,
+    network-small, network, wasp-small, wasp and wasp-value. With --resume, CONFIG may be the run's
+    folder. Ctrl-C or SIGTERM saves the run before it stops.
     """
-    for module in ("yaml", "pydantic"):
-        require(module, "train")
+    require("pydantic", "train")
     from .._training import config_file, runs
 
+    atexit.register(gc.freeze)  # Or Python spends a second on collecting torch as it exits.
     overrides = dict(map(config_file.parse_override, settings))
     given = {"network": network, "algorithm": algorithm}
     names = {option: name for option, name in given.items() if name is not None}
     code = {option: import_named(name) for option, name in names.items()}
     try:
         result = runs.train(
-            config, out, overrides=overrides, resume=resume, workers=workers, **code
+            config, out, env=env, overrides=overrides, resume=resume, workers=workers, **code
         )
     except (KeyboardInterrupt, OSError) as error:
         notes = getattr(error, "__notes__", [])

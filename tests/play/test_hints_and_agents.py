@@ -2,13 +2,14 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 
+import numpy as np
 import pytest
 from play.lines import LOST_DEAL, WASP, WINNABLE_DEAL, card, replay, spoilt_line
 
 from scorpion_agents import load_agent, move_values
 from scorpion_agents._play import hints, watch
+from scorpion_agents._play.guard import MOST_SEARCHES
 from scorpion_agents._play.hints import Advice
-from scorpion_agents._play.searches import MOST_SEARCHES
 from scorpion_env import Game, Rules, observe, solve
 
 
@@ -84,16 +85,26 @@ def test_moves_go_on_while_all_search_slots_are_taken(api, monkeypatch):
     assert all(hint.result()["winnable"] for hint in waiting)
 
 
-@pytest.mark.parametrize("name", ["greedy", "network", "search"])
+@pytest.mark.parametrize("name", ["greedy", "quickstart", "network", "search"])
 def test_an_agent_shows_its_own_move_and_an_opinion_of_each(api, name):
     game = Game.from_deal(WINNABLE_DEAL)
     mask = [action in game.legal_actions() for action in range(77)]
     reply = ask(api, name)
-    assert reply["move"]["action"] == load_agent(name).act([observe(game)], [mask])[0]
+    agent = load_agent(name.replace("quickstart", "quickstart/seed-0"))
+    assert reply["move"]["action"] == agent.act([observe(game)], [mask])[0]
     labelled = {48 if each["card"] is None else each["card"] for each in reply["preferences"]}
     assert labelled == set(game.legal_actions())
     if name != "greedy":
         assert all(0 <= int(each["label"].rstrip("%")) <= 100 for each in reply["preferences"])
+
+
+def test_a_policy_over_slots_counts_gaps_that_are_alike_once(api, monkeypatch):
+    agent, line = load_agent("moves/seed-0"), (67, [7, 43])  # The KS has two such gaps.
+    monkeypatch.setattr(watch, "load_agent", lambda name, **_: agent)
+    agent.scores = lambda observations, masks: np.zeros(masks.shape)
+    labels = [each["label"] for each in ask(api, "quickstart", *line)["preferences"]]
+    assert len(labels) < len(replay(*line).legal_actions())
+    assert set(labels) == {f"{1 / len(labels):.0%}"}
 
 
 def test_search_shows_the_values_of_the_moves(api):
@@ -101,6 +112,11 @@ def test_search_shows_the_values_of_the_moves(api):
     labels = {each["card"]: each["label"] for each in ask(api, "search")["preferences"]}
     assert labels == {each: f"{values[48 if each is None else each]:.0%}" for each in labels}
     assert len(set(labels.values())) > 1
+
+
+def test_values_that_search_could_not_find_are_not_shown_as_losses(api, monkeypatch):
+    monkeypatch.setattr(watch, "move_values", lambda game, **_: np.full((1, 77), np.nan))
+    assert {each["label"] for each in ask(api, "search")["preferences"]} == {"?"}
 
 
 def test_the_solver_marks_which_moves_keep_the_game_winnable(api):
