@@ -189,7 +189,7 @@ def _fits(move: re.Match[str], action: int, column_of: dict[int, int]) -> bool:
         card, column = (mover, column_of[mover]) if at_source else (parent, target)
         number = re.search(rf"[0-9]+|{_NUMBERS}|{_ORDINALS}", words)
         if (cards := _cards_in(words)) or not number:  # a card, or a gap
-            return card in (cards or [None])
+            return card in cards if cards else card is None
         could_be_rank = part in ("card", "goal") and re.fullmatch(_NUMBER, words)
         rank = card // len(SUITS) if could_be_rank and card is not None else column
         return _PLACE_OF.get(number[0]) in (column, rank)
