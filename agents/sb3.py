@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from numpy.typing import NDArray
 
-from ._support.extras import require
+from ._support.imports import require
 
 require("stable_baselines3", "train")
 

@@ -17,7 +17,7 @@ from .._storage import baselines
 from .._storage.baselines import BASELINE, WEIGHTS, baseline_files
 from .._storage.run_folder import RUN_FILE, RunFolder
 from .._storage.weights import Weights, read_weights
-from .._support.extras import require
+from .._support.imports import require
 from .._support.numbers import read_number, read_whole
 from .agent import Agent
 

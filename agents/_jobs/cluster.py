@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 from scorpion_env._core import InputError
 
-from .._support.extras import require
+from .._support.imports import require
 from .sending import CopyError, pack, packed_outcome, unpack, unpacked_result
 from .shards import Collect, Runner, Work, keep_busy
 

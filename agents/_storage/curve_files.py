@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from scorpion_env._core import InputError
 
-from .._support.csv_files import unescape, write_csv
+from .._support.text_files import unescape, write_csv
 
 Row = dict[str, float]
 Curves = dict[str, NDArray[np.float64]]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from scorpion_env._core import InputError, write_atomically
 
-from .extras import require
+from .imports import require
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -1,15 +1,36 @@
-"""A user's own code, named on the command line."""
+"""Importing what may be missing: the packages of an extra, and a user's own code."""
 
 import importlib
 import operator
 import re
 import sys
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from scorpion_env._core import InputError
 
 _DOTTED_NAME = re.compile(r"(?!\d)\w+(\.(?!\d)\w+)*")
+
+
+class MissingExtraError(ImportError):
+    """A package is needed that only one of the project's extras installs."""
+
+
+def require(module: str, extra: str) -> ModuleType:
+    """Import `module`, or say which extra installs it.
+
+    Raises:
+        MissingExtraError: The module, or one that it needs, is not installed.
+    """
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise MissingExtraError(
+            f"{error.name or module} is not installed; it comes with the extra '{extra}': "
+            f"pip install 'scorpion-env[{extra}]'",
+            name=error.name,
+        ) from error
 
 
 def import_named(text: str) -> Any:

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from scorpion_env._core import rules_in_words as rules_in_words
-
 
 def text_table(rows: Sequence[Sequence[str]]) -> str:
     """Format rows as a table, with the first column aligned left and the others right."""

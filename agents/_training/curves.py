@@ -12,8 +12,8 @@ from scorpion_env._core import InputError
 from .._storage.baselines import CURVES, baseline_files, baseline_names
 from .._storage.curve_files import Curves, read_curve
 from .._storage.run_folder import RUN_FILE, RunFolder
-from .._support.extras import require
 from .._support.figures import FilePath, finish, new_figure
+from .._support.imports import require
 from .._support.statistics import mean_interval
 
 if TYPE_CHECKING:

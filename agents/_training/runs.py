@@ -12,7 +12,7 @@ from scorpion_env._core import InputError
 
 from .._jobs import checked_workers
 from .._storage.run_folder import CHECKPOINT_FILE, CONFIG_FILE, RUN_FILE, RunFolder
-from .._support.extras import require
+from .._support.imports import require
 from .._support.statistics import percent_range, wilson_interval
 from .._support.text_table import text_table
 

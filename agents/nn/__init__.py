@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from .._support.extras import require
+from .._support.imports import require
 
 require("torch", "train")
 

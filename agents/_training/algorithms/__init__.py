@@ -7,7 +7,7 @@ import pkgutil
 from dataclasses import dataclass
 from typing import Any
 
-from ..._support.extras import require
+from ..._support.imports import require
 
 _SB3 = "stable_baselines3", "sb3_contrib"
 
