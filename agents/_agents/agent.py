@@ -169,12 +169,18 @@ class StatelessAgent(Agent):
         return super().choose_actions(observations, masks)
 
 
-def _slots(positions: Positions, allowed: Masks, reveal_hidden: bool) -> tuple[Slots, Masks]:
-    """Return the slot of each allowed action, or -1, and the mask of those slots."""
+def slots_of_actions(positions: Positions, reveal_hidden: bool) -> Slots:
+    """Return the slot in which `moves` lists each ordinary action, or -1; `(n, actions)`."""
     listed = positions.slot_actions(reveal_hidden)
-    slots = np.full(allowed.shape, -1)
+    slots = np.full((len(positions), OBSERVATIONS["cards"].actions(positions.rules)), -1)
     rows, filled = (listed >= 0).nonzero()
     slots[rows, listed[rows, filled]] = filled
+    return slots
+
+
+def _slots(positions: Positions, allowed: Masks, reveal_hidden: bool) -> tuple[Slots, Masks]:
+    """Return the slot of each allowed action, or -1, and the mask of those slots."""
+    slots = slots_of_actions(positions, reveal_hidden)
     # Of the gaps that are alike, only the leftmost is listed. Those to its right share its slot.
     for column in range(1, COLUMNS):
         to_gap = slots[:, DEAL + 1 + column :: COLUMNS]
@@ -182,7 +188,8 @@ def _slots(positions: Positions, allowed: Masks, reveal_hidden: bool) -> tuple[S
     slots[~(allowed & positions.masks())] = -1
     over = slots.max(axis=1) < 0  # The environments' mask allows an action even then.
     slots[over] = np.where(allowed[over], 0, -1)
-    masks = np.zeros(listed.shape, np.bool_)
+    count = OBSERVATIONS["moves"].actions(positions.rules, reveal_hidden)
+    masks = np.zeros((len(slots), count), np.bool_)
     masks[(slots >= 0).nonzero()[0], slots[slots >= 0]] = True
     return slots, masks
 

@@ -2,11 +2,11 @@
 
 import contextlib
 import difflib
+import functools
 import inspect
 import os
-import pkgutil
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,24 +18,25 @@ from .._storage.baselines import BASELINE, WEIGHTS, baseline_files
 from .._storage.run_folder import RUN_FILE, RunFolder
 from .._storage.weights import Weights, read_weights
 from .._support.imports import require
-from .._support.numbers import read_number, read_whole
+from .._support.numbers import read_number
 from .agent import Agent
+from .greedy import GreedyAgent
+from .random import RandomAgent, StockLastAgent
+from .search import WASP_VALUE, SearchAgent, WaspValueAgent
+from .trained import TrainedAgent, network_agent
 
 if TYPE_CHECKING:
     from .._networks.custom import NetworkFactory
 
-BUILT_IN = {
-    "random": "random:RandomAgent",
-    "stock-last": "random:StockLastAgent",
-    "greedy": "greedy:GreedyAgent",
-    "network": "trained:network_agent",
-    "search": "search:SearchAgent",
+BUILT_IN: dict[str, Callable[..., Agent]] = {
+    "random": RandomAgent,
+    "stock-last": StockLastAgent,
+    "greedy": GreedyAgent,
+    "network": network_agent,
+    "search": SearchAgent,
 }
-"""What makes each shipped agent, as `module:name`. It is imported only when it is chosen."""
+"""What makes each shipped agent from `rules` and `seed`. Any further parameters are its options."""
 
-PASS_THE_NETWORK = (
-    "pass the function that makes it as network=, or as --network module:name on the command line"
-)
 _BASELINE = re.compile(rf"({BASELINE})(?:/seed-(\d{{1,10}}))?(?::(.*))?")
 
 
@@ -70,13 +71,8 @@ def load_agent(
     seed, (rules, face_down) = whole_number("seed", seed, 0), game_of(env, rules, face_down)
     if is_built_in(name):
         kind, _, written = str(name).partition(":")
-        make = pkgutil.resolve_name(f"{__package__}.{BUILT_IN[kind]}")
-        parameters = inspect.signature(make).parameters
-        known = [key for key in parameters if key not in ("rules", "seed")]
-        options = _options(kind, written, options, known)
-        return make(
-            rules=check_rules(rules), **options, **{"seed": seed} if "seed" in parameters else {}
-        )
+        known = list(inspect.signature(BUILT_IN[kind]).parameters)[2:]
+        return BUILT_IN[kind](rules, seed, **_options(kind, written, options, known))
     if baseline := _find_baseline(name):
         weights = _baseline_weights(*baseline, options, check_rules(rules), face_down)
     else:
@@ -170,19 +166,20 @@ def _run_weights(name: object, options: dict[str, Any]) -> Weights:
 
 
 def _trained_agent(name: object, weights: Weights, seed: int, network: Any) -> Agent:
-    from .trained import WASP_VALUE, TrainedAgent, WaspValueAgent
-
     if not weights.is_custom:
         return TrainedAgent(weights, seed)
     if weights.algorithm == WASP_VALUE:
         return WaspValueAgent(weights, seed)
     if network is None:
-        raise InputError(f"{name} was trained with a network of your own; {PASS_THE_NETWORK}")
+        raise InputError(
+            f"{name} was trained with a network of your own; pass the function that makes it as "
+            "network=, or as --network module:name on the command line"
+        )
     require("torch", "train")
-    from .modules import run_agent
+    from .modules import TorchAgent, module_of
 
     try:
-        return run_agent(weights, network, seed)
+        return TorchAgent(weights, functools.partial(module_of, weights, network), seed)
     except InputError as error:
         raise InputError(f"{name}: {error}") from error.__cause__
 
@@ -196,15 +193,10 @@ def _options(owner: str, text: str, given: dict[str, Any], known: list[str]) -> 
             raise InputError(f"an agent's option is written KEY=VALUE, not '{item}'")
         if key in options:
             raise InputError(f"the option '{key}' is given twice")
-        options[key] = _parse_value(value)
+        options[key] = value
+        with contextlib.suppress(InputError):
+            options[key] = read_number(value)
     for key in options | given:
         if key not in known:
             raise InputError(f"{owner} has no option '{key}'; it has {', '.join(known) or 'none'}")
     return options | given
-
-
-def _parse_value(text: str) -> bool | int | float | str:
-    for read in (read_whole, read_number):
-        with contextlib.suppress(InputError):
-            return read(text)
-    return {"true": True, "false": False}.get(text.lower(), text)

@@ -1,6 +1,5 @@
 """Agents that play through a torch module: a run's own network, or a module that a user passes."""
 
-import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -57,11 +56,6 @@ def module_of(weights: Weights, factory: NetworkFactory | None = None) -> nn.Mod
     return module.eval()
 
 
-def run_agent(weights: Weights, factory: NetworkFactory | None, seed: int = 0) -> TorchAgent:
-    """Return the agent that plays `weights` through torch."""
-    return TorchAgent(weights, functools.partial(module_of, weights, factory), seed)
-
-
 def module_agent(module: Any, rules: Rules | None) -> TorchAgent:
     """Return an agent that plays a torch module which `train` accepts, as its run would.
 
@@ -81,7 +75,7 @@ def module_agent(module: Any, rules: Rules | None) -> TorchAgent:
         except Exception as error:  # A module can fail in any way on input of another shape.
             errors.append(error)
             continue
-        weights = Weights(architecture, {}, algorithm, 0, 0, 0, reveal_hidden=reveal_hidden)
+        weights = Weights(architecture, {}, algorithm, 0, 0, 0)
         agent = TorchAgent(weights, lambda: module)
         agent.face_down = None
         return agent

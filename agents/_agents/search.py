@@ -11,11 +11,13 @@ from numpy.typing import NDArray
 from scorpion_env import Positions, Rules
 from scorpion_env._core import InputError, Planner, WaspPlanner, shipped, whole_number
 
-from .._storage.array_files import read_arrays
+from .._storage.documents import read_arrays
+from .._storage.weights import Weights
 from .agent import Agent, Masks, Observations
 
 VALUE_FILE = Path(__file__).parents[1] / "data" / "wasp-value.safetensors"
 VALUE_FORMAT = "wasp-value", 1
+WASP_VALUE = "wasp-value"  # the algorithm that trains such a value
 
 _EFFORTS = (0.001, 100)
 _REMEMBERED = 100_000
@@ -98,3 +100,12 @@ class SearchAgent(Agent):
         for action in self._planner.plan(position) or [_NO_PLAN]:
             self._planned[int(position.keys(visible=True)[0])] = action
             position.play([action])
+
+
+class WaspValueAgent(SearchAgent):
+    """Plays a run of `wasp-value` as `search:effort=0.01` would with the run's weights."""
+
+    def __init__(self, weights: Weights, seed: int = 0) -> None:
+        super().__init__(weights.architecture.rules)
+        self._planner = WaspPlanner(seed, 0.01, weights.arrays["weights"])
+        self.face_down = weights.face_down

@@ -1,21 +1,16 @@
 """Agents that play by stored weights. Those of our own networks need no torch."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
 from scorpion_env import Positions, Rules
-from scorpion_env._core import OBSERVATIONS, WaspPlanner, check_rules
+from scorpion_env._core import OBSERVATIONS, check_rules
 
 from .._networks.forward import LABELLED, forward
 from .._storage.baselines import shipped_weights
 from .._storage.weights import Weights
 from .agent import Actions, Bits, Masks, Observations
 from .policy import PolicyAgent
-from .search import SearchAgent
-
-WASP_VALUE, _VALUE_EFFORT = "wasp-value", 0.01
 
 
 class TrainedAgent(PolicyAgent):
@@ -23,7 +18,7 @@ class TrainedAgent(PolicyAgent):
 
     def __init__(self, weights: Weights, seed: int = 0) -> None:
         self.weights, self.observation = weights, weights.architecture.observation
-        self.reveal_hidden, self.face_down = weights.reveal_hidden, weights.face_down
+        self.reveal_hidden, self.face_down = weights.architecture.reveal_hidden, weights.face_down
         super().__init__(weights.architecture.rules, seed, q_values=weights.algorithm == "dqn")
 
     def logits(self, observations: Observations, masks: Masks) -> NDArray[np.floating]:
@@ -42,24 +37,3 @@ def network_agent(rules: Rules | None = None, seed: int = 0) -> TrainedAgent:
     agent = TrainedAgent(shipped_weights(check_rules(rules)), seed)
     agent.face_down = None
     return agent
-
-
-class WaspValueAgent(TrainedAgent):
-    """Plays a run of `wasp-value` as `search:effort=0.01` would with the run's weights."""
-
-    any_batch = False
-
-    def __init__(self, weights: Weights, seed: int = 0) -> None:
-        self._search: Any = SearchAgent(weights.architecture.rules)
-        self._search._planner = WaspPlanner(seed, _VALUE_EFFORT, weights.arrays["weights"])
-        super().__init__(weights, seed)
-
-    def reseed(self, seed: int) -> None:
-        super().reseed(seed)
-        self._search.reseed(seed)
-
-    def score_actions(self, observations: Observations, masks: Masks) -> NDArray[np.floating]:
-        return self._search.score_actions(observations, masks)
-
-    def choose_with(self, observations: Observations, masks: Masks, bits: Bits) -> Actions:
-        return self._search.choose_actions(observations, masks)

@@ -6,5 +6,5 @@ from .job import Job as Job
 from .job import Stopwatch as Stopwatch
 from .job import shard_size as shard_size
 from .local import checked_workers as checked_workers
-from .local import in_processes as in_processes
-from .shards import Result as Result
+from .local import run_locally as run_locally
+from .sending import Result as Result

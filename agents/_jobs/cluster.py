@@ -1,7 +1,6 @@
 """Running shards on a Ray cluster. Only the caller's machine reads and writes files."""
 
 import contextlib
-import functools
 import logging
 import socket
 import sys
@@ -13,8 +12,7 @@ from urllib.parse import urlsplit
 from scorpion_env._core import InputError
 
 from .._support.imports import require
-from .sending import CopyError, pack, packed_outcome, unpack, unpacked_result
-from .shards import Collect, Runner, Work, keep_busy
+from .sending import Collect, CopyError, Result, Work, keep_busy, pack, packed_outcome, unpack
 
 _CONNECT_SECONDS = 10
 _ONLY_ON_A_NODE = (
@@ -25,8 +23,8 @@ _RETRIES = 20  # Of a shard whose node or worker was lost. One that raises is no
 
 
 @contextlib.contextmanager
-def ray_cluster(address: str) -> Iterator[Runner]:
-    """Run shards on the cluster at `address`: `HOST:PORT`, `ray://HOST:PORT` or `auto`.
+def ray_cluster(address: str) -> Iterator[None]:
+    """Connect to the cluster at `address`: `HOST:PORT`, `ray://HOST:PORT` or `auto`.
 
     A connection that the caller has already made with `ray.init` is used, and is left open.
     """
@@ -37,7 +35,7 @@ def ray_cluster(address: str) -> Iterator[Runner]:
             stack.enter_context(contextlib.redirect_stdout(sys.stderr))  # Ray prints lost nodes.
             stack.callback(ray.shutdown)
             _connect(ray, address)
-        yield functools.partial(_run_on_ray, ray)
+        yield
 
 
 def _check_address(address: str) -> None:
@@ -66,7 +64,9 @@ def _connect(ray: ModuleType, address: str) -> None:
         raise
 
 
-def _run_on_ray(ray: ModuleType, work: Work, indices: Iterator[int], collect: Collect) -> None:
+def run_on_ray(work: Work, indices: Iterator[int], collect: Collect) -> None:
+    """Run shards on the cluster that `ray_cluster` has connected to."""
+    ray = require("ray", "ray")
     try:
         shared_work = ray.put(pack(work))  # As bytes: Ray would make its arrays read-only.
     except CopyError as error:
@@ -78,9 +78,9 @@ def _run_on_ray(ray: ModuleType, work: Work, indices: Iterator[int], collect: Co
         references[index] = task.remote(shared_work, index)
         return references[index].future()
 
-    def finish(index: int, outcome: bytes) -> None:
+    def finish(index: int, result: Result) -> None:
         del references[index]
-        collect(index, unpacked_result(outcome))
+        collect(index, result)
 
     def window() -> int:  # Asked anew as nodes come and go. The surplus lets a cluster scale up.
         return 2 * int(ray.cluster_resources().get("CPU", 0)) + 2

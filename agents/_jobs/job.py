@@ -6,7 +6,7 @@ import os
 import time
 import warnings
 from collections.abc import Callable
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any, Self
 
 from numba.core import event
 
@@ -14,21 +14,13 @@ from scorpion_env import __version__
 from scorpion_env._core import InputError, whole_number
 
 from .._support.progress import progress_bar
-from .cluster import ray_cluster
+from .cluster import ray_cluster, run_on_ray
 from .folder import ShardFolder
-from .local import checked_workers, in_processes, run_here
-from .shards import Collect, Result, Runner, run_shards
+from .local import checked_workers, run_locally
+from .sending import Collect, Result
 
 _USUAL_SHARDS = 200
 _COMPILING = "numba:compiler_lock"
-
-
-class _Sliceable(Protocol):
-    def __len__(self) -> int: ...
-    def __getitem__(self, rows: slice, /) -> Self: ...
-
-
-Items = TypeVar("Items", bound=_Sliceable)
 
 
 class Job:
@@ -53,18 +45,16 @@ class Job:
         self.workers = checked_workers(workers)
         self._shards, self._ray, self._progress = shards, ray, progress
         self._settings = settings or {}
-        self._cluster: Runner | None = None
         self.folder: ShardFolder | None = None
 
     def __enter__(self) -> Self:
         with contextlib.ExitStack() as stack:
             if self._ray is not None:
-                self._cluster = stack.enter_context(ray_cluster(self._ray))
+                stack.enter_context(ray_cluster(self._ray))
             if self._shards is not None:
                 self.folder = folder = ShardFolder(self._shards, self._settings)
-                if (
-                    folder.release != __version__ and "agents" not in self._settings
-                ):  # Those replay.
+                replays = "agents" in self._settings  # An evaluation checks its stored games.
+                if folder.release != __version__ and not replays:
                     warnings.warn(
                         f"{folder.path} was made by scorpion-env {folder.release}, and has that "
                         "release's results; for today's, choose another folder",
@@ -77,7 +67,7 @@ class Job:
         self._opened.close()
 
     def run(
-        self, work: Callable[[Items], Result], items: Items, size: int, **options: Any
+        self, work: Callable[[Any], Result], items: Any, size: int, **options: Any
     ) -> list[Result]:
         """Run `work` on each `size` of the items, and return the results in order. See `each`."""
         results: dict[int, Result] = {}
@@ -86,8 +76,8 @@ class Job:
 
     def each(
         self,
-        work: Callable[[Items], Result],
-        items: Items,
+        work: Callable[[Any], Result],
+        items: Any,
         size: int,
         collect: Collect,
         *,
@@ -97,6 +87,8 @@ class Job:
         here: bool = False,
     ) -> None:
         """Hand `collect` each shard's index and result once, in no set order.
+
+        Shards that the folder holds are read. The others are run, and written as they end.
 
         Args:
             work: From a slice of `items` to its result, which depends on nothing else.
@@ -108,15 +100,34 @@ class Job:
             name: Keeps the parts of a job apart in its folder.
             here: Start no worker processes, as for work that ends before they would help.
         """
-        runner = self._cluster or (run_here if here else in_processes(self.workers))
-        shard, total = functools.partial(_run_slice, work, items, size), len(items)
-        with progress_bar(label, total, unit, self._progress) as bar:
+        shard, folder = functools.partial(_run_slice, work, items, size), self.folder
+        count, stored = -(-len(items) // size), folder.indices(name) if folder else set()
+        missing = (index for index in range(count) if index not in stored)
 
-            def count(index: int, result: Result) -> None:
-                collect(index, result)
-                bar.update(min(size, total - index * size))
+        def finish(index: int, result: Result) -> None:
+            if folder and index not in stored:
+                folder.write(name, index, result)
+            collect(index, result)
+            bar.update(min(size, len(items) - index * size))
 
-            run_shards(shard, -(-total // size), count, runner, self.folder, name)
+        with progress_bar(label, len(items), unit, self._progress) as bar:
+            if folder:
+                for index in stored:
+                    finish(index, folder.read(name, index))
+                if len(stored) == count:
+                    return
+                folder.check_release()
+            try:
+                if self._ray is None:
+                    run_locally(1 if here else self.workers, shard, missing, finish)
+                else:
+                    run_on_ray(shard, missing, finish)
+            except (KeyboardInterrupt, OSError) as error:
+                if folder:
+                    error.add_note(
+                        f"The finished shards are in {folder.path}; run the same again to resume."
+                    )
+                raise
 
 
 class Stopwatch(event.Listener):
@@ -150,5 +161,5 @@ def shard_size(wanted: int | None, total: int, multiple: int = 1) -> int:
     return size
 
 
-def _run_slice(work: Callable[[Items], Result], items: Items, size: int, index: int) -> Result:
+def _run_slice(work: Callable[[Any], Result], items: Any, size: int, index: int) -> Result:
     return work(items[index * size : (index + 1) * size])

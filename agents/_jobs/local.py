@@ -16,8 +16,7 @@ import psutil
 
 from scorpion_env._core import core_count, whole_number
 
-from .sending import CopyError, pack, packed_outcome, unpack, unpacked_result
-from .shards import Collect, Runner, Work, keep_busy
+from .sending import Collect, CopyError, Work, keep_busy, pack, packed_outcome, unpack
 
 _MOST_WORKERS = 256
 # There is a worker to each core, so a library's own threads would only get in each other's way.
@@ -32,34 +31,22 @@ def checked_workers(workers: int | None) -> int:
     return whole_number("workers", workers, 1, _MOST_WORKERS)
 
 
-def run_here(work: Work, indices: Iterator[int], collect: Collect) -> None:
-    """Run the shards one after another."""
-    for index in indices:
-        collect(index, work(index))
-
-
-def in_processes(workers: int) -> Runner:
-    """Run shards in up to `workers` fresh processes, which end with the job."""
-    return functools.partial(_run_in_processes, workers)
-
-
-def _run_in_processes(workers: int, work: Work, indices: Iterator[int], collect: Collect) -> None:
+def run_locally(workers: int, work: Work, indices: Iterator[int], collect: Collect) -> None:
+    """Run shards in up to `workers` fresh processes, which end with the job; or if one, in this."""
     first = list(itertools.islice(indices, workers))
     indices = itertools.chain(first, indices)
-    if len(first) < 2:
-        return run_here(work, indices, collect)
-    with contextlib.ExitStack() as stack:
-        try:
-            pool = stack.enter_context(_pool(len(first), work))
-        except CopyError as error:
-            warnings.warn(f"using one core, as the agent cannot be copied: {error}", stacklevel=2)
-            return run_here(work, indices, collect)
-        keep_busy(
-            functools.partial(pool.submit, _run),
-            indices,
-            lambda index, outcome: collect(index, unpacked_result(outcome)),
-            lambda: 4 * workers,
-        )
+    if len(first) > 1:
+        with contextlib.ExitStack() as stack:
+            try:
+                pool = stack.enter_context(_pool(len(first), work))
+            except CopyError as error:
+                message = f"using one core, as the agent cannot be copied: {error}"
+                warnings.warn(message, stacklevel=2)
+            else:
+                submit = functools.partial(pool.submit, _run)
+                return keep_busy(submit, indices, collect, lambda: 4 * workers)
+    for index in indices:
+        collect(index, work(index))
 
 
 @contextlib.contextmanager

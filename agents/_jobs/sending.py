@@ -1,14 +1,23 @@
-"""Sending work to another process or machine, and its result or exception back."""
+"""Sending shards to other processes or machines, and their results or exceptions back.
+
+Work is a function from a shard's index to its result, a dictionary fit for JSON. The result depends
+on nothing but the index, so a shard can be run anywhere, in any order, and again.
+"""
 
 import contextlib
 import io
+import itertools
 import sys
 import traceback
+from collections.abc import Callable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any
 
 import cloudpickle
 
-from .shards import Result, Work
+Result = dict[str, Any]
+Work = Callable[[int], Result]
+Collect = Callable[[int, Result], None]
 
 
 class CopyError(Exception):
@@ -17,6 +26,23 @@ class CopyError(Exception):
 
 class WorkerTraceback(Exception):
     """Holds the traceback from a worker as text, to be shown as the cause of its exception."""
+
+
+def keep_busy(
+    submit: Callable[[int], Future[bytes]],
+    indices: Iterator[int],
+    collect: Collect,
+    window: Callable[[], int],
+) -> None:
+    """Keep `window()` shards under way until all are collected, however many there are."""
+    running: dict[Future[bytes], int] = {}
+    while True:
+        for index in itertools.islice(indices, max(window() - len(running), 0)):
+            running[submit(index)] = index
+        if not running:
+            return
+        for future in wait(running, timeout=1, return_when=FIRST_COMPLETED).done:
+            collect(running.pop(future), unpacked_result(future.result()))
 
 
 def pack(value: object) -> bytes:

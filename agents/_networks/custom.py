@@ -129,9 +129,6 @@ def _sample_outputs(module: nn.Module, architecture: Architecture) -> np.ndarray
 
 
 def _shape(value: object) -> str:
-    is_tensor = isinstance(value, Tensor)
-    return (
-        f"of shape {tuple(getattr(value, 'shape', ()))}"
-        if is_tensor
-        else f"a {type(value).__name__}"
-    )
+    if isinstance(value, Tensor):
+        return f"of shape {tuple(value.shape)}"
+    return f"a {type(value).__name__}"

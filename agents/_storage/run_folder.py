@@ -1,17 +1,22 @@
 """The files of a run. Each is replaced whole or not at all, and none is ever executed."""
 
+import csv
 import dataclasses
+import json
 import re
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
+from numpy.typing import NDArray
+
 from scorpion_env._core import InputError
 
-from .checkpoints import Checkpoint, arrays_under, read_checkpoint, write_checkpoint
-from .curve_files import Curves, Row, read_curve, write_curve
-from .documents import read_document, write_document
+from .._support.text_files import unescape
+from .documents import read_arrays, read_document, write_arrays, write_document
 from .weights import WEIGHTS_FILE, Weights, check_arrays, read_weights
 
+RUNS = Path("runs")  # where run folders go by default
 RUN_FILE = "run.json"
 CONFIG_FILE = "config.yaml"
 DEALS_FILE = "deals.txt"
@@ -20,6 +25,27 @@ CHECKPOINT_FILE = "checkpoint.safetensors"
 TENSORBOARD_FOLDER = "tensorboard"
 HOW_IT_RUNS = ("device", "threads", "checkpoint_every")  # and not what it learns
 _FORMAT = "scorpion-run", 1
+# Version 1 has only the optimisers' arrays. Version 2 has `kept` in the header, which is limited.
+_CHECKPOINT_FORMAT = "scorpion-checkpoint", 3
+
+Row = dict[str, float]
+Curves = dict[str, NDArray[np.float64]]
+
+
+@dataclasses.dataclass(frozen=True)
+class Checkpoint:
+    """All that a run needs to resume.
+
+    Attributes:
+        state: The weights, as `network/NAME`, and the arrays of what the algorithm keeps.
+        curve: The rows logged up to `steps`.
+        kept: The `state_dict`s that the algorithm keeps, as JSON that names those arrays.
+    """
+
+    steps: int
+    state: dict[str, np.ndarray]
+    curve: list[Row]
+    kept: Any
 
 
 @dataclasses.dataclass(frozen=True)
@@ -65,16 +91,24 @@ class RunFolder:
             raise InputError(f"{self.path} has no {CURVE_FILE} yet")
         return read_curve(self.path / CURVE_FILE)
 
-    def write_curve(self, rows: list[Row]) -> None:
-        write_curve(self.path / CURVE_FILE, rows)
-
     def checkpoint(self) -> Checkpoint | None:
         """Return the latest checkpoint, if the run has got as far as one."""
-        path = self.path / CHECKPOINT_FILE
-        return read_checkpoint(path) if path.exists() else None
+        if not (path := self.path / CHECKPOINT_FILE).exists():
+            return None
+        state, content = read_arrays(path, *_CHECKPOINT_FORMAT)
+        if type(content.get("steps")) is not int or not isinstance(content.get("curve"), list):
+            raise InputError(f"{path} is damaged: it lacks its steps or its curve")
+        kept = json.loads(state.pop("kept").tobytes()) if "kept" in state else content.get("kept")
+        return Checkpoint(content["steps"], state, content["curve"], kept)
+
+    def saved_steps(self) -> int:
+        return checkpoint.steps if (checkpoint := self.checkpoint()) else 0
 
     def write_checkpoint(self, checkpoint: Checkpoint) -> None:
-        write_checkpoint(self.path / CHECKPOINT_FILE, checkpoint)
+        kept = json.dumps(checkpoint.kept, separators=(",", ":")).encode()
+        arrays = checkpoint.state | {"kept": np.frombuffer(kept, np.uint8)}
+        content = {"steps": checkpoint.steps, "curve": checkpoint.curve}
+        write_arrays(self.path / CHECKPOINT_FILE, *_CHECKPOINT_FORMAT, arrays, content)
 
     def has_weights(self) -> bool:
         return (self.path / WEIGHTS_FILE).exists()
@@ -151,3 +185,23 @@ class RunFolder:
         # Each seed may go on from its own run of an earlier stage.
         settings["start_from"] = re.sub(r"seed-\d+", "seed", str(settings.get("start_from")))
         return settings
+
+
+def read_curve(path: Path) -> Curves:
+    """Return the curve by column, with NaN where a row lacks a metric."""
+    try:
+        names, *rows = filter(any, csv.reader(path.read_text("utf-8-sig").splitlines()))
+        columns = zip(names, *rows, strict=True)
+        curve = {
+            unescape(name): np.array([float(x or "nan") for x in cells]) for name, *cells in columns
+        }
+    except (ValueError, csv.Error) as error:
+        raise InputError(f"{path} is damaged ({error})") from None
+    if "steps" not in curve:
+        raise InputError(f"{path} is damaged: it has no column 'steps'")
+    return curve
+
+
+def arrays_under(prefix: str, state: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """Return the part of a checkpoint's state whose names begin with `prefix`, without it."""
+    return {key.removeprefix(prefix): state[key] for key in state if key.startswith(prefix)}

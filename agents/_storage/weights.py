@@ -8,20 +8,14 @@ from typing import Any
 import numpy as np
 
 from scorpion_env import Rules
-from scorpion_env._core import (
-    STANDARD_FACE_DOWN,
-    InputError,
-    check_face_down,
-    flag,
-    whole_number,
-)
+from scorpion_env._core import STANDARD_FACE_DOWN, InputError, check_face_down, flag, whole_number
 
 from .._networks.architecture import CUSTOM, KINDS, MAX_LAYERS, MAX_WIDTH, Architecture
 from .._networks.forward import LABELLED, Arrays
-from .array_files import read_arrays, write_arrays
+from .documents import read_arrays, write_arrays
 
-FORMAT = "scorpion-weights"
-VERSION = 3  # 2 lacks the flag `LABELLED`, and 1 also `face_down` and `reveal_hidden`
+# Version 2 lacks the flag `LABELLED`, and version 1 also `face_down` and `reveal_hidden`.
+_FORMAT = "scorpion-weights", 3
 WEIGHTS_FILE = "weights.safetensors"  # its name in a run folder
 
 
@@ -33,7 +27,6 @@ class Weights:
         steps: How many steps of training they have had in their run.
         wins: How many of `deals` winnable validation deals they won.
         face_down: The face-down pattern that they were trained on. They play any.
-        reveal_hidden: Whether they were trained on observations that show the hidden cards.
     """
 
     architecture: Architecture
@@ -43,7 +36,6 @@ class Weights:
     wins: int
     deals: int
     face_down: tuple[int, ...] = STANDARD_FACE_DOWN
-    reveal_hidden: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "arrays", with_the_flag(self.arrays, self.algorithm))
@@ -52,18 +44,11 @@ class Weights:
     def is_custom(self) -> bool:
         return self.architecture.kind == CUSTOM
 
-    def stored_arrays(self) -> dict[str, np.ndarray]:
-        """Return the arrays to store: ours in half precision, and a user's as they are."""
-        if self.is_custom:
-            return self.arrays
-        return {name: array.astype(np.float16) for name, array in self.arrays.items()}
-
     def as_stored(self) -> "Weights":
-        """Return the weights as they would be read back from a file."""
+        """Return the weights as a file holds them: ours in half precision, a user's unchanged."""
         if self.is_custom:
             return self
-        arrays = {name: array.astype(np.float32) for name, array in self.stored_arrays().items()}
-        return dataclasses.replace(self, arrays=arrays)
+        return dataclasses.replace(self, arrays=_cast(_cast(self.arrays, np.float16), np.float32))
 
 
 def with_the_flag(arrays: Arrays, algorithm: str) -> Arrays:
@@ -73,13 +58,15 @@ def with_the_flag(arrays: Arrays, algorithm: str) -> Arrays:
 
 def write_weights(path: Path, weights: Weights) -> None:
     content = dataclasses.asdict(weights)
-    del content["arrays"], content["architecture"]["reveal_hidden"]
-    write_arrays(path, FORMAT, VERSION, weights.stored_arrays(), content)
+    content["reveal_hidden"] = content["architecture"].pop("reveal_hidden")
+    del content["arrays"]
+    arrays = weights.arrays if weights.is_custom else _cast(weights.arrays, np.float16)
+    write_arrays(path, *_FORMAT, arrays, content)
 
 
 def read_weights(path: Path) -> Weights:
     """Read and check a weights file, or raise `ValueError` naming what is wrong with it."""
-    arrays, content = read_arrays(path, FORMAT, VERSION)
+    arrays, content = read_arrays(path, *_FORMAT)
     try:
         reveal_hidden = flag("reveal_hidden", content.get("reveal_hidden", False))
         architecture = _architecture(content["architecture"], reveal_hidden)
@@ -87,16 +74,8 @@ def read_weights(path: Path) -> Weights:
         steps, wins, deals = (
             whole_number(key, content[key], 0) for key in ("steps", "wins", "deals")
         )
-        return Weights(
-            architecture,
-            arrays,
-            str(content["algorithm"]),
-            steps,
-            wins,
-            deals,
-            check_face_down(content.get("face_down")),
-            reveal_hidden,
-        ).as_stored()
+        algorithm, face_down = str(content["algorithm"]), check_face_down(content.get("face_down"))
+        return Weights(architecture, arrays, algorithm, steps, wins, deals, face_down).as_stored()
     except (KeyError, TypeError) as error:
         raise InputError(f"{path} is damaged: its description is incomplete ({error})") from None
     except InputError as error:
@@ -126,3 +105,7 @@ def check_arrays(arrays: dict[str, np.ndarray], architecture: Architecture) -> N
             raise InputError(f"the array {name!r} does not fit the network that the file describes")
         if not np.isfinite(arrays[name]).all():
             raise InputError(f"the array {name!r} holds NaN or infinity")
+
+
+def _cast(arrays: Arrays, dtype: type) -> Arrays:
+    return {name: array.astype(dtype) for name, array in arrays.items()}

@@ -14,12 +14,13 @@ class _Bar(tqdm):
 _Bar.set_lock(threading.RLock())
 
 
-def progress_bar(label: str, total: int, unit: str, shown: bool) -> "tqdm[Any]":
+def progress_bar(label: str, total: int, unit: str, shown: bool, done: int = 0) -> "tqdm[Any]":
     """Make a bar on standard error. In a log file it updates rarely, and a quick job shows none."""
     live = sys.stderr is not None and (sys.stderr.isatty() or "ipykernel" in sys.modules)
     return _Bar(
         desc=label,
         total=total,
+        initial=done,
         unit=f" {unit}",
         unit_scale=total >= 100_000,
         smoothing=0.05,

@@ -10,8 +10,7 @@ import numpy as np
 from scorpion_env._core import InputError
 
 from .._storage.baselines import CURVES, baseline_files, baseline_names
-from .._storage.curve_files import Curves, read_curve
-from .._storage.run_folder import RUN_FILE, RunFolder
+from .._storage.run_folder import RUN_FILE, Curves, RunFolder, read_curve
 from .._support.figures import FilePath, finish, new_figure
 from .._support.imports import require
 from .._support.statistics import mean_interval

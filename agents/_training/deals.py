@@ -1,4 +1,4 @@
-"""The deals that a run trains on: a config's `env.deals`."""
+"""The deals that a run trains on, which are a config's `env.deals`, and those that validate it."""
 
 import functools
 from collections.abc import Iterable, Mapping, Set
@@ -8,14 +8,16 @@ from typing import Any
 
 from pydantic import ValidationInfo
 
-from scorpion_env import Rules
-from scorpion_env._core import SPLITS, InputError, check_deal
+from scorpion_env import Positions, Rules
+from scorpion_env._core import SPLITS, STANDARD_FACE_DOWN, InputError, check_deal
 
+from .._evaluation.deals import Deals, choose_deals
 from .._evaluation.winnable import first_winnable
 from .._support.numbers import check_not_rounded, read_deal, read_whole
 from .._support.text_files import decode_text
 
 MAX_DEALS = 1_000_000
+WASP_NODES = 20_000  # the solver's budget for a deal under Wasp
 _FORMS = "should be a count, a list of deal numbers, or the name of a .txt file with one on a line"
 
 
@@ -60,6 +62,38 @@ def first_train_deals(
             f"these rules, not {count:,}"
         )
     return tuple(deals.tolist())
+
+
+@functools.lru_cache(maxsize=1)
+def validation_deals(count: int, rules: Rules, face_down: tuple[int, ...]) -> Deals:
+    """Return the first `count` winnable validation deals."""
+    if rules.any_card_fills_gap and face_down != STANDARD_FACE_DOWN:
+        numbers = _quickly_won(count, rules, face_down)
+    else:
+        numbers = first_winnable("validation", count, rules, face_down).tolist()
+    pattern = "" if face_down == STANDARD_FACE_DOWN else f" with env.face_down {list(face_down)}"
+    if not numbers:
+        raise InputError(
+            f"no validation deal can be won{pattern}, and validation plays only winnable deals, "
+            "whatever env.winnable_only says; hide fewer cards"
+        )
+    if len(numbers) < count:
+        raise InputError(
+            f"validation.deals is too large: the validation split has {len(numbers):,} winnable "
+            f"deals under these rules{pattern}, not {count:,}"
+        )
+    return choose_deals(numbers, None, rules, face_down)
+
+
+def _quickly_won(count: int, rules: Rules, face_down: tuple[int, ...]) -> list[int]:
+    """Return validation deals that the solver wins quickly: under Wasp some take it hours."""
+    numbers: list[int] = []
+    left = SPLITS["validation"]
+    while left and (missing := count - len(numbers)):
+        tried, left = left[:missing], left[missing:]
+        verdicts = Positions.from_deals(tried, rules, face_down).solve(WASP_NODES)
+        numbers += [deal for deal, verdict in zip(tried, verdicts, strict=True) if verdict == 1]
+    return numbers
 
 
 def _deal(value: Any, place: str = "") -> int:

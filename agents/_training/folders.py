@@ -16,6 +16,7 @@ from .._storage.run_folder import (
     DEALS_FILE,
     HOW_IT_RUNS,
     RUN_FILE,
+    RUNS,
     TENSORBOARD_FOLDER,
     RunFolder,
 )
@@ -25,7 +26,6 @@ from .config import Config
 from .config_file import load_config, write_config
 from .setup import machine
 
-RUNS = Path("runs")
 _LOCK_FILE = ".lock"
 _HALF_WRITTEN = ".*.partial.*"
 _FIRST_FILES = (WEIGHTS_FILE, CURVE_FILE, CONFIG_FILE, DEALS_FILE, RUN_FILE)  # the oldest last
@@ -126,8 +126,7 @@ def _continued(folder: RunFolder, config: Config) -> Config:
             old, new = (f"{values.get(key)!s:.80}" for values in (before, now))
             raise InputError(f"{path} was started with {key} {old}, not {new}; {advice}")
     if config.steps < stored.steps:
-        checkpoints = [run.checkpoint() for run in (folder, *folder.seed_folders().values())]
-        done = max((checkpoint.steps for checkpoint in checkpoints if checkpoint), default=0)
+        done = max(run.saved_steps() for run in (folder, *folder.seed_folders().values()))
         if config.steps < done:
             raise InputError(
                 f"{path} is already at step {done:,} of {stored.steps:,}, "

@@ -18,7 +18,7 @@ from torch.optim.lr_scheduler import LRScheduler
 from scorpion_env._core import InputError
 
 from .._networks.modules import as_array
-from .._storage.checkpoints import Checkpoint, arrays_under
+from .._storage.run_folder import Checkpoint, arrays_under
 
 Arrays = dict[str, np.ndarray]
 Groups = list[dict[str, Any]]  # an optimiser's learning rate and so on, for each parameter group

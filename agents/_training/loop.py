@@ -1,11 +1,11 @@
 """The training loop of one seed: learn, log, validate, keep the best weights, checkpoint."""
 
 import contextlib
+import dataclasses
 import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterator
-from dataclasses import dataclass
 from statistics import fmean
 
 import numpy as np
@@ -14,29 +14,32 @@ from torch.utils.tensorboard import SummaryWriter
 
 from scorpion_env._core import InputError
 
+from .._agents.modules import TorchAgent, module_of
+from .._agents.search import WASP_VALUE, WaspValueAgent
+from .._evaluation.games import play_games
 from .._networks.architecture import CUSTOM
-from .._networks.custom import NetworkFactory, arrays_of, load_arrays
-from .._storage.curve_files import Row
-from .._storage.checkpoints import Checkpoint, arrays_under
-from .._storage.run_folder import CHECKPOINT_FILE, TENSORBOARD_FOLDER, RunFolder
-from .._storage.weights import WEIGHTS_FILE, check_arrays, with_the_flag, write_weights
+from .._networks.custom import arrays_of, load_arrays
+from .._storage.run_folder import (
+    CHECKPOINT_FILE,
+    CURVE_FILE,
+    TENSORBOARD_FOLDER,
+    Checkpoint,
+    Row,
+    RunFolder,
+    arrays_under,
+)
+from .._storage.weights import WEIGHTS_FILE, Weights, check_arrays, with_the_flag, write_weights
 from .._support.progress import progress_bar
+from .._support.text_files import write_csv
 from .config import Config
-from .interface import USAGE, Algorithm, Rounds, Run, check_finite, read_round
+from .deals import validation_deals
+from .interface import USAGE, Rounds, Run, check_finite, read_round
 from .kept import Kept
-from .setup import choose_device, first_weights, new_network, seed_libraries
-from .validation import validated_weights
+from .setup import Code, choose_device, first_weights, new_network, seed_libraries
 
 CURVE_ROWS = 200  # about how many a run logs, besides those of validations
+_VALIDATION_BATCH = 1000  # games side by side
 _LARGEST_HALF = torch.finfo(torch.float16).max
-
-
-@dataclass(frozen=True)
-class Code:
-    """What a run needs besides its config: its algorithm, and any function for its network."""
-
-    algorithm: Algorithm
-    network: NetworkFactory | None
 
 
 class Loop:
@@ -62,14 +65,14 @@ class Loop:
     def run(self, should_stop: Callable[[], bool], progress: bool) -> None:
         """Train to the config's steps or, if told to stop, finish the round and save."""
         config, run, path = self._config, self._run, self._folder.path
+        done = min(run.steps, config.steps)
         first_new_step = run.steps + 1 if self._curve else 0
         with (
             _threads(config.threads),
             SummaryWriter(path / TENSORBOARD_FOLDER, purge_step=first_new_step) as self._events,
-            progress_bar(str(path), config.steps, "steps", progress) as bar,
+            progress_bar(str(path), config.steps, "steps", progress, done) as bar,
             contextlib.closing(self._start()) as rounds,
         ):
-            bar.n = bar.last_print_n = bar.initial = min(run.steps, config.steps)
             if not self._curve:
                 self._log(validate=True)
             stopping = False
@@ -147,17 +150,28 @@ class Loop:
         row |= {name: float(f"{value:.6g}") for name, value in metrics.items()}
         self._metrics.clear()
         self._curve.append({"steps": steps} | row)
-        self._folder.write_curve(self._curve)
+        write_csv(self._folder.path / CURVE_FILE, self._curve)
         for name, value in row.items():
             self._events.add_scalar(name, value, steps)
         self._events.flush()
 
     def _validate(self) -> float:
-        weights = validated_weights(self._config, self._network, self._run.steps)
-        if weights.wins >= self._best_wins:
-            write_weights(self._folder.path / WEIGHTS_FILE, weights)
-            self._best_wins = weights.wins
-        return weights.wins / weights.deals
+        """Play the network just as it will play once saved, and save it if it is the best."""
+        config, env, network = self._config, self._config.env, self._network
+        deals = validation_deals(config.validation.deals, env.rules, env.face_down)
+        arrays = arrays_of(network, config.architecture)
+        weights = Weights(
+            config.architecture, arrays, config.algorithm, self._steps, 0, len(deals), env.face_down
+        ).as_stored()
+        if not weights.is_custom:  # Ours are rounded when they are stored.
+            network = module_of(weights).to(self._run.device)
+        is_value = config.algorithm == WASP_VALUE
+        agent = WaspValueAgent(weights) if is_value else TorchAgent(weights, lambda: network)
+        wins = int(play_games(agent, deals, _VALIDATION_BATCH).won.sum())
+        if wins >= self._best_wins:
+            write_weights(self._folder.path / WEIGHTS_FILE, dataclasses.replace(weights, wins=wins))
+            self._best_wins = wins
+        return wins / len(deals)
 
     def _latest_validation(self) -> str:
         rates = [row["validation_win_rate"] for row in self._curve if "validation_win_rate" in row]

@@ -125,8 +125,8 @@ def train(
     for module in ("torch", "tensorboard"):  # Only now, so that a bad config is refused at once.
         require(module, "train")
     from .folders import check_folder, default_folder, lock_folder
-    from .preflight import check_run, choose_code
     from .seeds import train_seeds
+    from .setup import check_run, choose_code
 
     code = choose_code(settings, algorithm, network)
     if out is not None:

@@ -13,13 +13,14 @@ from typing import Any
 
 from scorpion_env._core import InputError
 
-from .._jobs import in_processes
+from .._jobs import run_locally
 from .._storage.run_folder import RunFolder
 from .._support.progress import progress_bar
 from .._support.stopping import Terminated, deferred_stop
 from .config import Config
 from .folders import lock_folder
-from .loop import Code, Loop
+from .loop import Loop
+from .setup import Code
 
 _Seed = tuple[Config, RunFolder]
 _WATCH_SECONDS = 0.5
@@ -49,7 +50,7 @@ def _has_finished(config: Config, run: RunFolder) -> bool:
     if not run.path.exists():
         return False
     with lock_folder(run.path, config, resume=True):
-        return _saved_steps(run) >= config.steps
+        return run.saved_steps() >= config.steps
 
 
 def _train(
@@ -71,8 +72,7 @@ def _side_by_side(
         return sum(min(run.logged_steps(), each) for _, run in seeds)
 
     def watch() -> None:
-        with progress_bar(label, each * len(seeds), "steps", progress) as bar:
-            bar.n = bar.last_print_n = bar.initial = steps()
+        with progress_bar(label, each * len(seeds), "steps", progress, steps()) as bar:
             while not ended.is_set():
                 ended.wait(_WATCH_SECONDS)
                 if should_stop():
@@ -85,7 +85,7 @@ def _side_by_side(
         work = functools.partial(_work, seeds, code, stop_file, os.getpid())
         watcher.start()
         try:
-            in_processes(workers)(work, iter(range(len(seeds))), results.__setitem__)
+            run_locally(workers, work, iter(range(len(seeds))), results.__setitem__)
         except ChildProcessError:
             if not should_stop():  # SIGTERM kills a worker that is still starting.
                 raise
@@ -115,11 +115,7 @@ def _work(
     return {}
 
 
-def _saved_steps(run: RunFolder) -> int:
-    return checkpoint.steps if (checkpoint := run.checkpoint()) else 0
-
-
 def _saved_at(runs: dict[int, RunFolder]) -> str:
     several = len(runs) > 1
-    steps = [f"{_saved_steps(run):,}" + f" (seed {seed})" * several for seed, run in runs.items()]
+    steps = [f"{run.saved_steps():,}" + f" (seed {seed})" * several for seed, run in runs.items()]
     return f"Stopped and saved at step {', '.join(steps)}."

@@ -11,7 +11,7 @@ from scorpion_env._core import IDS, InputError, write_atomically
 
 from .._agents.search import VALUE_FILE, VALUE_FORMAT
 from .._storage import baselines
-from .._storage.array_files import write_arrays
+from .._storage.documents import write_arrays
 from .._storage.run_folder import CURVE_FILE, RunFolder
 from .._storage.weights import write_weights
 

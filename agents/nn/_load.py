@@ -7,7 +7,7 @@ from scorpion_env._core import InputError
 
 from .._agents.load import load_agent
 from .._agents.modules import module_of
-from .._agents.trained import TrainedAgent, WaspValueAgent
+from .._agents.trained import TrainedAgent
 from .._networks.custom import NetworkFactory
 
 
@@ -31,7 +31,7 @@ def load_network(
     """
     options: dict[str, Any] = {} if weights is None else {"weights": weights}
     agent = load_agent(run, env=env, network=network, **options)
-    if not isinstance(agent, TrainedAgent) or isinstance(agent, WaspValueAgent):
+    if not isinstance(agent, TrainedAgent):
         raise InputError(f"{run} does not play by a policy network")
     module: Any = module_of(agent.weights, network)
     module.observation, module.reveal_hidden = agent.observation, agent.reveal_hidden

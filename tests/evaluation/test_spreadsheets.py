@@ -7,8 +7,9 @@ from click.testing import CliRunner
 
 from scorpion_agents import evaluate
 from scorpion_agents._cli import main
-from scorpion_agents._storage.curve_files import read_curve, write_curve
+from scorpion_agents._storage.run_folder import read_curve
 from scorpion_agents._support.numbers import read_deal
+from scorpion_agents._support.text_files import write_csv
 from scorpion_agents._training.config_file import load_config
 
 FORMULAS = ["=1+1", "@home", "+1", "-1", "\t=1+1", " =1+1", "'=1+1"]
@@ -29,7 +30,7 @@ def test_names_in_saved_results_are_never_formulas(tmp_path):
 
 
 def test_names_of_metrics_are_never_formulas_and_are_read_back(tmp_path):
-    write_curve(path := tmp_path / "curve.csv", [{"steps": 1} | dict.fromkeys(FORMULAS, -0.5)])
+    write_csv(path := tmp_path / "curve.csv", [{"steps": 1} | dict.fromkeys(FORMULAS, -0.5)])
     assert cells(path) == [["steps", *(f"'{name}" for name in FORMULAS)], ["1", *["-0.5"] * 7]]
     assert list(read_curve(path)) == ["steps", *FORMULAS]
 

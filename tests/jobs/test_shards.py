@@ -7,9 +7,7 @@ import pytest
 
 from scorpion_agents import Evaluation, evaluate
 from scorpion_agents._analysis.census import Census
-from scorpion_agents._jobs.folder import ShardFolder
-from scorpion_agents._jobs.local import run_here
-from scorpion_agents._jobs.shards import run_shards
+from scorpion_agents._jobs import Job
 from scorpion_env import Rules
 
 DATA = Path(__file__).parents[1] / "data"
@@ -17,12 +15,9 @@ SETTINGS = {"deals": 20, "split": "validation", "progress": False, "workers": 1}
 
 
 def run(path, work, count=4):
-    results = []
-    folder = ShardFolder(path, {"job": "squares"})
-    run_shards(
-        work, count, lambda index, result: results.append(result["square"]), run_here, folder
-    )
-    return sorted(results)
+    with Job(1, path, progress=False, settings={"job": "squares"}) as job:
+        results = job.run(lambda items: work(items[0]), range(count), 1, label="", unit="")
+    return [result["square"] for result in results]
 
 
 def square(index):

@@ -13,7 +13,7 @@ import torch
 from torch.optim import lr_scheduler as schedules
 
 from scorpion_agents import train
-from scorpion_agents._storage.checkpoints import Checkpoint, read_checkpoint, write_checkpoint
+from scorpion_agents._storage.run_folder import Checkpoint, RunFolder
 from scorpion_agents._training.kept import Kept
 
 CPU, DATA = torch.device("cpu"), Path(__file__).parents[1] / "data"
@@ -52,8 +52,8 @@ class Step(NamedTuple):
 def resumed(tmp_path):
     def resumed(kept):
         tree, arrays = kept.encoded()
-        write_checkpoint(tmp_path / "checkpoint", Checkpoint(1, arrays, [], tree))
-        return Kept(read_checkpoint(tmp_path / "checkpoint"), CPU)
+        RunFolder(tmp_path).write_checkpoint(Checkpoint(1, arrays, [], tree))
+        return Kept(RunFolder(tmp_path).checkpoint(), CPU)
 
     return resumed
 

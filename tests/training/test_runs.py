@@ -80,7 +80,7 @@ def test_a_finished_run_can_be_trained_further(tiny_config, tmp_path, algorithm)
 
 def test_the_best_weights_are_kept(tiny_config, tmp_path, monkeypatch):
     games = (SimpleNamespace(won=np.arange(8) < wins) for wins in (2, 7, 3))
-    monkeypatch.setattr("scorpion_agents._training.validation.play_games", lambda *_: next(games))
+    monkeypatch.setattr("scorpion_agents._training.loop.play_games", lambda *_: next(games))
     assert train(tiny_config(), tmp_path).win_rates == {0: 7 / 8}
     assert RunFolder(tmp_path).weights().steps == 128
     best, final = RunFolder(tmp_path).weights(), RunFolder(tmp_path).final_weights()
@@ -270,6 +270,7 @@ def test_bad_input_stops_the_command_before_any_work(
 
 def test_a_missing_extra_is_named(tiny_config, monkeypatch):
     monkeypatch.setitem(sys.modules, "sb3_contrib", None)
+    monkeypatch.delitem(sys.modules, "scorpion_agents._training.algorithms.sb3_ppo", raising=False)
     result = CliRunner().invoke(main, ["train", str(tiny_config())])
     assert result.exit_code == 2
     assert "scorpion-env[train]" in result.stderr

@@ -12,7 +12,7 @@ import safetensors.numpy
 from torch import nn
 
 from scorpion_agents import load_agent, read_curves, train
-from scorpion_agents._storage.array_files import read_arrays, write_arrays
+from scorpion_agents._storage.documents import read_arrays, write_arrays
 from scorpion_agents._storage.run_folder import RunFolder
 from scorpion_env import Game, observe
 

@@ -3,47 +3,30 @@
 To add one, write its file and give it a line below. It is imported only when it is chosen.
 """
 
-import pkgutil
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..._support.imports import require
 
-_SB3 = "stable_baselines3", "sb3_contrib"
 
-
-@dataclass(frozen=True)
-class Entry:
-    """Where an algorithm's code is, and what it needs.
-
-    Attributes:
-        function: The generator function, as `module:name` within this package.
-        section: The section of the config that it reads.
-        libraries: The modules that it imports besides torch.
-        network: The function that makes its network, if it does not train the config's.
-    """
+class Entry(NamedTuple):
+    """Where an algorithm's code is, as `module:name` within this package."""
 
     function: str
-    section: str = "settings"
-    libraries: tuple[str, ...] = ()
-    network: str | None = None
-
-    def load(self) -> tuple[Any, Any]:
-        """Import the generator function, and the network's function or None."""
-        for library in self.libraries:
-            require(library, "train")
-        return _imported(self.function), self.network and _imported(self.network)
+    section: str  # of the config, which it reads
+    network: str | None = None  # what makes its network, if it does not train the config's
 
 
 ALGORITHMS = {
     "native-ppo": Entry("native_ppo:native_ppo", "ppo"),
-    "ppo": Entry("sb3_ppo:ppo", "ppo", _SB3),
-    "dqn": Entry("sb3_dqn:dqn", "dqn", _SB3),
+    "ppo": Entry("sb3_ppo:ppo", "ppo"),
+    "dqn": Entry("sb3_dqn:dqn", "dqn"),
     "teacher": Entry("labelled:learn_with_labels", "coach"),
     "reinforce": Entry("labelled:learn_with_labels", "coach"),
-    "wasp-value": Entry("wasp_value:wasp_value", network="wasp_value:WaspValue"),
+    "wasp-value": Entry("wasp_value:wasp_value", "settings", "wasp_value:WaspValue"),
 }
 
 
-def _imported(name: str) -> Any:
-    return pkgutil.resolve_name(f"{__name__}.{name}")
+def imported(code: str) -> Any:
+    """Import what an entry names, or say which extra installs the libraries that it needs."""
+    module, name = code.split(":")
+    return getattr(require(f"{__name__}.{module}", "train"), name)

@@ -18,6 +18,7 @@ from torch import Tensor, nn
 from scorpion_env import Positions
 from scorpion_env._core import OBSERVATIONS, InputError
 
+from ..._agents.agent import slots_of_actions
 from ..config import Env
 from ..interface import Rounds, Run
 from .sb3_ppo import LostAtTheLimit, learn, prepare
@@ -46,22 +47,14 @@ class _MaskedQNetwork(QNetwork):
         scores, values = self.q_net(torch.from_numpy(seen).to(obs.device, torch.float32))
         scores, masks = scores.float(), positions.masks()
         if OBSERVATIONS[self._env.observation].has_slots:
-            slots, masks = _slots_of_actions(positions, self._env)
-            scores = scores.gather(1, torch.from_numpy(slots).to(obs.device))
+            slots = slots_of_actions(positions, self._env.reveal_hidden)
+            scores = scores.gather(1, torch.from_numpy(slots.clip(0)).to(obs.device))
+            masks = slots >= 0
         scores = scores.masked_fill(torch.from_numpy(~masks).to(obs.device), ILLEGAL_VALUE)
         q_values = values.float().reshape(-1, 1) + scores - scores.amax(1, keepdim=True)
         if not self.training and q_values.isnan().any():
             raise InputError("the network gives NaN in evaluation mode, so training has diverged")
         return q_values
-
-
-def _slots_of_actions(positions: Positions, env: Env) -> tuple[np.ndarray, np.ndarray]:
-    """Return the slot of each ordinary action, and whether it has one: both `(n, actions)`."""
-    listed = positions.slot_actions(env.reveal_hidden)
-    rows, filled = (listed >= 0).nonzero()
-    slots = np.full(positions.masks().shape, -1)
-    slots[rows, listed[rows, filled]] = filled
-    return slots.clip(0), slots >= 0
 
 
 class MaskedDqn(DQN):
@@ -84,8 +77,9 @@ class MaskedDqn(DQN):
     def predict(self, observation: Any, *_: Any, **__: Any) -> tuple[np.ndarray, None]:
         """Choose an epsilon-greedy action for each game."""
         positions = Positions.from_observations(observation, self._games.rules)
-        has_slots = OBSERVATIONS[self._games.observation].has_slots
-        masks = _slots_of_actions(positions, self._games)[1] if has_slots else positions.masks()
+        masks = positions.masks()
+        if OBSERVATIONS[self._games.observation].has_slots:
+            masks = slots_of_actions(positions, self._games.reveal_hidden) >= 0
         random = self.action_space.np_random
         actions = ((1 + random.random(masks.shape)) * masks).argmax(axis=1)
         greedy = (random.random(len(masks)) >= self.exploration_rate) & (masks.sum(axis=1) > 1)
