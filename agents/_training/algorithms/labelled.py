@@ -126,7 +126,7 @@ def _losses(
     label_loss = torch.zeros_like(value_loss)
     if predicted:
         errors = nn.functional.binary_cross_entropy_with_logits(
-            *predicted, labels, reduction="none"
+            predicted[0], labels, reduction="none"
         )
         label_loss = (errors * masks).sum(1) / (shares @ masks.sum(1).float())
     loss = settings.label_weight * label_loss + settings.value_weight * value_loss

@@ -110,13 +110,12 @@ def make_model(run: Run) -> MaskedDqn:
         progress = min(run.steps / (settings.exploration_share * run.config.steps), 1)
         return 1 + (settings.final_epsilon - 1) * progress
 
+    keywords: dict[str, Any] = env.keywords | {"observation": "compact", "on_illegal": None}
     model = MaskedDqn(
         run.network,
         env,
         settings.learning_starts,
-        env=LostAtTheLimit(
-            env.games, **env.keywords | {"observation": "compact", "on_illegal": None}
-        ),
+        env=LostAtTheLimit(env.games, **keywords),
         learning_rate=lambda _: run.learning_rate,
         buffer_size=settings.buffer_size,
         batch_size=settings.batch_size,
