@@ -12,7 +12,7 @@ import click
 
 from scorpion_env._core import InputError, SetupError
 
-from .._support.extras import MissingExtraError
+from .._support.imports import MissingExtraError
 from .._support.stopping import Terminated
 
 FAILED = 1

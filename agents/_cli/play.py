@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from .._support.extras import require
+from .._support.imports import require
 
 
 @click.command()

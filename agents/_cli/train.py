@@ -6,8 +6,7 @@ import shlex
 
 import click
 
-from .._support.extras import require
-from .._support.imports import import_named
+from .._support.imports import import_named, require
 from ._options import Count
 
 

@@ -17,7 +17,7 @@ from scorpion_env.wrappers import ActionMaskObservation, PrivilegedSolverLabels
 from .._agents.adapters import AgentLike
 from .._agents.agent import TEXT, Actions, Agent
 from .._agents.solver import SolverAgent
-from .._support.extras import require
+from .._support.imports import require
 from .._support.progress import progress_bar
 from .deals import Deals, DealsLike
 from .games import Match, Rows, play_games

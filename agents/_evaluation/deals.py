@@ -21,11 +21,12 @@ from scorpion_env._core import (
     check_rules,
     game_of,
     one_of,
+    rules_in_words,
     whole_number,
 )
 
 from .._jobs import stored_settings
-from .._support.text_table import counted, rules_in_words
+from .._support.text_table import counted
 from .winnable import first_winnable, fresh_winnable, winnable_share
 
 DealsLike = int | Iterable[int] | Game | Iterable[Game] | Positions

@@ -1,8 +1,9 @@
-"""`evaluate`: every agent plays the same games, in shards."""
+"""`evaluate`: every agent plays the same games, in shards that only that agent can resume."""
 
 import functools
 import os
 import warnings
+import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -21,9 +22,10 @@ from .games import BATCH, ON_ILLEGAL, WIDE, play_games, takes_any_batch
 from .lineup import Entry, line_up
 from .outcomes import AgentResult, EntryResult, SeedsResult
 from .results import Evaluation
-from .resuming import first_difference, record
 
 _FEW_DEALS = 5_000  # A quick agent finishes these sooner than worker processes would help.
+_REPLAYED = 50  # games of each agent, on resuming
+_DIGITS = 4  # of a game's checksum
 
 
 def evaluate(
@@ -108,10 +110,11 @@ def evaluate(
     with Job(workers, shards, ray, progress, settings) as job:
         if job.folder and not same_agents:
             for part, (entry, _, work) in parts.items():
-                if game := first_difference(work, games, job.folder, part, size, batch):
+                if game := _first_difference(work, games, job.folder, part, size, batch):
                     _refuse_another_agent(entry, game, job.folder)
         for part, (entry, agent, work) in parts.items():
-            quick = _is_quick(agent)
+            solves_wasp = isinstance(agent, SolverAgent) and agent.rules.any_card_fills_gap
+            quick = takes_any_batch(agent) and not solves_wasp
             wide = quick and shards is None and shard_size is None
             step = max(size, batch * (WIDE // batch)) if wide else size
             here = quick and len(games) <= _FEW_DEALS
@@ -148,14 +151,15 @@ def _text_options(text: Mapping[str, Any] | None, on_illegal: str) -> TextOption
 
 
 def _play(agent: Agent, deals: Deals, **options: Any) -> Result:
+    """Play a shard. It keeps each game's outcome, and a checksum of its moves."""
     with Stopwatch() as watch:
         played = play_games(agent, deals, **options)
-    return record(played) | {"seconds": watch.seconds}
-
-
-def _is_quick(agent: Agent) -> bool:
-    solves_wasp = isinstance(agent, SolverAgent) and agent.rules.any_card_fills_gap
-    return takes_any_batch(agent) and not solves_wasp
+    return {
+        "outcomes": "".join(map(str, played.won.astype(int).tolist())),
+        "moves": "".join(f"{zlib.crc32(line):08x}"[:_DIGITS] for line in played.actions),
+        "illegal": int(played.illegal.sum()),
+        "seconds": watch.seconds,
+    }
 
 
 def _refuse_another_agent(entry: Entry, game: str, folder: ShardFolder) -> None:
@@ -179,3 +183,32 @@ def _joined(entry: Entry, agent: Agent, shards: list[Result]) -> AgentResult:
     seconds = sum(shard["seconds"] for shard in shards) / len(outcomes)
     illegal = sum(shard.get("illegal", 0) for shard in shards)
     return AgentResult(entry.name, agent.reveal_hidden, outcomes, seconds, illegal, entry.seed)
+
+
+def _first_difference(
+    play: Callable[[Deals], Result],
+    games: Deals,
+    folder: ShardFolder,
+    part: str,
+    size: int,
+    batch: int,
+) -> str | None:
+    """Replay some stored games, and return the name of the first that goes otherwise, if any does.
+
+    They are whole batches, spread evenly over the shards of `size` games that `part` has finished.
+    """
+    starts = [
+        start
+        for index in sorted(folder.indices(part))
+        for start in range(index * size, min((index + 1) * size, len(games)), batch)
+    ]
+    count = min(-(-_REPLAYED // batch), len(starts))
+    for start in (starts[place * len(starts) // count] for place in range(count)):
+        some, (index, first) = games[start : start + batch], divmod(start, size)
+        stored, replayed = folder.read(part, index), play(some)
+        # A shard of a job before version 3 has no checksums, and is judged by its outcomes.
+        key, width = ("moves", _DIGITS) if "moves" in stored else ("outcomes", 1)
+        for place, character in enumerate(replayed[key]):
+            if stored[key][first * width + place] != character:
+                return some.name(place // width)
+    return None

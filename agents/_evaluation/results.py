@@ -9,9 +9,9 @@ from scorpion_env import Rules
 from scorpion_env._core import STANDARD_FACE_DOWN, InputError, check_face_down
 
 from .._storage.documents import read_document, write_document
-from .._support.csv_files import write_csv
 from .._support.figures import FilePath, finish
 from .._support.statistics import Interval
+from .._support.text_files import write_csv
 from . import report
 from .bracket import ShippedCeiling, best_honest, shipped_ceiling
 from .deals import title

@@ -1,24 +1,39 @@
-"""The routes: the page, and the JSON calls that it makes."""
+"""The routes, which refuse other sites, limit the searches, and give each refusal's cause."""
 
+import contextlib
 import mimetypes
+import re
 import threading
+from collections.abc import Iterator
 from typing import TypeVar
 
-from flask import Flask, render_template, request
+from flask import Flask, Response, jsonify, render_template, request
 from pydantic import ValidationError
-from werkzeug.exceptions import UnsupportedMediaType
+from werkzeug import exceptions as http
 
-from scorpion_env._core import InputError
+from scorpion_env._core import InputError, interrupted_by
 
 from .games import Games, Turn
-from .guard import MOST_SEARCHES, guard, searching
-from .hints import Adviser, hint
+from .hints import Adviser, AgentName, agent_choice, hint
 from .links import follow_link
 from .saved import Checked, Count, Deal, Id, Line, RuleSet, SavedGame, Settings, first_fault
 from .view import Json, position_view, session_view
-from .watch import AgentName, agent_choice
 
 Body = TypeVar("Body", bound=Checked)
+
+MOST_REQUEST_BYTES = 64 * 1024
+MOST_SEARCHES = 4
+"""The server has more threads than this, so a move never waits for a search."""
+
+_STOPPING_SECONDS = 0.5  # A search that has been cancelled frees its slot within this time.
+_LOOPBACK_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:[0-9]{1,5})?", re.IGNORECASE)
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+    ),
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
 
 
 class _Resume(Checked):
@@ -48,7 +63,11 @@ def create_app(games: Games, adviser: Adviser) -> Flask:
     for suffix, kind in (".js", "text/javascript"), (".css", "text/css"), (".svg", "image/svg+xml"):
         mimetypes.add_type(kind, suffix)
     app = Flask(__name__, template_folder="static")
-    guard(app)
+    app.config["MAX_CONTENT_LENGTH"] = MOST_REQUEST_BYTES
+    app.before_request(_refuse_strangers)
+    app.after_request(_add_headers)
+    app.register_error_handler(http.HTTPException, _http_error)
+    app.register_error_handler(InputError, lambda error: _http_error(http.BadRequest(str(error))))
     app.add_url_rule("/", "page", lambda: render_template("index.html"))
     _add_game_routes(app, games)
     _add_search_routes(app, games, adviser)
@@ -57,7 +76,7 @@ def create_app(games: Games, adviser: Adviser) -> Flask:
 
 def _body(kind: type[Body]) -> Body:
     if not request.is_json:
-        raise UnsupportedMediaType("the body must be JSON, sent as application/json")
+        raise http.UnsupportedMediaType("the body must be JSON, sent as application/json")
     try:
         return kind.model_validate_json(request.get_data())
     except ValidationError as error:
@@ -131,7 +150,7 @@ def _add_search_routes(app: Flask, games: Games, adviser: Adviser) -> None:
     @app.post("/api/games/<game_id>/hint")
     def give_hint(game_id: str) -> Json:
         game = games.get(game_id, _body(Turn))
-        with searching(slots):
+        with _searching(slots):
             return hint(adviser, game)
 
     @app.post("/api/watch/position")
@@ -141,5 +160,50 @@ def _add_search_routes(app: Flask, games: Games, adviser: Adviser) -> None:
     @app.post("/api/watch/choice")
     def watch_choice() -> Json:
         question = _body(_Question)
-        with searching(slots):
+        with _searching(slots):
             return agent_choice(adviser, question.agent, question.replay())
+
+
+@contextlib.contextmanager
+def _searching(slots: threading.Semaphore) -> Iterator[None]:
+    """Hold one of `slots` for this request, and stop the solver if the page hangs up."""
+    disconnected = request.environ.get("waitress.client_disconnected", lambda: False)
+
+    def check() -> None:
+        if disconnected():
+            raise http.ClientDisconnected
+
+    if not slots.acquire(timeout=_STOPPING_SECONDS):
+        raise http.TooManyRequests("earlier questions are still being worked out; ask again soon")
+    try:
+        with interrupted_by(check):
+            yield
+    finally:
+        slots.release()
+
+
+def _refuse_strangers() -> None:
+    """Refuse a request from another site, which shows in its `Host` or its `Origin`."""
+    host = request.headers.get("Host", "")
+    if not _LOOPBACK_HOST.fullmatch(host):
+        raise http.Forbidden("the Host of a request must be 127.0.0.1 or localhost")
+    if request.headers.get("Origin") not in (None, f"http://{host}"):
+        raise http.Forbidden("the Origin of a request must be this server's own page")
+    site = request.headers.get("Sec-Fetch-Site", "none")
+    if request.path.startswith("/api/") and site not in ("none", "same-origin"):
+        raise http.Forbidden("another site may link to the page, but not call the server")
+
+
+def _add_headers(response: Response) -> Response:
+    response.headers.update(_HEADERS)
+    response.headers.setdefault("Cache-Control", "no-store")
+    return response
+
+
+def _http_error(error: http.HTTPException) -> tuple[Response, int]:
+    cause = error.description or error.name
+    if isinstance(error, http.RequestEntityTooLarge):
+        cause = f"a request has at most {MOST_REQUEST_BYTES:,} bytes"
+    elif isinstance(error, http.InternalServerError):  # Flask has logged the traceback.
+        cause = "this is a bug in the server, whose terminal has the details"
+    return jsonify(error=f"{cause[0].upper()}{cause[1:].rstrip('.')}."), error.code or 500

@@ -12,9 +12,8 @@ from waitress.server import BaseWSGIServer
 
 from scorpion_env._core import InputError
 
-from .app import create_app
+from .app import MOST_REQUEST_BYTES, MOST_SEARCHES, create_app
 from .games import Games
-from .guard import MOST_REQUEST_BYTES, MOST_SEARCHES
 from .hints import Adviser, hint
 from .save_file import SaveFile
 from .saved import Line, RuleSet

@@ -11,7 +11,7 @@ from scorpion_agents import evaluate, load_agent
 from scorpion_agents._agents.adapters import as_agent
 from scorpion_agents._evaluation.deals import choose_deals
 from scorpion_agents._evaluation.games import play_games
-from scorpion_agents._support.extras import require
+from scorpion_agents._support.imports import require
 from scorpion_env import Game, Rules, observe, sample_game, winnable_deals
 
 RULE_SETS = [Rules(*options) for options in itertools.product((False, True), repeat=2)]

@@ -22,8 +22,8 @@ from playwright.sync_api import expect
 
 from scorpion_agents import load_agent
 from scorpion_agents._cli import main
-from scorpion_agents._play import hints, watch
-from scorpion_agents._play.guard import MOST_SEARCHES
+from scorpion_agents._play import hints
+from scorpion_agents._play.app import MOST_SEARCHES
 from scorpion_env import Game, Positions, Rules, solve
 from scorpion_env._support.checks import InputError
 
@@ -464,7 +464,7 @@ class TestWatching:
         def refuse(name, seed, rules):
             raise InputError("its weights are for other rules")
 
-        monkeypatch.setattr(watch, "load_agent", refuse)
+        monkeypatch.setattr(hints, "load_agent", refuse)
         tab.open(37, rules=WASP).watch("Network")
         tab.expect_words("Network cannot play this game: its weights are for other rules.")
         tab.page.keyboard.press("Escape")

@@ -7,8 +7,8 @@ import pytest
 from play.lines import LOST_DEAL, WASP, WINNABLE_DEAL, card, replay, spoilt_line
 
 from scorpion_agents import load_agent, move_values
-from scorpion_agents._play import hints, watch
-from scorpion_agents._play.guard import MOST_SEARCHES
+from scorpion_agents._play import hints
+from scorpion_agents._play.app import MOST_SEARCHES
 from scorpion_agents._play.hints import Advice
 from scorpion_env import Game, Rules, observe, solve
 
@@ -100,7 +100,7 @@ def test_an_agent_shows_its_own_move_and_an_opinion_of_each(api, name):
 
 def test_a_policy_over_slots_counts_gaps_that_are_alike_once(api, monkeypatch):
     agent, line = load_agent("moves/seed-0"), (67, [7, 43])  # The KS has two such gaps.
-    monkeypatch.setattr(watch, "load_agent", lambda name, **_: agent)
+    monkeypatch.setattr(hints, "load_agent", lambda name, **_: agent)
     agent.scores = lambda observations, masks: np.zeros(masks.shape)
     labels = [each["label"] for each in ask(api, "quickstart", *line)["preferences"]]
     assert len(labels) < len(replay(*line).legal_actions())
@@ -115,7 +115,7 @@ def test_search_shows_the_values_of_the_moves(api):
 
 
 def test_values_that_search_could_not_find_are_not_shown_as_losses(api, monkeypatch):
-    monkeypatch.setattr(watch, "move_values", lambda game, **_: np.full((1, 77), np.nan))
+    monkeypatch.setattr(hints, "move_values", lambda game, **_: np.full((1, 77), np.nan))
     assert {each["label"] for each in ask(api, "search")["preferences"]} == {"?"}
 
 
@@ -139,5 +139,5 @@ def test_the_solver_says_when_it_has_no_line(api):
 
 
 def test_an_agent_is_stopped_at_the_step_limit(api, monkeypatch):
-    monkeypatch.setattr(watch, "STEP_LIMIT", 1)
+    monkeypatch.setattr(hints, "STEP_LIMIT", 1)
     assert ask(api, "greedy", actions=[48])["move"] is None
