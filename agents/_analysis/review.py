@@ -1,18 +1,21 @@
-"""One game under the solver's eye: where it was lost, and why."""
+"""One game under the solver's eye: where it was lost and why, in words and in pictures."""
 
+import base64
+import html
+import io
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from scorpion_env import Game
-from scorpion_env._core import InputError, whole_number
+from scorpion_env._core import InputError, picture, whole_number, write_atomically
 
 from .._support.figures import BLUE, GREY, INK, ORANGE, FilePath, finish, new_figure
 from .._support.text_table import counted
-from .pictures import Frame, save_gif, step_through
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -21,6 +24,22 @@ CAUSES = "error", "bad luck", "unfinished", "unwinnable", "undecided"
 ERROR, BAD_LUCK, UNFINISHED, UNWINNABLE, UNDECIDED = CAUSES
 _MOVES_NAMED = 3
 _DEALT = (7,) * 7  # the cards in each column before the first move
+_COLOURS = 64
+_STEP_MS, _PAUSE_MS = 800, 4000
+_PNG = "data:image/png;base64,"
+
+# It needs no widget library and no running kernel, so it also works in a stored notebook.
+_STEP_THROUGH = """<div class="scorpion-review" style="max-width: 560px">
+<pre style="white-space: pre-wrap">{summary}</pre>
+<div style="display: flex; gap: 8px; margin: 6px 0">
+<button onclick="const s = this.nextElementSibling; s.stepDown(); s.oninput()">Back</button>
+<input type="range" min="0" max="{last}" value="{start}" aria-label="Moves played" style="flex: 1"
+ oninput="this.closest('.scorpion-review').querySelector('img').src =
+ '{png}' + this.dataset.frames.split(' ')[this.value]" data-frames="{frames}">
+<button onclick="const s = this.previousElementSibling; s.stepUp(); s.oninput()">Next</button>
+</div>
+<img src="{png}{shown}" alt="The table" style="width: 100%">
+</div>"""
 
 
 @dataclass(frozen=True)
@@ -122,10 +141,26 @@ class GameReview:
 
     def save_gif(self, path: FilePath) -> None:
         """Write the game as an animation that pauses on the fatal move and marks it."""
-        save_gif(self._frames(), path)
+        first, *rest = self._frames()
+        durations = [_STEP_MS] * len(rest) + [_PAUSE_MS]
+        if self.fatal_move:
+            durations[self.fatal_move.number - 1] = _PAUSE_MS
+        duration, gif = durations if rest else _PAUSE_MS, io.BytesIO()
+        first.save(gif, "GIF", save_all=True, append_images=rest, duration=duration, loop=0)
+        write_atomically(path, gif.getvalue())
 
     def _repr_html_(self) -> str:
-        return step_through(self._frames(), repr(self))
+        """Return a slider over the positions, which starts before the fatal move."""
+        frames = list(map(_encoded, self._frames()))
+        start = self.fatal_move.number - 1 if self.fatal_move else 0
+        return _STEP_THROUGH.format(
+            summary=html.escape(repr(self)),
+            last=len(frames) - 1,
+            start=start,
+            png=_PNG,
+            frames=" ".join(frames),
+            shown=frames[start],
+        )
 
     def __repr__(self) -> str:
         lines = [self._ending() if self.deal is None else f"Deal {self.deal}. {self._ending()}"]
@@ -171,19 +206,19 @@ class GameReview:
     def _accusation(self, before: Game, fatal: FatalMove) -> str:
         return f"Fatal move {fatal.number} ({self.cause}): {before.describe(fatal.action)}."
 
-    def _frames(self) -> Iterator[Frame]:
-        """Yield the position before each move, and the last."""
+    def _frames(self) -> Iterator[Image.Image]:
+        """Yield a picture of the position before each move, and the last."""
         game, fatal = self.position(0), self.fatal_move
         for number, action in enumerate(self.actions, start=1):
             if fatal and fatal.number == number:
                 caption = f"{self._accusation(game, fatal)} {_saving_moves(game, fatal, 1)}"
-                yield Frame(game.copy(), caption, mark=action)
+                yield _picture(game, caption, mark=action)
             else:
                 lost = self.lost_from is not None and number > self.lost_from
                 caption = f"Move {number}{' (already lost)' * lost}: {game.describe(action)}."
-                yield Frame(game.copy(), caption)
+                yield _picture(game, caption)
             game.play(action)
-        yield Frame(game, self._ending())
+        yield _picture(game, self._ending())
 
 
 def _saving_moves(game: Game, fatal: FatalMove, most: int) -> str:
@@ -191,3 +226,14 @@ def _saving_moves(game: Game, fatal: FatalMove, most: int) -> str:
     if (more := len(fatal.saving_actions) - most) > 0:
         moves.append(f"{more} more")
     return f"Would have kept the game: {'; '.join(moves) or 'a move that is undecided'}."
+
+
+def _picture(game: Game, caption: str, mark: int | None = None) -> Image.Image:
+    table = picture(game, mark=mark, caption=caption)
+    return Image.fromarray(table).quantize(_COLOURS, Image.Quantize.FASTOCTREE)
+
+
+def _encoded(image: Image.Image) -> str:
+    data = io.BytesIO()
+    image.save(data, "PNG")
+    return base64.b64encode(data.getvalue()).decode()

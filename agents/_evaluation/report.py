@@ -8,8 +8,7 @@ from .._agents.solver import SOLVER
 from .._support.figures import BLUE, GREY, INK, ORANGE, new_figure
 from .._support.statistics import Interval, paired_interval, percent_range
 from .._support.text_table import counted, text_table
-from .bracket import ShippedCeiling, best_honest
-from .outcomes import EntryResult, SeedsResult
+from .outcomes import EntryResult, SeedsResult, ShippedCeiling, best_honest
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -11,7 +11,7 @@ from click.testing import CliRunner
 
 from scorpion_agents import Evaluation
 from scorpion_agents._cli import main
-from scorpion_agents._cli._options import Count
+from scorpion_agents._cli.options import Count
 from scorpion_env import Game, Rules, Solution, __version__, solve
 from scorpion_env._solver.tables import read_table
 
@@ -136,8 +136,8 @@ def test_solve_deals_the_face_down_cards_asked_for(text):
 
 @pytest.mark.parametrize("budget", [[], ["--max-nodes", "1e9"]])
 def test_solve_does_not_blame_the_budget_for_a_full_memory(budget, monkeypatch):
-    module = sys.modules["scorpion_agents._cli.solve"]
-    monkeypatch.setattr(module, "solve_game", lambda game, max_nodes: Solution(None, [], 2_000_123))
+    full = Solution(None, [], 2_000_123)
+    monkeypatch.setattr("scorpion_agents._cli.positions.solve", lambda game, max_nodes: full)
     ending = "undecided after 2,000,123 positions: the solver's memory is full.\n"
     assert run("solve", 37, *budget).stdout.endswith(ending)
 

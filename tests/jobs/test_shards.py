@@ -4,9 +4,10 @@ import shutil
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
 from scorpion_agents import Evaluation, evaluate
-from scorpion_agents._analysis.census import Census
+from scorpion_agents._cli import main
 from scorpion_agents._jobs.folder import ShardFolder
 from scorpion_agents._jobs.local import run_here
 from scorpion_agents._jobs.shards import run_shards
@@ -129,11 +130,11 @@ def test_stored_shards_of_version_1_open(tmp_path):
     evaluation = evaluate("random", "greedy", shards=folder / "evaluate", **SETTINGS)
     assert evaluation == Evaluation.load(DATA / "results-v1" / "results.json")
 
-    census = Census(1, 1000, Rules(), max_nodes=1_000_000)
-    census.run(workers=1, shards=folder / "census", shard_size=500, ray=None)
+    command = "census 1 1000 --max-nodes 1e6 --workers 1 --shard-size 500 --check --json --shards"
+    census = json.loads(CliRunner().invoke(main, [*command.split(), str(folder / "census")]).stdout)
     stored = [json.loads(file.read_text()) for file in sorted(folder.glob("census/shard-*"))]
-    assert census.seconds == sum(shard["result"]["seconds"] for shard in stored)
-    assert (census.winnable, census.verdicts().sum(), census.undecided) == (113, 113, 0)
+    assert census["processor_seconds"] == sum(shard["result"]["seconds"] for shard in stored)
+    assert (census["winnable"], census["table"]["confirmed"], census["undecided"]) == (113, 1000, 0)
 
 
 def test_a_model_whose_weights_have_changed_is_refused(tmp_path):

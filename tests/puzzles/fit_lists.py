@@ -6,7 +6,7 @@ Run it again whenever the choice of puzzles or the features change. It takes abo
 import numpy as np
 
 from scorpion_agents._puzzles.lists import features
-from scorpion_agents._puzzles.positions import candidates, confirmed, walk
+from scorpion_agents._puzzles.make import candidates, confirmed, walk
 
 BLOCKS, PENALTY = 400, 0.2
 

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from scorpion_agents import make_puzzles, move_values, score_reply
 from scorpion_agents._cli import main
 from scorpion_agents._puzzles import lists, make
-from scorpion_agents._puzzles.positions import candidates, walk
+from scorpion_agents._puzzles.make import candidates, walk
 from scorpion_agents._puzzles.rows import Puzzle, as_row
 from scorpion_env import Game, Positions, observe, sample_game, solve
 
