@@ -8,7 +8,8 @@ from .._agents.solver import SOLVER
 from .._support.figures import BLUE, GREY, INK, ORANGE, new_figure
 from .._support.statistics import Interval, paired_interval, percent_range
 from .._support.text_table import counted, text_table
-from .outcomes import EntryResult, SeedsResult, ShippedCeiling, best_honest
+from .bracket import ShippedCeiling, best_honest
+from .outcomes import EntryResult, SeedsResult
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -13,15 +13,9 @@ from .._support.figures import FilePath, finish
 from .._support.statistics import Interval
 from .._support.text_files import write_csv
 from . import report
+from .bracket import ShippedCeiling, best_honest, shipped_ceiling
 from .deals import title
-from .outcomes import (
-    AgentResult,
-    EntryResult,
-    SeedsResult,
-    ShippedCeiling,
-    best_honest,
-    shipped_ceiling,
-)
+from .outcomes import AgentResult, EntryResult, SeedsResult
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from scorpion_agents import evaluate
-from scorpion_agents._evaluation.outcomes import shipped_ceiling
+from scorpion_agents._evaluation.bracket import shipped_ceiling
 from scorpion_env import Rules
 
 HERE = {"progress": False, "workers": 1}
@@ -21,7 +21,7 @@ def ship(tmp_path, monkeypatch):
         file.write_text(
             json.dumps({"format": "scorpion-ceilings", "version": 2, "ceilings": [entry]})
         )
-        monkeypatch.setattr("scorpion_agents._evaluation.outcomes.CEILINGS_FILE", file)
+        monkeypatch.setattr("scorpion_agents._evaluation.bracket.CEILINGS_FILE", file)
 
     return shipping
 
