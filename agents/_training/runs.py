@@ -12,7 +12,7 @@ from scorpion_env._core import InputError
 
 from .._jobs import checked_workers
 from .._storage.run_folder import CHECKPOINT_FILE, CONFIG_FILE, RUN_FILE, RunFolder
-from .._support.extras import require
+from .._support.imports import require
 from .._support.statistics import percent_range, wilson_interval
 from .._support.text_table import text_table
 
@@ -125,8 +125,8 @@ def train(
     for module in ("torch", "tensorboard"):  # Only now, so that a bad config is refused at once.
         require(module, "train")
     from .folders import check_folder, default_folder, lock_folder
-    from .preflight import check_run, choose_code
     from .seeds import train_seeds
+    from .setup import check_run, choose_code
 
     code = choose_code(settings, algorithm, network)
     if out is not None:
