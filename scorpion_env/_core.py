@@ -5,26 +5,23 @@ compiled layers, and the checks and file handling that both packages must do ali
 promised to users.
 """
 
-from ._envs.register import STEP_LIMIT
 from ._envs.text_view import TextOptions, game_text
 from ._game.card_graph import CARD_NODE, card_graphs
 from ._game.card_rows import CARD_ROW
 from ._game.cards import CARDS, COLUMNS, DEAL, PARENT, STOCK_SIZE, gap_move
-from ._game.deals import STANDARD_FACE_DOWN, check_deal, check_face_down
+from ._game.deals import check_deal
 from ._game.describe_moves import why_illegal, why_no_gap, why_stuck
 from ._game.determinization import game_from_table
 from ._game.observation import OBSERVATIONS
 from ._game.parse_move import line_of_moves
 from ._game.piles import Piles
 from ._game.position_text import mask, rules_in_words
-from ._game.rules import check_rules
-from ._game.variants import IDS, game_of
+from ._game.rules import IDS, STANDARD_FACE_DOWN, STEP_LIMIT, check_face_down, check_rules, game_of
 from ._positions.positions import check_openings, layouts_of, openings_of
 from ._render import picture
-from ._search.ceiling import deal_bounds
-from ._search.comparison import compare_move
+from ._search.ceiling.tree import deal_bounds
 from ._search.planner import Planner
-from ._search.values import value_moves
+from ._search.values import compare_move, value_moves
 from ._search.wasp.planner import WaspPlanner
 from ._search.wasp.self_play import VALUE_SHAPE, position_bags, self_play
 from ._solver.tables import (

@@ -7,8 +7,9 @@ import types
 _MOVED = {
     "_batch": "_envs.batch",
     "_env": "_envs.single",
+    "_envs.deal_pool": "_envs.settings",
     "_game": "_game.game",
-    "_generator": "_envs.deal_pool",
+    "_generator": "_envs.settings",
     "_options": "_game.rules",
     "_recycler": "_support.recycler",
     "_settings": "_envs.settings",

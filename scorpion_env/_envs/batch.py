@@ -9,19 +9,27 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._game.deals import Flags, Halves, Integers, deal_each
+from .._game.deals import Flags, Halves, Integers, deal_each, deal_wide
 from .._game.move_list import SlotActions
 from .._game.moves import States, is_won
 from .._game.observation import OBSERVATIONS, Observation
 from .._game.rules import new_states
+from .._solver.batch import QUICK_NODES, Workspace, quick_workspace, search, verdicts_of_states
+from .._solver.verdicts import LOST, UNDECIDED, WON
+from .._support.checks import InputError
 from .._support.intrinsics import CACHE_LINE, prefetch
 from .._support.jit import Kernel, kernel
-from .deal_pool import DealPool, draw_deal
+from .._support.threads import StopFlag, new_stop_flag
 from .episode import Episodes, Mask, mask_writer, new_episodes, start_episode, step_taker
-from .settings import Settings
-from .winnable_draws import skip_lost_deals
+from .settings import DealPool, Settings, draw_deal
+
+Outcomes = tuple[NDArray[np.float64], Flags, Flags]
+"""Each row's reward, and whether it has terminated and is truncated."""
 
 _CACHED_BYTES = 2**23  # Observations beyond this size are unlikely to be in the processor's cache.
+
+_DRAWS_A_CALL = 2**13  # So many are over too soon to hold up Ctrl-C.
+_MOST_DRAWS = 2**20
 
 
 class Batch(NamedTuple):
@@ -53,16 +61,8 @@ class Views(NamedTuple):
     slot_actions: SlotActions  # of width 0, and left out of `info`, unless actions are slots
 
 
-class Outcomes(NamedTuple):
-    """The rewards and endings of a step, each of shape `(rows,)`."""
-
-    reward: NDArray[np.float64]
-    terminated: Flags
-    truncated: Flags
-
-
 _NO_ACTIONS = np.empty(0, np.int64)
-_NO_OUTCOMES = Outcomes(np.empty(0), np.empty(0, np.bool_), np.empty(0, np.bool_))
+_NO_OUTCOMES = np.empty(0), np.empty(0, np.bool_), np.empty(0, np.bool_)
 
 
 def step_rows(
@@ -100,10 +100,8 @@ def draw_rows(start: int, stop: int, batch: Batch, settings: Settings, chosen: F
 
 def deal_rows(start: int, stop: int, batch: Batch, settings: Settings, chosen: Flags) -> None:
     """Lay out each chosen row's deal."""
-    rows = slice(start, stop)
-    deal_each(
-        batch.states[rows], batch.lows[rows], batch.highs[rows], chosen[rows], settings.places
-    )
+    rows, places = slice(start, stop), settings.places
+    deal_each(batch.states[rows], batch.lows[rows], batch.highs[rows], chosen[rows], places)
 
 
 @kernel
@@ -180,3 +178,61 @@ def _advancer(observation: str, reward: str) -> Kernel:
                 moves[row], deals[row] = episode.moves, episode.deal
 
     return advance
+
+
+@kernel
+def _skip(
+    row: int,
+    end: int,
+    episodes: Episodes,
+    chosen: Flags,
+    pool: DealPool,
+    places: int,
+    trial: States,
+    work: Workspace,
+    budget: int,
+    stop: StopFlag,
+) -> tuple[int, int]:
+    """Return the first row that is not settled, and the verdict on the deal left in `trial`."""
+    for _ in range(_DRAWS_A_CALL):
+        while row < end and not chosen[row]:
+            row += 1
+        if row == end:
+            break
+        generator = episodes[row].generator
+        before = generator[0]
+        low, high = draw_deal(pool, generator)
+        deal_wide(trial[0], low, high, places)
+        verdict = search(trial[0], work, budget, stop)[0]
+        if verdict != LOST:
+            generator[0] = before
+            if verdict == UNDECIDED:
+                return row, UNDECIDED
+            row += 1
+    return row, LOST
+
+
+def skip_lost_deals(
+    start: int, stop: int, episodes: Episodes, chosen: Flags, settings: Settings
+) -> None:
+    """Move each chosen row's generator on, until the next deal that it draws can be won.
+
+    This is `winnable_only` for a `face_down` that has no shipped table, and it is uniform. Each
+    verdict is exact, however long it takes, so no change to the solver can change the deals.
+    """
+    pool, trial = settings.pool, new_states(1, settings.rules)
+    tools = trial, quick_workspace(any_card_fills_gap=False), QUICK_NODES, new_stop_flag()
+    row, in_vain = start, 0
+    while row < stop:
+        reached, verdict = _skip(row, stop, episodes, chosen, pool, settings.places, *tools)
+        in_vain = in_vain + _DRAWS_A_CALL * (verdict == LOST) if reached == row else 0
+        row = reached
+        if verdict == UNDECIDED and verdicts_of_states(trial, None, 1)[0] == WON:
+            row, in_vain = row + 1, 0
+        elif verdict == UNDECIDED:
+            draw_deal(pool, episodes["generator"][row])
+        elif in_vain >= _MOST_DRAWS:
+            raise InputError(
+                f"none of {_MOST_DRAWS:,} deals drawn from the {settings.split} split can be won "
+                f"with face_down={settings.face_down}: hide fewer cards, or set winnable_only=False"
+            )

@@ -49,9 +49,8 @@ def new_episodes(size: int, settings: Settings) -> Episodes:
     episodes["reveal_hidden"] = settings.reveal_hidden
     episodes["illegal_terminates"] = settings.on_illegal == "terminate"
     episodes["illegal_plays_first"] = settings.on_illegal == "first"
-    episodes["points_for_a_win"] = (
-        1 if settings.reward == "win" else CARDS + sum(settings.face_down)
-    )
+    most_progress = CARDS + sum(settings.face_down)
+    episodes["points_for_a_win"] = 1 if settings.reward == "win" else most_progress
     return episodes
 
 

@@ -11,8 +11,8 @@ from .._game.deals import Flags, Halves, deal_halves
 from .._game.game import Game
 from .._game.moves import States
 from .._game.rules import Rules
-from .._positions import Positions, states_of
 from .._positions.checks import one_a_row
+from .._positions.positions import Positions
 from .._support.checks import InputError, one_of, whole_number
 
 GAME_OPTIONS = ("deal", "layout", "positions")
@@ -63,7 +63,7 @@ def given_states(options: Mapping[str, Any], rules: Rules, chosen: Flags) -> Sta
         row = over.argmax()
         outcome = "won" if positions.won[row] else "stuck"
         raise InputError(f"row {row} of the positions is already over: it is {outcome}")
-    return states_of(positions[used])
+    return positions[used]._states
 
 
 def check_autoreset_mode(mode: object) -> AutoresetMode:

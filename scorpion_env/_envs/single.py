@@ -18,7 +18,7 @@ from .._game.rules import new_states
 from .._render import render_game
 from .._support.checks import whole_number
 from .._support.jit import Kernel, kernel
-from .deal_pool import DealPool, draw_deal, start_generator
+from .batch import skip_lost_deals
 from .episode import (
     Episodes,
     Mask,
@@ -31,9 +31,8 @@ from .episode import (
     step_taker,
 )
 from .resets import GAME_OPTIONS, check_options, check_seed, given_states
-from .settings import RENDER_MODES, Settings
+from .settings import RENDER_MODES, DealPool, Settings, draw_deal, start_generator
 from .spec import HasSpec
-from .winnable_draws import skip_lost_deals
 
 METADATA = {"render_modes": list(RENDER_MODES), "render_fps": 2}
 _MASK_TYPE, _ACTION_TYPES = np.dtype(np.int8), (int, np.int64)

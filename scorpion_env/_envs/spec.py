@@ -2,15 +2,14 @@
 
 import dataclasses
 import enum
+import json
 from collections.abc import Sequence, Set
 from typing import Any
 
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
-from .deal_pool import RANGE_KEYS
-
-_PLAIN = (str, int, float, type(None))
+from .settings import RANGE_KEYS
 
 
 class _Spec(EnvSpec):
@@ -32,18 +31,13 @@ class HasSpec:
 
     @spec.setter
     def spec(self, spec: EnvSpec | None) -> None:
-        if spec is not None and not all(map(_is_plain, spec.kwargs.values())):
-            given = (field.name for field in dataclasses.fields(spec) if field.init)
-            spec = _Spec(**{name: getattr(spec, name) for name in given})
         self._spec = spec
-
-
-def _is_plain(value: object) -> bool:
-    if isinstance(value, list | tuple):
-        return all(isinstance(item, _PLAIN) for item in value)
-    if isinstance(value, dict):
-        return all(map(_is_plain, value.values()))
-    return isinstance(value, _PLAIN)
+        if spec is not None:
+            try:
+                json.dumps(spec.kwargs)
+            except TypeError:
+                given = (field.name for field in dataclasses.fields(spec) if field.init)
+                self._spec = _Spec(**{name: getattr(spec, name) for name in given})
 
 
 def _for_json(value: Any) -> Any:

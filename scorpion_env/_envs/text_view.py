@@ -7,7 +7,6 @@ import string
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .._game.cards import SUITS
 from .._game.describe_moves import describe
 from .._game.game import Game
 from .._game.position_text import conceal, write_text
@@ -80,8 +79,7 @@ def game_text(
         reveal_hidden: Name the face-down cards too.
     """
     piles = game._piles()
-    present = {card % len(SUITS) for pile in (*piles.columns, piles.stock) for card in pile}
-    lifted = [name for suit, name in enumerate(_SUIT_NAMES) if suit not in present]
+    lifted = [_SUIT_NAMES[suit] for suit in piles.lifted_suits]
     table = write_text(piles if reveal_hidden else conceal(piles)).replace(":\n", ": empty\n")
     table = table.replace("Column ", "")  # The line `Lifted:` shows that these are columns.
     if game.over:

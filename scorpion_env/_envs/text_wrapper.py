@@ -9,7 +9,7 @@ from gymnasium.utils import RecordConstructorArgs
 from gymnasium.vector.utils import create_shared_memory
 
 from .._game.game import Game
-from .._game.replies import LONGEST_ANSWER
+from .._game.parse_move import LONGEST_ANSWER
 from .._support.checks import InputError
 from .single import ScorpionEnv
 from .text_view import CHARACTERS, LONGEST_VIEW, TextOptions, game_text

@@ -19,35 +19,17 @@ from .._game.deals import HALF_BITS, Flags, Integers, dealt_states
 from .._game.game import Game
 from .._game.moves import STATE, States, copy_states
 from .._game.observation import Observation
-from .._positions import Positions, positions_of
+from .._game.rules import STEP_LIMIT
 from .._positions.checks import check_actions
+from .._positions.positions import Positions
 from .._render import render_game
 from .._support.checks import InputError, whole_number
 from .._support.recycler import Recycler
 from .._support.threads import run_in_chunks, thread_count
-from .batch import (
-    Outcomes,
-    Views,
-    deal_rows,
-    draw_rows,
-    new_batch,
-    show_rows,
-    start_rows,
-    step_rows,
-)
-from .deal_pool import start_generator
+from . import resets
+from .batch import Views, deal_rows, draw_rows, new_batch, show_rows, start_rows, step_rows
 from .episode import action_masks, refuse, restored_episodes
-from .register import STEP_LIMIT
-from .resets import (
-    GAME_OPTIONS,
-    check_autoreset_mode,
-    check_deals,
-    check_options,
-    check_reset_mask,
-    check_seeds,
-    given_states,
-)
-from .settings import Settings
+from .settings import Settings, start_generator
 from .single import METADATA
 from .spec import HasSpec
 
@@ -114,7 +96,7 @@ class ScorpionVectorEnv(HasSpec, VectorEnv):
     ) -> None:
         self._settings = settings = Settings.from_keywords(keywords)
         self.num_envs = rows = whole_number("num_envs", num_envs, 1, _MOST_ROWS)
-        self.autoreset_mode = check_autoreset_mode(autoreset_mode)
+        self.autoreset_mode = resets.check_autoreset_mode(autoreset_mode)
         self.metadata = {**METADATA, "autoreset_mode": self.autoreset_mode}
         self.render_mode = settings.render_mode
         self.rules = settings.rules
@@ -145,9 +127,8 @@ class ScorpionVectorEnv(HasSpec, VectorEnv):
         self._batch = self._batch._replace(states=self._batch.states.view(STATE), episodes=episodes)
         if "_given" not in stored:  # It is from a release that kept no openings.
             self._given = None
-            self._batch.highs[:], self._batch.lows[:] = divmod(
-                episodes["deal"].clip(0), 2**HALF_BITS
-            )
+            deals = episodes["deal"].clip(0)
+            self._batch.highs[:], self._batch.lows[:] = divmod(deals, 2**HALF_BITS)
 
     @functools.cached_property
     def observation_space(self) -> gym.Space:  # type: ignore[override]
@@ -167,13 +148,13 @@ class ScorpionVectorEnv(HasSpec, VectorEnv):
             options: `"deal"`, one number or one a row, `"positions"`, likewise, or `"layout"`, a
                 position text; and `"reset_mask"`, an array of bool, to start only some rows.
         """
-        seeds = check_seeds(seed, self.num_envs)
-        given = check_options(options, (*GAME_OPTIONS, "reset_mask"))
-        chosen = check_reset_mask(given.get("reset_mask", self._all_rows()), self.num_envs)
+        seeds = resets.check_seeds(seed, self.num_envs)
+        given = resets.check_options(options, (*resets.GAME_OPTIONS, "reset_mask"))
+        chosen = resets.check_reset_mask(given.get("reset_mask", self._all_rows()), self.num_envs)
         with self._lock:
             if not chosen.all():
                 self._check_started()
-            drawn = given.keys().isdisjoint(GAME_OPTIONS)
+            drawn = given.keys().isdisjoint(resets.GAME_OPTIONS)
             if not drawn:
                 self._start_given(given, chosen)
             self._seed(seeds, chosen)
@@ -192,13 +173,14 @@ class ScorpionVectorEnv(HasSpec, VectorEnv):
         self._check_started()
         rows = self.num_envs
         checked = check_actions(actions, rows, self._settings.actions)
-        outcomes = Outcomes(np.empty(rows), np.empty(rows, np.bool_), np.empty(rows, np.bool_))
+        terminated, truncated = np.empty(rows, np.bool_), np.empty(rows, np.bool_)
+        outcomes = np.empty(rows), terminated, truncated
         with self._lock:
             if self._settings.on_illegal == "raise":
                 self._refuse_illegal(checked)
             views = self._new_views()
             self._run(step_rows, self._step_limit, checked, outcomes, views)
-            infos, ended = _infos(views), outcomes.terminated | outcomes.truncated
+            infos, ended = _infos(views), terminated | truncated
             if self.autoreset_mode is AutoresetMode.NEXT_STEP:
                 self._batch.restarts[:] = ended
             elif self.autoreset_mode is AutoresetMode.SAME_STEP and np.count_nonzero(ended):
@@ -217,13 +199,13 @@ class ScorpionVectorEnv(HasSpec, VectorEnv):
         """Return a copy of every row's position, hidden cards included."""
         self._check_started()
         with self._lock:
-            return positions_of(copy_states(self._batch.states), self.rules)
+            return Positions._from_states(copy_states(self._batch.states), self.rules)
 
     def openings(self) -> Positions:
         """Return the position that each row's episode began with, hidden cards included."""
         self._check_started()
         with self._lock:
-            return positions_of(_known(self._openings(slice(None))), self.rules)
+            return Positions._from_states(_known(self._openings(slice(None))), self.rules)
 
     def game(self, row: int) -> Game:
         """Return a copy of one row's game, hidden cards included.
@@ -274,11 +256,11 @@ class ScorpionVectorEnv(HasSpec, VectorEnv):
     def _start_given(self, options: Mapping[str, Any], chosen: Flags) -> None:
         batch = self._batch
         if "deal" in options:
-            deals = check_deals(options["deal"], self.num_envs)
+            deals = resets.check_deals(options["deal"], self.num_envs)
             batch.lows[chosen], batch.highs[chosen] = deals[chosen].T
             self._run(deal_rows, chosen)
         else:
-            batch.states[chosen] = states = given_states(options, self.rules, chosen)
+            batch.states[chosen] = states = resets.given_states(options, self.rules, chosen)
             if self._given is None:
                 self._given = np.zeros(self.num_envs, STATE)
             self._given[chosen], batch.lows[chosen], batch.highs[chosen] = states, 0, 0

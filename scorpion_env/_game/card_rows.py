@@ -5,18 +5,9 @@ from numpy.typing import NDArray
 
 from .._support.intrinsics import count, scratch, wide
 from .._support.jit import kernel
+from . import compact
 from .cards import CARDS, COLUMNS, PARENT, RANKS, STOCK_SIZE, SUITS
-from .compact import (
-    COUNTS,
-    FIRST_SEEN,
-    GONE,
-    IN_REVEALED_STOCK,
-    UNSEEN,
-    Bytes,
-    Floats,
-    count_face_down,
-    whole,
-)
+from .compact import Bytes, Floats, count_face_down, whole
 from .moves import FLOOR, IN_STOCK, NOWHERE, OFF_TABLE, State, gaps
 
 FACE_UP = 0
@@ -159,16 +150,16 @@ def write_cards(state: State, reveal_hidden: bool, out: Floats) -> None:
 def cards_to_compact(seen: Floats, out: Bytes) -> None:
     """Write the `compact` observation that shows the same. Any numbers at all are safe."""
     for column in range(COLUMNS):
-        out[COUNTS + column] = 0
-    out[COUNTS + IN_STOCK] = STOCK_SIZE * (seen[STOCK_LEFT] != 0)
+        out[compact.COUNTS + column] = 0
+    out[compact.COUNTS + IN_STOCK] = STOCK_SIZE * (seen[STOCK_LEFT] != 0)
     for card in range(CARDS):
         row = card * FEATURES
         column = whole(seen[row + COLUMN], NO_COLUMN)
         if column == NO_COLUMN:
-            out[card] = GONE if seen[row + LIFTED] else UNSEEN
+            out[card] = compact.GONE if seen[row + LIFTED] else compact.UNSEEN
         elif column == IN_STOCK:
-            out[card] = IN_REVEALED_STOCK + whole(seen[row + DEPTH] / SCALE, STOCK_SIZE - 1)
+            out[card] = compact.IN_REVEALED_STOCK + whole(seen[row + DEPTH] / SCALE, STOCK_SIZE - 1)
         else:
             below = whole(seen[row + BELOW], NO_CARD)
-            out[card] = FIRST_SEEN + column if below == NO_CARD else below
-            out[COUNTS + column] = whole(seen[row + COLUMN_FACE_DOWN] / SMALL_SCALE, CARDS)
+            out[card] = compact.FIRST_SEEN + column if below == NO_CARD else below
+            out[compact.COUNTS + column] = whole(seen[row + COLUMN_FACE_DOWN] / SMALL_SCALE, CARDS)

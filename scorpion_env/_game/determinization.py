@@ -9,13 +9,12 @@ from .._support.jit import kernel
 from .._support.random import draw_below
 from .cards import CARDS, COLUMNS, STOCK_SIZE
 from .compact import count_face_down
-from .decode_observations import read_observation
 from .game import Game
 from .moves import FLOOR, IN_STOCK, NOWHERE, State, States, stock_cards
+from .observation import read_observations
 from .piles import build_state
 from .position_text import read_position
-from .rules import Rules, check_rules
-from .variants import game_of
+from .rules import Rules, check_game
 
 Seed = int | np.random.Generator | None
 
@@ -31,9 +30,9 @@ def sample_game(
         seed: Fixes the draw; or a NumPy generator to draw from.
         env: An ID such as `"Wasp-v0"`, in place of `rules`.
     """
-    rules = check_rules(game_of(env, rules)[0])
-    states, revealed = read_observation(observation, rules)
-    redraw_rows(states, np.array([revealed]), new_generator(seed))
+    rules, _ = check_game(env, rules)
+    states, revealed = read_observations(observation, rules, single=True)
+    redraw_rows(states, revealed, new_generator(seed))
     return Game._from_states(states, rules)
 
 

@@ -9,14 +9,13 @@ import numpy as np
 from .._support.checks import InputError, whole_number
 from .._support.jit import kernel
 from .cards import ALL_ACTIONS
-from .deals import check_deal, check_face_down, deal_wide, face_down_places
+from .deals import check_deal, dealt_state
 from .describe_moves import describe, why_illegal
-from .moves import STATE, States, copy_states, is_legal, is_over, is_won, play, write_mask
+from .moves import STATE, States, copy_states, is_legal, is_over, is_won, play, write_masks
 from .parse_move import parse_move
 from .piles import Piles, build_state, read_piles
 from .position_text import read_position, write_text
-from .rules import Rules, action_count, check_rules, new_states
-from .variants import game_of
+from .rules import Rules, action_count, check_game, game_of
 
 
 # These take an array of one state, which Numba tells from other types far sooner than a record.
@@ -32,11 +31,6 @@ def _play_if_legal(states: States, action: int) -> bool:
     if legal:
         play(states[0], action)
     return legal
-
-
-@kernel
-def _write_mask(states: States, mask: np.ndarray) -> None:
-    write_mask(states[0], mask)
 
 
 class Game:
@@ -93,12 +87,8 @@ class Game:
                 seven counts from 0 to 6, and `(3, 3, 3, 3)` by default. The cards stay the same.
             env: An ID such as `"Wasp-v0"`, in place of `rules` and `face_down`.
         """
-        rules, face_down = game_of(env, rules, face_down)
-        high, low = divmod(check_deal(number), 2**32)
-        rules = check_rules(rules)
-        states = new_states(1, rules)
-        deal_wide(states[0], low, high, face_down_places(check_face_down(face_down)))
-        return cls._from_states(states, rules)
+        rules, face_down = check_game(env, rules, face_down)
+        return cls._from_states(dealt_state(check_deal(number), rules, face_down), rules)
 
     @classmethod
     def from_text(cls, text: str, rules: Rules | None = None, *, env: str | None = None) -> Self:
@@ -154,10 +144,10 @@ class Game:
 
     def legal_actions(self) -> list[int]:
         """Return the actions that can be played, ascending; empty once the game is over."""
-        mask = np.empty(action_count(self._rules), np.int8)
+        masks = np.empty((1, action_count(self._rules)), np.int8)
         with self._lock:
-            _write_mask(self._live, mask)
-        return mask.nonzero()[0].tolist()
+            write_masks(self._live, masks)
+        return masks[0].nonzero()[0].tolist()
 
     def play(self, action: int) -> None:
         """Make a move. An illegal one raises `ValueError` with the reason, and changes nothing."""

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from .._support.intrinsics import count, lowest, scratch, wide
 from .._support.jit import kernel
+from . import moves
 from .cards import (
     ALL_CARDS,
     CARDS,
@@ -27,18 +28,7 @@ from .cards import (
 )
 from .chains import PLACES, Riders, between, between_after_join, follow_chain, survey, tied_by_join
 from .compact import Floats
-from .moves import (
-    FLOOR,
-    MOST_MOVES,
-    STATE,
-    State,
-    can_deal,
-    distinct_gaps,
-    list_actions,
-    moved_card,
-    play,
-    stock_cards,
-)
+from .moves import FLOOR, MOST_MOVES, STATE, State
 from .rules import Rules
 
 SlotActions = NDArray[np.int16]
@@ -96,11 +86,11 @@ def move_list_high(rules: Rules, reveal_hidden: bool) -> Floats:
 @kernel
 def list_moves(state: State, reveal_hidden: bool, actions: SlotActions) -> int:
     """Write the action of each filled slot, and return how many there are."""
-    columns = distinct_gaps(state)
+    columns = moves.distinct_gaps(state)
     if not reveal_hidden:  # The unseen cards of the stock make its columns alike.
         under_stock = columns & _STOCK_COLUMNS
         columns ^= under_stock & under_stock - 1
-    return list_actions(state, columns, actions)
+    return moves.list_actions(state, columns, actions)
 
 
 @kernel
@@ -126,7 +116,7 @@ def _write_card_move(
     state: State, action: int, table: Table, riders: Riders, ahead: Outlook, slot: Floats
 ) -> None:
     """Write the features of a card's move."""
-    card, is_join = moved_card(action), action < DEAL
+    card, is_join = moves.moved_card(action), action < DEAL
     target = wide(state.column[card + PARENT]) if is_join else (action - FIRST_GAP_ACTION) % COLUMNS
     base, below = riders[FLOOR + target], wide(state.below[card])
     face_up = ALL_CARDS & ~state.hidden
@@ -147,7 +137,7 @@ def write_move_list(state: State, reveal_hidden: bool, out: Floats) -> None:
     """Fill the flat array `out` with the table's features, and then those of each slot."""
     for index in range(len(out)):
         out[index] = 0
-    stock = stock_cards(state)
+    stock = moves.stock_cards(state)
     unseen, face_down = stock if reveal_hidden else state.hidden, state.hidden & ~stock
     riders, actions = scratch(PLACES, np.int64), scratch(MOST_MOVES, np.int16)
     table = _read_sets(state, unseen, face_down, riders)
@@ -156,7 +146,7 @@ def write_move_list(state: State, reveal_hidden: bool, out: Floats) -> None:
     out[STOCK_LEFT], out[FACE_DOWN] = state.stock_left, _clipped(count(face_down) / 12)
     out[MOVES_AHEAD] = _clipped(count(ahead.moved) / 16)
     out[TURNS_AHEAD], out[KNOTS_AHEAD] = _clipped(ahead.turns / 4), _clipped(ahead.knots / 2)
-    deals, slot = can_deal(state), out[TABLE_FEATURES:]
+    deals, slot = moves.can_deal(state), out[TABLE_FEATURES:]
     for index in range(list_moves(state, reveal_hidden, actions) - deals):  # The deal comes last.
         _write_card_move(state, wide(actions[index]), table, riders, ahead, slot)
         slot = slot[SLOT_FEATURES:]
@@ -215,7 +205,7 @@ def _change_by_playing(
     """Return the change that any move makes. A card that it turns stays `unseen`."""
     states, riders = scratch(1, STATE), scratch(PLACES, np.int64)
     states[0] = state
-    play(states[0], action)
+    moves.play(states[0], action)
     after = _look_ahead(states[0], _read_sets(states[0], unseen, face_down, riders), riders)
     return after.turns - before.turns, after.knots - before.knots
 
@@ -248,7 +238,7 @@ def _change_by_card(
     state: State, action: int, target: int, table: Table, riders: Riders, before: Outlook
 ) -> Change:
     """Return `_change_by_playing` for a card's move to the column `target`, with less work."""
-    card, is_join = moved_card(action), action < DEAL
+    card, is_join = moves.moved_card(action), action < DEAL
     below, end = wide(state.below[card]), wide(state.end[state.column[card]])
     unfinished = (table.loose | state.hidden) & ~(KINGS | 1 << card)
     may_lift = _ends_run(below, unfinished) | _ends_run(end, unfinished)

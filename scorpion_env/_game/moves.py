@@ -259,3 +259,9 @@ def write_mask(state: State, mask: NDArray[Any]) -> None:
         for column in range(COLUMNS):
             mask[gap_action(lowest(cards), column)] = columns >> column & 1
         cards &= cards - 1
+
+
+@kernel
+def write_masks(states: States, masks: NDArray[np.int8]) -> None:
+    for row in range(len(states)):
+        write_mask(states[row], masks[row])

@@ -1,5 +1,9 @@
-"""Moves in words: their grammar, and the legal action that fits, with no look at a hidden card."""
+"""Moves in words: their grammar, and the legal action that fits, with no look at a hidden card.
 
+The marked answers in a language model's reply are found in time linear in the reply's length.
+"""
+
+import json
 import re
 from collections.abc import Sequence
 
@@ -8,7 +12,6 @@ from .cards import DEAL, FIRST_KING, PARENT, RANKS, SUITS, card_name, gap_move
 from .describe_moves import describe, why_illegal, why_no_gap, why_stuck
 from .piles import Piles
 from .position_text import conceal
-from .replies import LONGEST_ANSWER, split_at_marks
 from .rules import Rules
 from .typed_table import plain
 
@@ -91,6 +94,23 @@ _PLAIN = (  # the only words that may stand in one clause with the move that is 
 )
 _ENDING = rf"{_PLAIN}(?:$|[\n.,;!()–—-]|see |(?<=to )\w+ (?:in|out|the)|(?!\w\w\w+s ){_REASON})"
 
+LONGEST_ANSWER = 10_000
+
+# Some models think in a channel, whose special tokens a decoder may have left out.
+_THINKING = re.compile(
+    r"(?i:(?:<\|?|◁|\[(?=/?think\]))(?P<end>/|end_(?:of_)?)?(?:start_|begin_of_|seed:)?"
+    r"(?P<name>think|thought|reason|analysis|scratch|reflect|plan)(?:ing|s|_?pad|ion)?\|?[>\]▷])"
+    r"|<\|channel\|?>(?:analysis|thought)|\Aanalysis(?=[A-Z])"
+    r"|(?P<channel_end><\|channel\|>final|<channel\|>|assistantfinal)"
+)
+_ANSWER_TAG = re.compile(r"(?i)<(?:final_)?(?:answer|move|action|solution|output)>(?!</)|\\boxed")
+_OTHER_TAG = re.compile(r"<[|\uff5c][^<>\s]{1,40}>(?:assistant)?|<(?:/\w+|s|eos|pad|end_of_turn)>")
+_MARK = (  # A label that begins a sentence, and not an item of a list.
+    r"(?im)(?:^(?! *+[-*+•] )|(?<!e\.g)(?<!^\d)[.!?。]|\b(?:so|thus|therefore|conclusion)\b)"
+    r"(?:[^\w\n]|_){0,12}(?:(?:my|the|here(?:'s| is)|final|best|optimal|correct|winning|chosen"
+    r"|selected|recommended|revised)[ _]?){0,4}(?:%s)(?: is)?[*_ ]*+(?:[:\uff1a]|(?=\r?$))"
+)
+
 
 def parse_move(piles: Piles, rules: Rules, legal: Sequence[int], reply: str) -> int:
     """Return the action among `legal` that `reply` means. An error never repeats the reply."""
@@ -130,7 +150,7 @@ def line_of_moves(reply: str) -> list[str]:
 
 def _answers(reply: str, *labels: str) -> tuple[str, list[re.Match[str]]]:
     """Return the words from the last mark on, and the move of each earlier mark that stands."""
-    *before, answer = split_at_marks(reply, *labels)
+    *before, answer = _split_at_marks(reply, *labels)
     words, last = _in_words(answer), _in_words("".join(before[-1:])[-LONGEST_ANSWER:])
     if heading := re.search(r"(?:^|[\n.!?] )(?:[\w']+ ){1,4}: $", last):  # such as "Rejected:"
         _check_undisputed(heading[0], "")
@@ -217,3 +237,44 @@ def _why_none(move: re.Match[str], seen: Piles, rules: Rules, legal: Sequence[in
 def _offer(seen: Piles, actions: Sequence[int], most: int = 4) -> str:
     offers = [f"'{describe(seen, action)}'" for action in actions[:most]]
     return " or ".join(offers + [f"{len(actions) - most} more"] * (len(actions) > most))
+
+
+def _split_at_marks(reply: str, *labels: str) -> list[str]:
+    """Split all but the thinking at `Final answer:`, or else at the first of `labels` it uses."""
+    if not isinstance(reply, str):
+        raise InputError(f"a move must be text, not {type(reply).__name__}")
+    text = _OTHER_TAG.sub("\n", _ANSWER_TAG.sub(":\nAnswer: ", _without_thinking(reply)))
+    text = _with_json_read(text, _MARK % "|".join(labels))
+    splits = (re.split(_MARK % label, text) for label in ("final[ _]?answer", *labels))
+    parts = next((parts for parts in splits if len(parts) > 1), [text])
+    if (size := len(parts[-1])) > LONGEST_ANSWER:
+        raise InputError(f"a move has at most {LONGEST_ANSWER:,} characters, not {size:,}")
+    return parts
+
+
+def _without_thinking(reply: str) -> str:
+    kept, start, opened = [], 0, None
+    for tag in _THINKING.finditer(reply):
+        name, closes = (tag["name"] or "channel").lower(), tag["end"] or tag["channel_end"]
+        if not closes and not opened:
+            kept.append(reply[start : tag.start()])
+            opened = name
+        elif closes and opened in (name, None):
+            if not opened:  # The chat template opened it, before the reply began.
+                kept.clear()
+            start, opened = tag.end(), None
+    if opened:
+        raise InputError("the thinking is never closed, so there is no answer")
+    return "\n".join([*kept, reply[start:]])
+
+
+def _with_json_read(text: str, mark: str) -> str:
+    """Replace the first JSON object by a marked line for each answer at its top level."""
+    before, *rest = re.split(r"(?=\{\s*+\")", text, maxsplit=1)
+    try:
+        pairs, end = json.JSONDecoder(object_pairs_hook=tuple).raw_decode("".join(rest))
+    except (ValueError, RecursionError):
+        return text
+    texts = [(f"{key}:", value) for key, value in pairs if isinstance(value, str | list)]
+    answers = [f"{label} {value}" for label, value in texts if re.fullmatch(mark, label)]
+    return "\n".join([before, *(answers or ["Answer:"]), rest[0][end:]])

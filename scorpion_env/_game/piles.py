@@ -13,6 +13,11 @@ class Piles(NamedTuple):
     face_down: tuple[int, ...]  # how many cards of each column
     stock: tuple[int, ...]  # in dealing order
 
+    @property
+    def lifted_suits(self) -> list[int]:
+        present = {card % len(SUITS) for pile in (*self.columns, self.stock) for card in pile}
+        return [suit for suit in range(len(SUITS)) if suit not in present]
+
 
 def read_piles(state: State) -> Piles:
     below, hidden = state["below"].tolist(), int(state["hidden"])

@@ -9,24 +9,12 @@ import re
 from dataclasses import asdict, dataclass, field
 
 from .._support.checks import InputError
+from . import typed_table
 from .cards import CARDS, COLUMNS, RANKS, STOCK_SIZE, SUITS, card_name
-from .deals import STANDARD_PLACES, check_deal, deal_wide
+from .deals import check_deal, dealt_state
 from .piles import Piles, missing_cards, read_piles
-from .rules import Rules, check_rules, new_states
-from .typed_table import (
-    MASK,
-    STOCK,
-    UNSEEN,
-    WORD,
-    Card,
-    Line,
-    find_columns,
-    is_prose,
-    looks_like_rows,
-    plain,
-    read_heading,
-    read_line,
-)
+from .rules import STANDARD_FACE_DOWN, Rules, check_rules
+from .typed_table import MASK, STOCK, UNSEEN, WORD, Card, Line
 
 LONGEST_TEXT = 65_536
 """The most characters in a position, whose clean form has about 230."""
@@ -45,7 +33,7 @@ _TITLES = [
 
 def write_text(piles: Piles) -> str:
     """Return the clean form. Its labels say `Column` where the lines could be taken for rows."""
-    word = "Column " * looks_like_rows(list(map(len, piles.columns)), piles.face_down)
+    word = "Column " * typed_table.looks_like_rows(list(map(len, piles.columns)), piles.face_down)
     lines = [["Stock:", *map(_name, piles.stock)]]
     for number, (cards, down) in enumerate(zip(piles.columns, piles.face_down, strict=True), 1):
         hidden = [f"<{_name(card)}>" for card in cards[:down]]
@@ -100,11 +88,11 @@ def read_position(text: str, rules: Rules | None, any_order: bool = False) -> tu
         raise InputError(f"a position must be text, not {type(text).__name__}")
     if len(text) > LONGEST_TEXT:
         raise InputError(f"a position has at most {LONGEST_TEXT:,} characters, not {len(text):,}")
-    lines = plain(text).splitlines()
+    lines = typed_table.plain(text).splitlines()
     page = _sort_lines(lines)
     if not (page.table or page.stock):
         raise InputError("no position found: expected lines such as '1: <AS> <KH> <7S> 4D 3D'")
-    columns = find_columns(_with_gaps(page), page.heading, bool(page.lifted))
+    columns = typed_table.find_columns(_with_gaps(page), page.heading, bool(page.lifted))
     piles = [*columns, page.stock.cards if page.stock else []]
     face_down = tuple(_count_face_down(*column) for column in enumerate(columns, start=1))
     named = _check_once_each(piles, "")
@@ -136,10 +124,10 @@ def _sort_lines(lines: list[str]) -> _Page:
             page.rules.append((number, rules))
         elif _LIFTED.match(text):
             page.lifted, outside = (number, text.upper()), outside or len(page.table) >= COLUMNS
-        elif not page.table and (heading := read_heading(number, text)) is not None:
+        elif not page.table and (heading := typed_table.read_heading(number, text)) is not None:
             page.heading = heading
-        elif not (outside and is_prose(text)):
-            line, outside = read_line(number, text), False
+        elif not (outside and typed_table.is_prose(text)):
+            line, outside = typed_table.read_line(number, text), False
             if line.label != STOCK:
                 page.table.append(line)
             elif page.stock:
@@ -233,9 +221,8 @@ def _looked_up(piles: list[list[Card]], text: str) -> list[list[Card]]:
         line = min(card.line for pile in piles for card in pile if card.number == UNSEEN)
         cause = f"cards written '{MASK}' need a title that names their deal, such as 'Deal 37'"
         raise InputError(f"line {line}: {cause}")
-    deal, state = check_deal(int(re.sub("[^0-9]", "", title[1][:60]))), new_states(1, Rules())[0]
-    deal_wide(state, deal % 2**32, deal // 2**32, STANDARD_PLACES)
-    dealt = read_piles(state)
+    deal = check_deal(int(re.sub("[^0-9]", "", title[1][:60])))
+    dealt = read_piles(dealt_state(deal, Rules(), STANDARD_FACE_DOWN)[0])
     for pile, cards in zip(piles, (*dealt.columns, dealt.stock), strict=True):
         for depth, card in enumerate(pile):
             if card.number == UNSEEN and depth >= len(cards):

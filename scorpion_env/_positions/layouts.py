@@ -14,8 +14,8 @@ from .._game.compact import count_face_down
 from .._game.deals import Integers
 from .._game.determinization import permute_rows, redraw_unknown
 from .._game.moves import FLOOR, State, States, stock_cards
-from .._solver import WON, verdicts_of_states
-from .._solver.workspace import QUICK_NODES
+from .._solver.batch import QUICK_NODES, verdicts_of_states
+from .._solver.verdicts import WON
 from .._support.intrinsics import scratch
 from .._support.jit import Kernel, kernel
 from .._support.random import mix

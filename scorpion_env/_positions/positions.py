@@ -8,29 +8,18 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._game.cards import ALL_CARDS, NO_ACTION
-from .._game.deals import Integers, check_face_down, deal_halves, dealt_states
-from .._game.decode_observations import read_observations
+from .._game.deals import Integers, deal_halves, dealt_states
 from .._game.determinization import Seed, new_generator, redraw_rows
 from .._game.game import Game
 from .._game.move_list import slot_count
-from .._game.moves import STATE, States, copy_states
-from .._game.observation import Observation, check_kind
-from .._game.rules import Rules, action_count, check_rules
-from .._game.variants import game_of
-from .._solver import Verdicts, verdicts_of_states
-from .._solver.batch import blocks
+from .._game.moves import STATE, States, copy_states, write_masks
+from .._game.observation import Observation, check_kind, read_observations
+from .._game.rules import Rules, action_count, check_game
+from .._solver.batch import Verdicts, blocks, verdicts_of_states
 from .._support.checks import InputError, flag, whole_number
 from .checks import check_actions, check_repeats, check_rows
 from .layouts import FEW_HIDDEN, PATIENCE, Layouts, first_stranger
-from .rows import (
-    count_children,
-    keys_of,
-    play_rows,
-    write_children,
-    write_masks,
-    write_over,
-    write_slots,
-)
+from .rows import children_of, keys_of, play_rows, write_over, write_slots
 
 _STATE_BYTES = np.dtype((np.void, STATE.itemsize))  # NumPy joins records field by field, slowly.
 _BLOCK_ACTIONS = 1 << 19  # Solving so many at a time needs little memory beyond the result.
@@ -58,6 +47,7 @@ class Positions:
 
     @classmethod
     def _from_states(cls, states: States, rules: Rules) -> Self:
+        """Wrap the contiguous array `states`, which nothing else may hold from then on."""
         positions = cls.__new__(cls)
         positions.__setstate__({"states": states, "rules": rules})
         return positions
@@ -72,8 +62,7 @@ class Positions:
         env: str | None = None,
     ) -> Self:
         """Lay out the start of each deal, as `Game.from_deal` does."""
-        rules, face_down = game_of(env, rules, face_down)
-        rules, counts = check_rules(rules), check_face_down(face_down)
+        rules, counts = check_game(env, rules, face_down)
         return cls._from_states(dealt_states(deal_halves("numbers", numbers), rules, counts), rules)
 
     @classmethod
@@ -110,7 +99,7 @@ class Positions:
             seed: Fixes the draws; or a NumPy generator to draw from, or `None` for new ones.
             env: An ID such as `"Wasp-v0"`, in place of `rules`.
         """
-        rules = check_rules(game_of(env, rules)[0])
+        rules, _ = check_game(env, rules)
         states, revealed = read_observations(observations, rules)
         redraw_rows(states, revealed, new_generator(seed))
         return cls._from_states(states, rules)
@@ -210,9 +199,7 @@ class Positions:
         that really lies there, so a search that must not see it calls `redraw` first.
         """
         with self._lock:
-            size = count_children(self._array)
-            after, (parents, actions) = np.empty(size, STATE), np.empty((2, size), np.int64)
-            write_children(self._array, after, parents, actions)
+            after, parents, actions = children_of(self._array)
         return self._from_states(after, self._rules), parents, actions
 
     def observe(self, observation: str = "cards", reveal_hidden: bool = False) -> Observation:
@@ -281,9 +268,7 @@ class Positions:
             masks = self.masks()
             verdicts = masks.view(np.int8)  # Each legal action's 1 is overwritten.
             for block in blocks(len(masks), _BLOCK_ACTIONS // masks.shape[1]):
-                children, parents, actions = self._from_states(
-                    self._array[block], self._rules
-                ).children()
+                children, parents, actions = self[block].children()
                 verdicts[block][parents, actions] = children.solve(max_nodes, threads=threads)
         return verdicts
 
@@ -301,16 +286,6 @@ class Positions:
 
     def __repr__(self) -> str:
         return f"<{len(self):,} Positions, {self._rules}>"
-
-
-def states_of(positions: Positions) -> States:
-    """Return a copy of the rows, as the array that kernels take."""
-    return positions._states
-
-
-def positions_of(states: States, rules: Rules) -> Positions:
-    """Wrap `states` as `Positions`, which own the array from then on."""
-    return Positions._from_states(np.ascontiguousarray(states), rules)
 
 
 def openings_of(games: Iterable[Game]) -> Positions:

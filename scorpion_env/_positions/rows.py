@@ -3,26 +3,17 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .._game.cards import NO_ACTION
+from .._game.cards import ALL_ACTIONS, NO_ACTION
 from .._game.compact import COMPACT_SIZE, write_compact
+from .._game.deals import Integers
 from .._game.move_list import SlotActions, write_slot_actions
-from .._game.moves import (
-    MOST_MOVES,
-    States,
-    gaps,
-    is_legal,
-    is_over,
-    list_actions,
-    play,
-    write_mask,
-)
-from .._game.rules import Rules, action_count
+from .._game.moves import MOST_MOVES, STATE, States, gaps, is_legal, is_over, list_actions, play
 from .._support.intrinsics import lowest, scratch
 from .._support.jit import kernel
 from .._support.random import mix
 
 _WORD = 32
-_ACTION_WORDS = -(-action_count(Rules(any_card_fills_gap=True)) // _WORD)
+_ACTION_WORDS = -(-ALL_ACTIONS // _WORD)
 _KEY_WORDS = -(-COMPACT_SIZE // 8)
 
 
@@ -30,12 +21,6 @@ _KEY_WORDS = -(-COMPACT_SIZE // 8)
 def write_over(states: States, over: NDArray[np.bool_]) -> None:
     for row in range(len(states)):
         over[row] = is_over(states[row])
-
-
-@kernel
-def write_masks(states: States, masks: NDArray[np.int8]) -> None:
-    for row in range(len(states)):
-        write_mask(states[row], masks[row])
 
 
 @kernel
@@ -50,8 +35,16 @@ def play_rows(states: States, actions: NDArray[np.int64], after: States) -> int:
     return -1
 
 
+def children_of(states: States) -> tuple[States, Integers, Integers]:
+    """Return the state after each legal action of each state, its row and the action, ascending."""
+    size = _count_children(states)
+    after, (parents, actions) = np.empty(size, STATE), np.empty((2, size), np.int64)
+    _write_children(states, after, parents, actions)
+    return after, parents, actions
+
+
 @kernel
-def count_children(states: States) -> int:
+def _count_children(states: States) -> int:
     listed, total = scratch(MOST_MOVES, np.int16), 0
     for row in range(len(states)):
         total += list_actions(states[row], gaps(states[row]), listed)
@@ -59,10 +52,7 @@ def count_children(states: States) -> int:
 
 
 @kernel
-def write_children(
-    states: States, after: States, parents: NDArray[np.int64], actions: NDArray[np.int64]
-) -> None:
-    """Write the state after each legal action of each state, in ascending order of both."""
+def _write_children(states: States, after: States, parents: Integers, actions: Integers) -> None:
     listed, bits, row = scratch(MOST_MOVES, np.int16), scratch(_ACTION_WORDS, np.int64), 0
     bits[:] = 0
     for parent in range(len(states)):

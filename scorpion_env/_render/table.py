@@ -59,7 +59,7 @@ def ansi_table(game: Game) -> str:
         for cards, hidden in zip(game.columns, game.face_down, strict=True)
     ]
     stock = " ".join("##" for _ in game.stock) or "dealt"
-    lifted = " ".join(SUITS[suit] for suit in _lifted_suits(game)) or "none"
+    lifted = " ".join(SUITS[suit] for suit in game._piles().lifted_suits) or "none"
     rows = [[f"{n + 1:2}" for n in range(COLUMNS)], *zip_longest(*columns, fillvalue="  ")]
     lines = [f"Stock: {stock}   Lifted: {lifted}   {_status(game)}", *map("  ".join, rows)]
     return "".join(line.rstrip() + "\n" for line in lines)
@@ -70,11 +70,6 @@ def _status(game: Game) -> str:
     if game.won:
         return f"Won in {moves}"
     return f"Stuck after {moves}" if game.over else moves
-
-
-def _lifted_suits(game: Game) -> list[int]:
-    present = {card % len(SUITS) for cards in (*game.columns, game.stock) for card in cards}
-    return [suit for suit in range(len(SUITS)) if suit not in present]
 
 
 def _column_left(column: int) -> int:
@@ -120,7 +115,9 @@ def _small_card(card: int | None) -> Image.Image:
 def _draw_shelf(image: Image.Image, game: Game) -> None:
     """Draw the top row: the stock on the left and the Kings of the lifted runs on the right."""
     stock = [(_MARGIN + n * _STOCK_STEP, _small_card(None)) for n in range(len(game.stock))]
-    runs = [(_run_left(suit), _small_card(FIRST_KING + suit)) for suit in _lifted_suits(game)]
+    runs = [
+        (_run_left(suit), _small_card(FIRST_KING + suit)) for suit in game._piles().lifted_suits
+    ]
     for left, sprite in stock + runs:
         image.paste(sprite, (left, _SHELF_TOP), sprite)
 

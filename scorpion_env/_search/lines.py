@@ -156,6 +156,12 @@ def starting_with(action: int, lines: Lines | None = None) -> Lines:
     return longer
 
 
+def winning_actions(states: States, budget: int | None) -> list[int]:
+    """Return the solver's whole win of `states[0]`; no actions if it finds none."""
+    results = solve_states(states, budget, 1, lines=True)
+    return results.lines[0, : results.lengths[0]].tolist()
+
+
 def solver_lines(states: States, budget: int) -> Lines:
     """Return the distinct lines with which the solver's wins of `states` begin."""
     results = solve_states(states, budget, 1, lines=True)

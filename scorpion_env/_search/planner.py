@@ -7,20 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._game.moves import States
-from .._positions import Positions, states_of
-from .._solver.batch import solve_states
-from .expectimax import NO_LIMIT, Expectimax, TooMuchWork
-from .lines import Line, actions_of, list_lines, solver_lines
-from .race import Race
-from .sampling import (
-    Generator,
-    all_winnable,
-    determinization_count,
-    forget_hidden,
-    patience_for,
-    sample_winnable,
-    unknown_cards,
-)
+from .._positions.positions import Positions
+from .._solver.batch import NO_LIMIT
+from . import sampling
+from .lines import Line, actions_of, list_lines, solver_lines, winning_actions
+from .race import Expectimax, Race, TooMuchWork
+from .sampling import Generator
 from .values import value_moves
 
 _RATED = 100  # the most samples behind a score
@@ -44,11 +36,10 @@ class Planner:
 
     def plan(self, position: Positions) -> list[int]:
         """Return the next moves from its first row, ignoring the hidden cards; none if lost."""
-        states = states_of(position)
-        if not unknown_cards(states):
-            results = solve_states(states, None, 1, lines=True)
-            return results.lines[0, : results.lengths[0]].tolist()
-        line = self._best_line(*forget_hidden(states, self._seed))
+        states = position._states
+        if not sampling.unknown_cards(states):
+            return winning_actions(states, None)
+        line = self._best_line(*sampling.forget_hidden(states, self._seed))
         return [] if line is None else actions_of(line)
 
     def rate(self, position: Positions) -> NDArray[np.float64]:
@@ -59,14 +50,16 @@ class Planner:
         lines, complete = list_lines(states, _POSITIONS)
         if complete and len(lines) <= 1:
             return lines[0] if len(lines) else None
-        if determinization_count(states) <= self._most_enumerated:
-            samples, _ = all_winnable(states, NO_LIMIT)
+        if sampling.determinization_count(states) <= self._most_enumerated:
+            samples, _ = sampling.all_winnable(states, NO_LIMIT)
             if len(samples):
                 with contextlib.suppress(TooMuchWork):
                     return Expectimax(_POSITIONS, self._exact_work).best_line(samples)[0]
         else:
-            patience = patience_for(self._samples)
-            samples, _ = sample_winnable(states, generator, self._samples, patience, _BUDGET)
+            patience = sampling.patience_for(self._samples)
+            samples, _ = sampling.sample_winnable(
+                states, generator, self._samples, patience, _BUDGET
+            )
         if not complete:
             lines = np.concatenate([lines, solver_lines(samples[:_SOLVER_LINES], _BUDGET)])
         best = Race(samples, lines, _BUDGET).next()

@@ -13,8 +13,15 @@ from numpy.typing import NDArray
 from .._game.determinization import permute_rows, redraw_rows, redraw_unknown
 from .._game.moves import State, States, copy_states
 from .._positions.rows import keys_of
-from .._solver import UNDECIDED, WON, verdicts_of_states
-from .._solver.workspace import QUICK_NODES, Workspace, new_workspace, quick_workspace, search
+from .._solver.batch import (
+    QUICK_NODES,
+    Workspace,
+    new_workspace,
+    quick_workspace,
+    search,
+    verdicts_of_states,
+)
+from .._solver.verdicts import UNDECIDED, WON
 from .._support.jit import kernel
 from .._support.threads import StopFlag, new_stop_flag
 

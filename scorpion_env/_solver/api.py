@@ -1,17 +1,16 @@
 """The solver as users call it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 from typing import cast
 
 import numpy as np
 
-from .._game.deals import FaceDown, check_deal, check_face_down, dealt_states, halves_of
+from .._game.deals import check_deal, dealt_states, halves_of
 from .._game.game import Game
 from .._game.moves import States
-from .._game.rules import Rules, check_rules
-from .._game.variants import game_of
+from .._game.rules import FaceDown, Rules, check_game
 from .._support.checks import InputError
 from .batch import Results, solve_one, solve_states
 from .verdicts import UNDECIDED, WON
@@ -66,14 +65,15 @@ def solve_many(
         max_nodes: The budget of each position.
         threads: How many threads to use; by default one for each core.
     """
-    rules, face_down = game_of(env, rules)
-    rules, face_down = check_rules(rules), check_face_down(face_down)
+    rules, face_down = check_game(env, rules)
     if isinstance(games, str | bytes) or not isinstance(games, Iterable):
         raise InputError(f"games must be a list of Games or deals, not {type(games).__name__}")
     pending = iter(games)
     solutions: list[Solution] = []
     while block := list(islice(pending, _BLOCK)):
-        solutions += _solutions(_states_of(block, rules, face_down), max_nodes, threads)
+        out = solve_states(_states_of(block, rules, face_down), max_nodes, threads, lines=True)
+        answers = zip(out.verdicts.tolist(), out.nodes.tolist(), strict=True)
+        solutions += [_solution(out, row, *answer) for row, answer in enumerate(answers)]
     return solutions
 
 
@@ -83,12 +83,6 @@ def _states_of(games: list[Game | int], rules: Rules, face_down: FaceDown) -> St
     for row in np.flatnonzero(~numbers.any(axis=1)).tolist():
         states[row] = cast(Game, games[row])._states[0]
     return states
-
-
-def _solutions(states: States, max_nodes: int | None, threads: int | None) -> Iterator[Solution]:
-    out = solve_states(states, max_nodes, threads, lines=True)
-    answers = zip(out.verdicts.tolist(), out.nodes.tolist(), strict=True)
-    return (_solution(out, row, *answer) for row, answer in enumerate(answers))
 
 
 def _solution(out: Results, row: int, verdict: int, nodes: int) -> Solution:

@@ -9,20 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._game import moves
 from .._game.cards import CARDS, COLUMNS, DEAL, PARENT, STOCK_SIZE
-from .._game.moves import (
-    FLOOR,
-    MOST_MOVES,
-    STATE,
-    State,
-    gap_action,
-    gaps,
-    is_legal,
-    is_won,
-    joinable,
-    moved_card,
-    play,
-)
+from .._game.moves import FLOOR, MOST_MOVES, STATE, State
 from .._support.intrinsics import count, is_raised, lowest, scratch, wide
 from .._support.jit import kernel
 from .._support.random import mix
@@ -105,7 +94,7 @@ def _cost(state: State) -> int:
         if most_dead_ends(state) < COLUMNS:
             return _NONE
         # Get stuck soon: later there may be too few loose cards to fill the gaps with.
-        return _BEFORE_STUCK + 4 * count(gaps(state)) + 2 * count(joinable(state))
+        return _BEFORE_STUCK + 4 * count(moves.gaps(state)) + 2 * count(moves.joinable(state))
     return 3 * count(start & CHILDREN) + count(left & CHILDREN) + 4 * count(FLOORS & ~exposed)
 
 
@@ -152,7 +141,7 @@ def best_first_search(
         if node.depth == len(line):
             exhausted = UNDECIDED  # A win from here would be too long to use, but is no loss.
             continue
-        joins = count(joinable(node.state))
+        joins = count(moves.joinable(node.state))
         start, end = 0, useful_actions(node.state, actions)
         if node.joins_tried:
             start = joins
@@ -164,10 +153,10 @@ def best_first_search(
                 return UNDECIDED, 0, size
             child = nodes[size]
             child.state = node.state
-            play(child.state, wide(action))
+            moves.play(child.state, wide(action))
             child.parent, child.action, child.depth = parent, action, node.depth + 1
             child.joins_tried = False
-            if is_won(child.state):
+            if moves.is_won(child.state):
                 return WON, write_line(nodes, child, line), size
             estimate = _cost(child.state)
             if estimate != _NONE and is_new(nodes, index, size):
@@ -187,19 +176,19 @@ def _replay_without(root: State, line: Line, dropped: int, shorter: Line) -> int
     state = states[0]
     for index in range(len(line)):
         action = wide(line[index])
-        card = moved_card(action)
+        card = moves.moved_card(action)
         if index == dropped or (action != DEAL and state.lifted >> card & 1):
             continue
         if action < DEAL and state.below[card] == card + PARENT:
             continue
-        if action > DEAL and gaps(state) and not is_legal(state, action):
-            action = gap_action(card, lowest(gaps(state)))
-        if not is_legal(state, action):
+        if action > DEAL and moves.gaps(state) and not moves.is_legal(state, action):
+            action = moves.gap_action(card, lowest(moves.gaps(state)))
+        if not moves.is_legal(state, action):
             return 0
-        play(state, action)
+        moves.play(state, action)
         shorter[length] = action
         length += 1
-    return length if is_won(state) else 0
+    return length if moves.is_won(state) else 0
 
 
 @kernel

@@ -12,25 +12,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from .._game.deals import (
-    STANDARD_FACE_DOWN,
-    FaceDown,
-    Flags,
-    Halves,
-    check_deal,
-    check_face_down,
-    deal_each,
-    deal_halves,
-    dealt_states,
-    face_down_places,
-)
+from .._game.deals import Flags, Halves, check_deal, deal_each, deal_halves, face_down_places
 from .._game.moves import States
-from .._game.rules import Rules, check_rules, new_states
-from .._game.variants import game_of
+from .._game.rules import STANDARD_FACE_DOWN, FaceDown, Rules, check_game, new_states
 from .._support.checks import InputError, SetupError, one_of, whole_number
 from .._support.files import shipped, write_atomically
 from .._support.threads import StopFlag, run_in_chunks
-from .batch import Verdicts, verdicts_of_states
+from .batch import Verdicts, blocks, verdicts_of_states
 from .verdicts import WON
 
 SPLITS = {
@@ -78,9 +66,8 @@ def read_table(rules: Rules) -> NDArray[np.int8]:
     path = shipped(table_path(rules))
     try:
         planes = zlib.decompress(path.read_bytes().removeprefix(_header(rules)))
-        won, undecided = np.unpackbits(np.frombuffer(planes, np.uint8)).reshape(
-            2, table_size(rules)
-        )
+        bits = np.unpackbits(np.frombuffer(planes, np.uint8))
+        won, undecided = bits.reshape(2, table_size(rules))
     except (OSError, ValueError, zlib.error) as error:
         raise SetupError(f"{path} is missing or damaged: reinstall scorpion-env") from error
     verdicts = won.view(np.int8) - undecided.view(np.int8)
@@ -101,8 +88,7 @@ def winnable_deals(
         env: An ID such as `"Wasp-v0"`, in place of `rules`. Where its face-down pattern is not
             the standard one, the deals are solved first, which for the train split takes seconds.
     """
-    split, (rules, face_down) = one_of("split", split, tuple(SPLITS)), game_of(env, rules)
-    return proved_deals(split, check_rules(rules), check_face_down(face_down)).copy()
+    return proved_deals(one_of("split", split, tuple(SPLITS)), *check_game(env, rules)).copy()
 
 
 def are_winnable(deals: Halves, rules: Rules, face_down: FaceDown) -> Flags:
@@ -115,9 +101,7 @@ def are_winnable(deals: Halves, rules: Rules, face_down: FaceDown) -> Flags:
             f"under any_card_fills_gap only deals up to {size:,} with face_down="
             f"{STANDARD_FACE_DOWN} are known to be winnable or not: leave winnable_only out"
         )
-    blocks = np.array_split(deals, len(deals) // _BLOCK + 1)
-    verdicts = [verdicts_of_states(dealt_states(block, rules, face_down)) for block in blocks]
-    return np.concatenate(verdicts) == WON
+    return _solve_deals(deals, rules, face_down, None, None) == WON
 
 
 def check_decidable(rules: Rules, face_down: FaceDown) -> None:
@@ -154,18 +138,23 @@ def census_verdicts(
     """Return `WON`, `LOST` or `UNDECIDED` for each deal from `first` to `last`, both included."""
     first = check_deal(first)
     last = whole_number("the last deal", check_deal(last), first, last)
-    verdicts = np.empty(last - first + 1, np.int8)
-    for start in range(0, len(verdicts), _BLOCK):
-        block = verdicts[start : start + _BLOCK]
-        states = _dealt(range(first + start, first + start + len(block)), rules, face_down, threads)
-        block[:] = verdicts_of_states(states, max_nodes, threads)
+    deals = deal_halves("deals", range(first, last + 1))
+    return _solve_deals(deals, rules, face_down, max_nodes, threads)
+
+
+def _solve_deals(
+    deals: Halves, rules: Rules, face_down: FaceDown, max_nodes: int | None, threads: int | None
+) -> Verdicts:
+    verdicts = np.empty(len(deals), np.int8)
+    for block in blocks(len(deals), _BLOCK):
+        states = _dealt(deals[block], rules, face_down, threads)
+        verdicts[block] = verdicts_of_states(states, max_nodes, threads)
     return verdicts
 
 
-def _dealt(deals: range, rules: Rules, face_down: FaceDown, threads: int | None) -> States:
+def _dealt(deals: Halves, rules: Rules, face_down: FaceDown, threads: int | None) -> States:
     states, places = new_states(len(deals), rules), face_down_places(face_down)
-    lows, highs = deal_halves("deals", deals).T.copy()
-    every = np.ones(len(deals), np.bool_)
+    (lows, highs), every = deals.T.copy(), np.ones(len(deals), np.bool_)
 
     def deal_rows(rows: slice, _: StopFlag) -> None:
         deal_each(states[rows], lows[rows], highs[rows], every[rows], places)

@@ -1,24 +1,14 @@
 """Write files whole or not at all."""
 
 import contextlib
-import hashlib
 import os
 import time
 import uuid
-from collections.abc import Iterator
 from pathlib import Path
 
 from .checks import SetupError
 
 _PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0)
-
-
-def checksum(*parts: bytes | str) -> str:
-    """Return the SHA-256 of the parts joined, in hexadecimal. Text counts as UTF-8."""
-    digest = hashlib.sha256()
-    for part in parts:
-        digest.update(part.encode() if isinstance(part, str) else part)
-    return digest.hexdigest()
 
 
 def shipped(path: Path) -> Path:
@@ -33,20 +23,18 @@ def shipped(path: Path) -> Path:
     raise SetupError(f"{path} is missing: reinstall scorpion-env")
 
 
-@contextlib.contextmanager
-def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """Yield a temporary path, with the same suffix, that replaces `path` if the block succeeds."""
+def write_atomically(path: str | os.PathLike[str], data: bytes | str) -> None:
+    """Replace the file at `path` with `data`; text is written as UTF-8."""
     path = Path(path)
     temporary = path.with_name(f".{path.stem}.{uuid.uuid4().hex[:8]}.partial{path.suffix}")
     try:
-        yield temporary
-        with temporary.open("rb+") as file:
+        with temporary.open("wb") as file:
+            file.write(data.encode() if isinstance(data, str) else data)
+            file.flush()
             os.fsync(file.fileno())
         _replace(temporary, path)
-    except OSError as error:
-        if error.errno is not None and str(error.filename or temporary) == str(temporary):
-            raise OSError(error.errno, error.strerror, str(path)) from error
-        raise
+    except OSError as error:  # Name the file that was asked for.
+        raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         with contextlib.suppress(OSError):
             temporary.unlink()
@@ -60,9 +48,3 @@ def _replace(new: Path, old: Path) -> None:
             return
         time.sleep(pause)
     new.replace(old)
-
-
-def write_atomically(path: str | os.PathLike[str], data: bytes | str) -> None:
-    """Replace the file at `path` with `data`; text is written as UTF-8."""
-    with atomic_path(path) as temporary:
-        temporary.write_bytes(data.encode() if isinstance(data, str) else data)

@@ -14,7 +14,8 @@ from naive import NaiveGame
 from scorpion_agents import ceiling, move_values
 from scorpion_agents._cli import main
 from scorpion_env import Game, Positions, Rules, solve, winnable_deals
-from scorpion_env._search.ceiling import BoundSettings, deal_bound, tree
+from scorpion_env._search.ceiling import tree
+from scorpion_env._search.ceiling.tree import BoundSettings, deal_bound
 
 STUCK = Rules(deal_only_when_stuck=True)
 # In each, the best honest player loses some layouts that can be won.

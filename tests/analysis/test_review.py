@@ -134,7 +134,7 @@ def test_sampling_noise_does_not_change_the_judgement(position, cause, monkeypat
 
 
 def test_a_search_cut_short_convicts_nobody(monkeypatch):
-    monkeypatch.setattr("scorpion_env._search.comparison._POSITIONS", 2)
+    monkeypatch.setattr("scorpion_env._search.values._POSITIONS", 2)
     monkeypatch.setattr("scorpion_env._search.values._EXACT_CARDS", 0)
     assert review_game(lost_game(TOSS_UP)).cause == "undecided"
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from scorpion_env._support.kernel_cache import source_hash
+from scorpion_env._support.jit import source_hash
 
 ROOT = Path(__file__).parents[2]
 KERNEL = "from scorpion_env._support.jit import kernel\n"
@@ -61,6 +61,24 @@ def test_a_change_two_imports_away_compiles_anew_and_the_old_files_go(package):
     assert run(package) == (1000, 1)
     assert len(list(package.glob("__pycache__/*.nbc"))) == 1
     assert not old.exists()
+
+
+@pytest.mark.parametrize(
+    "statement", ["from . import other, constants as c", "from . import (\n  constants,\n)"]
+)
+def test_a_module_imported_from_its_package_is_followed_and_its_neighbours_are_not(
+    package, statement, monkeypatch
+):
+    (user := package / "user.py").write_text(statement)
+
+    def hash_with(changed):
+        def source(path):
+            return path.read_bytes() + b"#" * path.match(changed)
+
+        monkeypatch.setattr("scorpion_env._support.jit._source", source)
+        return source_hash.__wrapped__(user)
+
+    assert hash_with("nothing") == hash_with("callee.py") != hash_with("constants.py")
 
 
 @pytest.mark.slow
@@ -151,7 +169,7 @@ def test_the_agents_kernels_follow_a_change_to_the_rules_and_not_the_reverse(mon
         def source(path):
             return path.read_bytes() + b"#" * path.match(changed)
 
-        monkeypatch.setattr("scorpion_env._support.kernel_cache._source", source)
+        monkeypatch.setattr("scorpion_env._support.jit._source", source)
         paths = ROOT / "scorpion_env/_solver/batch.py", ROOT / "agents/_networks/layers.py"
         return [source_hash.__wrapped__(path) for path in paths]
 

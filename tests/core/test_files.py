@@ -5,20 +5,21 @@ import sys
 import time
 import zipfile
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
 import scorpion_env
-from scorpion_env._support.files import atomic_path, write_atomically
+from scorpion_env._support.files import write_atomically
 
 
 @pytest.mark.parametrize("error", [OSError(errno.ENOSPC, "No space left"), KeyboardInterrupt()])
-def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, error):
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatch, error):
     path = tmp_path / "results.json"
     write_atomically(path, "old")
-    with pytest.raises(type(error)), atomic_path(path) as temporary:
-        temporary.write_text("ne")
-        raise error
+    monkeypatch.setattr(os, "fsync", Mock(side_effect=error))
+    with pytest.raises(type(error)):
+        write_atomically(path, "new")
     assert list(tmp_path.iterdir()) == [path]
     assert path.read_text() == "old"
 

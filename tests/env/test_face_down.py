@@ -12,7 +12,7 @@ from env.playing import FACE_DOWN, deals_drawn, make
 from scorpion_agents._cli import main
 from scorpion_agents._evaluation.winnable import first_winnable, winnable_share
 from scorpion_env import Game, Positions, Rules, solve
-from scorpion_env._envs import winnable_draws
+from scorpion_env._envs import batch as _batch
 from scorpion_env._solver import tables
 
 PATTERNS = [(), (1, 1, 1, 1), (0, 6, 0, 0, 0, 0, 2), (6,) * 7]
@@ -83,7 +83,7 @@ def test_the_solvers_first_budget_has_no_effect_on_the_deals(budget, monkeypatch
         return envs.reset(seed=0)[1]["deal"].tolist(), envs.reset()[1]["deal"].tolist()
 
     expected = drawn()
-    monkeypatch.setattr(winnable_draws, "QUICK_NODES", budget)
+    monkeypatch.setattr(_batch, "QUICK_NODES", budget)
     assert drawn() == expected
 
 
@@ -98,7 +98,7 @@ def test_each_winnable_deal_is_drawn_equally_often(monkeypatch):
 
 
 def test_a_pattern_that_is_never_won_is_refused_and_does_not_hang(monkeypatch):
-    monkeypatch.setattr(winnable_draws, "_MOST_DRAWS", 2**13)
+    monkeypatch.setattr(_batch, "_MOST_DRAWS", 2**13)
     envs = gym.make_vec("Scorpion-v0", 2, face_down=[6] * 7)
     with pytest.raises(ValueError, match=r"none of 8,192 deals .* set winnable_only=False"):
         envs.reset(seed=0)

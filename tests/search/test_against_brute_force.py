@@ -11,11 +11,10 @@ from naive import NaiveGame
 
 from scorpion_agents import load_agent, move_values, review_game
 from scorpion_env import Game, Positions, Rules
-from scorpion_env._positions import states_of
-from scorpion_env._search.ceiling import BoundSettings, deal_bound
-from scorpion_env._search.expectimax import NO_LIMIT, Expectimax
+from scorpion_env._search.ceiling.tree import BoundSettings, deal_bound
 from scorpion_env._search.lines import list_lines
-from scorpion_env._search.race import Race
+from scorpion_env._search.race import Expectimax, Race
+from scorpion_env._solver.batch import NO_LIMIT
 
 STOCK_RULES = [Rules(), Rules(deal_only_when_stuck=True)]
 USUAL = BoundSettings.of(1)
@@ -126,7 +125,7 @@ def test_positions_that_differ_only_in_the_sizes_of_piles_are_not_confused():
     assert len(set(Positions.from_games([first, second]).keys(visible=True).tolist())) == 2
     expectimax = Expectimax(10**5)
     for truth in map(BruteForce, (first, second)):
-        assert expectimax.wins(states_of(Positions.from_games(truth.winnable))) == truth.wins
+        assert expectimax.wins(Positions.from_games(truth.winnable)._states) == truth.wins
 
 
 def naive_ends(game):
@@ -153,7 +152,7 @@ def up_to_gaps(game):
 def test_no_pruning_rule_loses_a_line_that_matters(rules):
     pruned_away = 0
     for truth in endings(2, rules, 25):
-        states = states_of(Positions.from_games(truth.winnable))
+        states = Positions.from_games(truth.winnable)._states
         (kept, complete), (every, _) = (list_lines(states, 5_000, prune=p) for p in (True, False))
         pruned_away += len(every) - len(kept)
 

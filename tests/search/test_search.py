@@ -6,7 +6,6 @@ from positions import ALL_RULES
 
 from scorpion_agents import load_agent, move_values
 from scorpion_env import Game, Positions, Rules, observe, winnable_deals
-from scorpion_env._positions import positions_of
 from scorpion_env._search.lines import actions_of, list_lines
 from scorpion_env._search.race import Race
 from scorpion_env._search.sampling import sample_winnable, seeded_generator
@@ -34,7 +33,7 @@ def test_a_race_ranks_lines_as_solving_every_sample_would():
     lines = list_lines(states, 40)[0]
 
     def kept(line):
-        positions = positions_of(samples, Rules())
+        positions = Positions._from_states(samples, Rules())
         for action in actions_of(line):
             positions.play([action] * len(samples))
         return (positions.solve() == 1).tolist()

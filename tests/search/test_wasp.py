@@ -7,11 +7,15 @@ from scorpion_agents import evaluate, load_agent
 from scorpion_agents._agents.search import shipped_value
 from scorpion_env import Positions, Rules, winnable_deals
 from scorpion_env._game.chains import PLACES, survey
-from scorpion_env._positions import positions_of, states_of
 from scorpion_env._search.lines import END
 from scorpion_env._search.wasp import chains
-from scorpion_env._search.wasp.explore import best_lines, play_lines, shortlist
-from scorpion_env._search.wasp.luck import play_with_luck, rotations
+from scorpion_env._search.wasp.explore import (
+    best_lines,
+    play_lines,
+    play_with_luck,
+    rotations,
+    shortlist,
+)
 
 WASP_RULES = [Rules(True, False), Rules(True, True)]
 PATTERNS = [None, (1, 1, 1, 1), (6, 0, 5, 4, 6, 1, 2)]
@@ -24,7 +28,7 @@ def generator():
 def met_in_play(rules, face_down=None, games=30):
     """The positions with a hidden card, at the start of each line of some games."""
     deals = range(200_000, 200_000 + games)
-    states, met = states_of(Positions.from_deals(deals, rules, face_down)).copy(), []
+    states, met = Positions.from_deals(deals, rules, face_down)._states.copy(), []
     while len(states):
         met.append(states.copy())
         lines = best_lines(shipped_value(), states)[0]
@@ -37,7 +41,7 @@ def met_in_play(rules, face_down=None, games=30):
 @pytest.mark.parametrize("rules", WASP_RULES, ids=str)
 def test_play_in_a_draw_does_not_depend_on_its_hidden_cards(rules, face_down):
     states = met_in_play(rules, face_down)
-    redrawn = states_of(positions_of(states, rules).redraw(1))
+    redrawn = Positions._from_states(states, rules).redraw(1)._states
     assert (redrawn["below"] != states["below"]).any(axis=1).mean() > 0.6
     ours, theirs = (best_lines(shipped_value(), s) for s in (states, redrawn))
     assert np.array_equal(ours[0], theirs[0])
@@ -53,7 +57,7 @@ def test_a_chain_can_be_played_just_as_far_as_it_is_said_to_be_clear():
         size = chains.list_chains(state, hidden, False, riders, loose, found)
         assert found["cards"][:size].sum() == np.bitwise_or.reduce(found["cards"][:size]) == loose
         for column, chain in enumerate(found[:7]):
-            game, joined = positions_of(states, WASP_RULES[0]).game(row), 0
+            game, joined = Positions._from_states(states, WASP_RULES[0]).game(row), 0
             card = game.columns[column][-1] - 4 if chain["cards"] else -1
             while card >= 0 and chain["cards"] >> card & 1 and card in game.legal_actions():
                 game.play(card)
@@ -65,8 +69,8 @@ def test_a_chain_can_be_played_just_as_far_as_it_is_said_to_be_clear():
 
 
 def test_in_a_round_of_draws_each_hidden_card_lies_once_in_each_place():
-    states = states_of(Positions.from_deals([200_000], WASP_RULES[0]))
-    draws = positions_of(rotations(states, 2, generator()), WASP_RULES[0])
+    states = Positions.from_deals([200_000], WASP_RULES[0])._states
+    draws = Positions._from_states(rotations(states, 2, generator()), WASP_RULES[0])
     assert len(set(draws.keys(visible=True).tolist())) == 1
     games = [draws.game(row) for row in range(len(draws))]
     places = np.array([[*g.stock, *(c for pile in g.columns[:4] for c in pile[:3])] for g in games])
@@ -91,10 +95,12 @@ def test_shortlisted_lines_differ_and_show_a_card_with_their_last_move_only(rule
     states, listed = met_in_play(rules, games=6), 0
     for row in range(len(states)):
         lines = shortlist(shipped_value(), states[row : row + 1], 500, 6)[0]
-        positions = positions_of(states[row : row + 1], rules).redraw(2).repeat(len(lines))
+        positions = (
+            Positions._from_states(states[row : row + 1], rules).redraw(2).repeat(len(lines))
+        )
         for actions, following in zip(lines.T, lines.T[1:], strict=False):
             positions.play(actions)
-            shown = states_of(positions)["hidden"] != states["hidden"][row]
+            shown = positions._states["hidden"] != states["hidden"][row]
             assert (shown == (following == END)).all()
         assert len(set(positions.keys().tolist())) == len(lines)
         listed += len(lines)

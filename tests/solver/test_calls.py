@@ -10,8 +10,9 @@ import pytest
 from positions import ALL_RULES, wins
 
 from scorpion_env import Game, Positions, Rules, Solution, solve, solve_many
-from scorpion_env._solver import LOST, WON, batch
+from scorpion_env._solver import batch
 from scorpion_env._solver.best_first import shorten
+from scorpion_env._solver.verdicts import LOST, WON
 
 WASP = Rules(any_card_fills_gap=True)
 

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from ..._game.determinization import redraw_unknown
 from ..._game.moves import STATE, State, States, copy_states
-from ..._solver import LOST, WON
+from ..._solver.batch import Workspace, search
 from ..._solver.best_first import Nodes
-from ..._solver.workspace import Workspace, search
+from ..._solver.verdicts import LOST, WON
 from ..._support.intrinsics import count, scratch
 from ..._support.jit import kernel
 from ..._support.random import mix

@@ -10,7 +10,8 @@ import functools
 import itertools
 import math
 from collections.abc import Hashable, Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,24 +19,14 @@ from numpy.typing import NDArray
 from ..._game.cards import CARDS, DEAL
 from ..._game.determinization import swap_hidden
 from ..._game.moves import States, copy_states
-from ..._positions import Positions, states_of
-from ..._solver import LOST, WON
-from ..._solver.workspace import search
+from ..._positions.positions import Positions
+from ..._solver.batch import QUICK_NODES, search
+from ..._solver.verdicts import LOST, WON
+from .. import sampling
 from ..lines import Line, Lines, after, list_lines
 from ..race import Entry, Race, outcomes
-from ..sampling import (
-    NEVER_STOP,
-    Generator,
-    all_winnable,
-    determinization_count,
-    sample_winnable,
-    seeded_generator,
-    unknown_cards,
-    visible_keys,
-    workspace,
-)
+from ..sampling import NEVER_STOP, Generator
 from .peeks import peek
-from .settings import BoundSettings
 
 _PEEKS, _PILOT, _RATES, _SCENARIOS, _PAIRS = range(5)  # Each has random numbers of its own.
 _FEW_LINES = 12
@@ -45,6 +36,46 @@ _PILOT_SAMPLES, _PILOT_PATIENCE, _PILOT_BUDGET = 24, 50_000, 500
 _FAR_BEHIND = 6  # more of the pilot's samples lost than by the best line that deals the stock
 _FEWER_SAMPLES = 10  # times, for a line that is far behind
 _QUICKER = 16  # times less budget for a sample than for a scenario, which matters more
+
+
+class Stage(NamedTuple):
+    """The settings for choices on one side of the stock's deal."""
+
+    samples: int  # for a line's survival rate
+    positions: int  # a limit: that lines to the next turned card may pass through
+    cost: int  # of a choice, out of `BoundSettings.work`
+
+
+@dataclass(frozen=True)
+class BoundSettings:
+    """Any settings give a bound. Lowering a limit can only raise the result."""
+
+    early: Stage  # while the stock is left
+    late: Stage
+    paired_cards: int  # a scenario has an antithetic one until so many cards have been seen
+    stock_scenarios: int  # after a line that deals the stock; any other has one
+    peek_samples: int  # that a late line must keep to seem safe; with 0 there are no peeks
+    most_enumerated: int  # where there are no more determinizations than this, all are used
+    work: int  # a limit, for all the choices of a deal
+    budget: int = QUICK_NODES  # a limit: solver positions for one determinization
+    patience: int = 2_000  # a limit: solver positions for each sample that is wanted
+
+    @classmethod
+    def of(cls, effort: float) -> Self:
+        """Return settings whose time grows with `effort`, roughly in proportion."""
+
+        def scaled(usual: int) -> int:
+            return math.ceil(usual * effort**0.4)
+
+        return cls(
+            early=Stage(scaled(400), 20_000, cost=10),
+            late=Stage(scaled(40), 1_000, cost=1),
+            paired_cards=max(round(4 + math.log(effort)), 0),
+            stock_scenarios=scaled(24),
+            peek_samples=scaled(32),
+            most_enumerated=6,
+            work=scaled(4_000),
+        )
 
 
 class _Option(NamedTuple):
@@ -79,8 +110,8 @@ class _Tree:
     """What the choices of one deal share."""
 
     def __init__(self, settings: BoundSettings, seed: int, root: States) -> None:
-        self.settings, self.hidden, self.work = settings, unknown_cards(root), 0
-        self._seeds = *visible_keys(root[:1]), seed
+        self.settings, self.hidden, self.work = settings, sampling.unknown_cards(root), 0
+        self._seeds = *sampling.visible_keys(root[:1]), seed
         self._choices: dict[Hashable, _Choice] = {}
         cards = [card for card in range(CARDS) if self.hidden >> card & 1]
         np.random.default_rng(self.generator(_PAIRS)).shuffle(cards)
@@ -88,11 +119,15 @@ class _Tree:
         self.partners = dict(pairs) | {second: first for first, second in pairs}
 
     def generator(self, *numbers: int) -> Generator:
-        return seeded_generator(*self._seeds, *numbers)
+        return sampling.seeded_generator(*self._seeds, *numbers)
 
     def choice(self, scenario: States, known: int, repeat: int, exact: bool) -> "_Choice":
         """Return the choice in this position. Paths that reach the same one share it."""
-        cards = scenario["below"].tobytes(), scenario["stock"].tobytes(), unknown_cards(scenario)
+        cards = (
+            scenario["below"].tobytes(),
+            scenario["stock"].tobytes(),
+            sampling.unknown_cards(scenario),
+        )
         key = cards, known, repeat, exact
         if key not in self._choices:
             self._choices[key] = _Choice(self, scenario, known, repeat, exact)
@@ -100,7 +135,7 @@ class _Tree:
 
     def verdict(self, states: States) -> int:
         budget = self.settings.budget
-        return int(search(states[0], workspace(states, budget), budget, NEVER_STOP)[0])
+        return int(search(states[0], sampling.workspace(states, budget), budget, NEVER_STOP)[0])
 
 
 class _Choice:
@@ -154,7 +189,7 @@ class _Choice:
         if settings.peek_samples and stage is settings.late and not (self._exact or self._repeat):
             (seed,) = self._tree.generator(_PEEKS)
             self._known = peek(scenario, self._known, seed, settings.peek_samples)
-        ways, complete = determinization_count(scenario, self._known), False
+        ways, complete = sampling.determinization_count(scenario, self._known), False
         if ways == 1:
             return []
         if self._known:
@@ -165,7 +200,7 @@ class _Choice:
             return []
         self._exact = ways <= settings.most_enumerated  # As it is after one that was.
         if self._exact:
-            samples, undecided = all_winnable(scenario, settings.budget, self._known)
+            samples, undecided = sampling.all_winnable(scenario, settings.budget, self._known)
             usable = len(samples) and not undecided
             return [_Group(samples, len(samples), lines, settings.budget)] if usable else []
         budget = math.ceil(settings.budget / _QUICKER)
@@ -185,7 +220,7 @@ class _Choice:
         if deals.sum() <= _FEW_LINES:
             return np.ones(len(lines), np.bool_)
         generator = self._generator(_PILOT)
-        samples, _ = sample_winnable(
+        samples, _ = sampling.sample_winnable(
             self._scenario, generator, _PILOT_SAMPLES, _PILOT_PATIENCE, _PILOT_BUDGET, self._known
         )
         race, close, at_least = Race(samples, lines[deals], _PILOT_BUDGET), ~deals, 0
@@ -230,9 +265,9 @@ class _Choice:
 
         Swapping again gives the scenario back, so the mean of the two is as fair as either.
         """
-        tree, unknown = self._tree, unknown_cards(scenario, self._known)
+        tree, unknown = self._tree, sampling.unknown_cards(scenario, self._known)
         if DEAL not in line and (tree.hidden & ~unknown).bit_count() < tree.settings.paired_cards:
-            shown = unknown & ~unknown_cards(after(scenario, line))
+            shown = unknown & ~sampling.unknown_cards(after(scenario, line))
             card = shown.bit_length() - 1
             if shown.bit_count() == 1 and unknown >> tree.partners.get(card, CARDS) & 1:
                 opposite = copy_states(scenario)
@@ -252,17 +287,21 @@ class _Choice:
         return spares[:0] if undecided else spares
 
     def _next(self, scenario: States) -> "_Choice":
-        known = self._known & unknown_cards(scenario)
-        same = unknown_cards(scenario, known) == unknown_cards(self._scenario, self._known)
+        known = self._known & sampling.unknown_cards(scenario)
+        same = sampling.unknown_cards(scenario, known) == sampling.unknown_cards(
+            self._scenario, self._known
+        )
         return self._tree.choice(scenario, known, self._repeat + 1 if same else 0, self._exact)
 
     def _sample(self, purpose: int, wanted: int, budget: int) -> tuple[States, int]:
         generator, patience = self._generator(purpose), wanted * self._tree.settings.patience
-        return sample_winnable(self._scenario, generator, wanted, patience, budget, self._known)
+        return sampling.sample_winnable(
+            self._scenario, generator, wanted, patience, budget, self._known
+        )
 
     def _generator(self, purpose: int) -> Generator:
         """Choices with the same cards unknown share their samples, but no two on one path do."""
-        unknown = unknown_cards(self._scenario, self._known)
+        unknown = sampling.unknown_cards(self._scenario, self._known)
         return self._tree.generator(purpose, self._repeat, unknown)
 
 
@@ -272,7 +311,7 @@ def deal_bound(position: Positions, settings: BoundSettings, seed: int) -> float
     Its mean over seeds and over the winnable determinizations is at least the best share of them
     that a player can win without seeing the hidden cards.
     """
-    states = states_of(position)
+    states = position._states
     tree = _Tree(settings, seed, states)
     verdict = tree.verdict(states)
     if verdict != WON:
@@ -281,3 +320,9 @@ def deal_bound(position: Positions, settings: BoundSettings, seed: int) -> float
     while not root.settled and tree.work < settings.work:
         root.tighten()
     return root.bound
+
+
+def deal_bounds(positions: Positions, effort: float, seed: int) -> list[float]:
+    """Return `deal_bound` for each row."""
+    settings = BoundSettings.of(effort)
+    return [deal_bound(positions[[row]], settings, seed) for row in range(len(positions))]

@@ -6,12 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._game.moves import States
-from ..._positions import Positions, states_of
-from ..._solver.batch import solve_states
-from ..lines import Line, Lines, actions_of, empty_lines, solver_lines
+from ..._positions.positions import Positions
+from ..lines import Line, Lines, actions_of, empty_lines, solver_lines, winning_actions
 from ..sampling import Generator, forget_hidden, sample_winnable, unknown_cards
-from .explore import shortlist
-from .luck import look_beyond, play_with_luck, rotations
+from .explore import look_beyond, play_with_luck, rotations, shortlist
 from .value import Weights, probability
 
 _OUT_OF_REACH = 0.06  # A line whose value is so far behind the best is dropped at once.
@@ -34,10 +32,9 @@ class WaspPlanner:
 
     def plan(self, position: Positions) -> list[int]:
         """Return the next moves from its first row, ignoring the hidden cards; none if lost."""
-        states, generator = forget_hidden(states_of(position), self._seed)
+        states, generator = forget_hidden(position._states, self._seed)
         if unknown_cards(states).bit_count() <= 1:
-            results = solve_states(states, _SOLVER_POSITIONS, 1, lines=True)
-            return results.lines[0, : results.lengths[0]].tolist()
+            return winning_actions(states, _SOLVER_POSITIONS)
         lines, logs = shortlist(self._weights, states, self._positions, self._lines)
         if not len(lines):  # It is lost, unless only a long way round shows a card.
             samples, _ = sample_winnable(states, generator, _SOLVER_LINES, 5_000, 1_000)
@@ -49,7 +46,7 @@ class WaspPlanner:
 
     def rate(self, position: Positions) -> NDArray[np.float64]:
         """Return the probability of a win after each action in its first row."""
-        states, generator = forget_hidden(states_of(position), self._seed)
+        states, generator = forget_hidden(position._states, self._seed)
         if not unknown_cards(states):
             verdicts = position.solve_actions(_SOLVER_POSITIONS // 10, threads=1)
             return (verdicts[0] > 0).astype(np.float64)

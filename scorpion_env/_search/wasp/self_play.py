@@ -7,14 +7,14 @@ from numpy.typing import NDArray
 
 from ..._game.cards import DEAL
 from ..._game.moves import MOST_MOVES, STATE, States, gaps, list_actions, play
-from ..._positions import Positions, states_of
-from ..._solver import WON, verdicts_of_states
+from ..._positions.positions import Positions
+from ..._solver.batch import verdicts_of_states
+from ..._solver.verdicts import WON
 from ..._support.intrinsics import scratch, wide
 from ..._support.jit import kernel
 from ..lines import END, Lines
-from .explore import best_lines
+from .explore import best_lines, play_with_luck
 from .features import MOST_FEATURES, describe
-from .luck import play_with_luck
 from .value import ROWS, WIDTH, Weights, probability
 
 VALUE_SHAPE = ROWS, WIDTH
@@ -38,7 +38,7 @@ class Examples(NamedTuple):
 def position_bags(positions: Positions) -> Bags:
     """Return the features of each position as it stands."""
     no_moves = np.zeros(len(positions), np.int64)
-    return _bags_after(states_of(positions), np.zeros((len(positions), 1), np.int16), no_moves)
+    return _bags_after(positions._states, np.zeros((len(positions), 1), np.int16), no_moves)
 
 
 def self_play(
@@ -53,7 +53,7 @@ def self_play(
     After a line, a random move follows with probability `epsilon`, and cuts the trace. The solver
     only says who has won, once all cards are face up.
     """
-    states, steps, moves = np.concatenate([states_of(part) for part in starts]), [], 0
+    states, steps, moves = np.concatenate([part._states for part in starts]), [], 0
     generator = random.integers(2**63, size=1, dtype=np.uint64)
     while len(states):
         lines, logs = best_lines(weights, states)
