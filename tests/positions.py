@@ -27,7 +27,7 @@ def random_ending(rng, rules, pieces=12, hidden=4):
             rng.choice([column for column in columns if column]).insert(0, f"<{NAMES[card]}>")
         rng.shuffle(columns)
         lines = ["Stock: " + " ".join(NAMES[card] for card in stock)]
-        lines += [f"{index + 1}: " + " ".join(column) for index, column in enumerate(columns)]
+        lines += [f"Column {n}: " + " ".join(column) for n, column in enumerate(columns, start=1)]
         try:
             return Game.from_text("\n".join(lines), rules)
         except ValueError as error:

@@ -16,6 +16,7 @@ from scorpion_agents._cli import main
 from scorpion_env import Game, Positions, Rules, solve, winnable_deals
 from scorpion_env._search.ceiling import tree
 from scorpion_env._search.ceiling.tree import BoundSettings, deal_bound
+from scorpion_env._search.sampling import unknown_cards
 
 STUCK = Rules(deal_only_when_stuck=True)
 # In each, the best honest player loses some layouts that can be won.
@@ -104,15 +105,15 @@ def test_scenarios_and_their_antithetic_ones_are_a_fair_sample_of_the_layouts_th
     shown, pairs = {}, 0
     for seed in range(40):
         for layout in layouts:
-            hidden = tree.unknown_cards(layout._states)
+            hidden = unknown_cards(layout._states)
             choice = tree._Tree(SAMPLED, seed, layout._states).choice(layout._states, 0, 0, False)
             outcomes = choice._sampled_outcomes(line)[0]
             pairs += len(outcomes) == 2
             for _, following in outcomes:
-                card = hidden ^ tree.unknown_cards(following._scenario)
+                card = hidden ^ unknown_cards(following._scenario)
                 shown[card] = shown.get(card, 0) + 1 / len(outcomes) / 40 / len(layouts)
     played = np.concatenate([tree.after(layout._states, line) for layout in layouts])
-    kept = [hidden ^ tree.unknown_cards(s) for s in played[:, None] if choice._tree.verdict(s) == 1]
+    kept = [hidden ^ unknown_cards(s) for s in played[:, None] if choice._tree.verdict(s) == 1]
     assert pairs > 500
     assert shown == pytest.approx({card: kept.count(card) / len(kept) for card in kept}, abs=0.04)
 
