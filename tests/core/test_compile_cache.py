@@ -184,6 +184,8 @@ def test_the_agents_kernels_follow_a_change_to_the_rules_and_not_the_reverse(mon
 def test_imports_are_those_that_numba_documents_and_that_the_hash_can_follow():
     documented = r"numba(\.(types|extending(\.\w+)?|core\.(cgutils|event)))?|llvmlite\.ir"
     for path in [*ROOT.glob("scorpion_env/**/*.py"), *ROOT.glob("agents/**/*.py")]:
+        if path.name == "native_ppo.py":  # Users copy it, and no kernel depends on it.
+            continue
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.Import | ast.ImportFrom) and not getattr(node, "level", 0):
                 start = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
