@@ -110,7 +110,7 @@ def score_reply(reply: object, row: Mapping[str, Any]) -> float:
 
 def _last_said(chat: object) -> str:
     """Return the text of the assistant's last message, without parts such as its reasoning."""
-    messages = list(chat) if _is_list(chat) else [chat]
+    messages: list[Any] = list(chat) if _is_list(chat) else [chat]
     for message in messages:
         if not (isinstance(message, Mapping) and message.keys() & {"role", "content"}):
             raise InputError(f"a reply is text or chat messages, and {message!r:.40} is neither")
