@@ -108,13 +108,13 @@ def score_reply(reply: object, row: Mapping[str, Any]) -> float:
     return float(game.won)
 
 
-def _last_said(chat: object) -> str:
+def _last_said(chat: Any) -> str:
     """Return the text of the assistant's last message, without parts such as its reasoning."""
     messages: list[Any] = list(chat) if _is_list(chat) else [chat]
     for message in messages:
         if not (isinstance(message, Mapping) and message.keys() & {"role", "content"}):
             raise InputError(f"a reply is text or chat messages, and {message!r:.40} is neither")
-    said = [each for each in messages if each.get("role") in ("assistant", "model", None)]
+    said: list[Any] = [m for m in messages if m.get("role") in ("assistant", "model", None)]
     if not said:
         raise InputError("the reply has no message whose role is 'assistant'")
     content, texts = said[-1].get("content"), []
