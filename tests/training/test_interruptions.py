@@ -4,7 +4,6 @@ import signal
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import filelock
 import pytest
@@ -20,16 +19,16 @@ KILLED_IN_THE_THIRD_CHECKPOINT = """
 import os, pathlib, signal, sys
 from scorpion_agents import train
 
-write, checkpoints = pathlib.Path.write_bytes, []
+rename, checkpoints = pathlib.Path.replace, []
 
-def write_half_and_die(path, data):
+def leave_half_and_die(path, target):
     checkpoints.extend([path] * ("checkpoint" in path.name))
     if len(checkpoints) == 3:
-        write(path, data[: len(data) // 2])
+        os.truncate(path, path.stat().st_size // 2)
         os.kill(os.getpid(), signal.SIGKILL)
-    return write(path, data)
+    return rename(path, target)
 
-pathlib.Path.write_bytes = write_half_and_die
+pathlib.Path.replace = leave_half_and_die
 train(*sys.argv[1:])
 """
 
@@ -158,14 +157,12 @@ def test_when_one_worker_ends_every_seed_is_saved(tiny_config, tmp_path, error):
 
 @pytest.mark.parametrize("code", [errno.ENOSPC, errno.EROFS])
 def test_a_disk_that_takes_no_more_leaves_the_run_whole(tiny_config, tmp_path, monkeypatch, code):
-    write = Path.write_bytes
-
-    def write_a_little(path, data):
-        write(path, data[:10])
+    def write_a_little(file):
+        os.ftruncate(file, 10)
         raise OSError(code, os.strerror(code))
 
     with monkeypatch.context() as patch:
-        before_round(patch, 128, lambda _: patch.setattr(Path, "write_bytes", write_a_little))
+        before_round(patch, 128, lambda _: patch.setattr(os, "fsync", write_a_little))
         result = command(tiny_config(), tmp_path)
     assert result.exit_code == 1
     assert f"{tmp_path / 'curve.csv'}: {os.strerror(code)}" in result.stderr
