@@ -85,6 +85,11 @@ def forward(
 ) -> tuple[Array, ...]:
     """Return logits and values, and then from a graph its logits of the solver's labels."""
     network = _graph if shape.has_graph else _slots if shape.kind == "slots" else _mlp
+    if ops is None and shape.kind == "slots":
+        # Equal slots are common. In single precision, rounding would choose among them by where
+        # they lie in the batch, so a game would depend on the games beside it.
+        exact = _slots(Operations(), shape, weights, observations.astype(np.float64))
+        return tuple(output.astype(np.float32) for output in exact)
     ops = ops or Operations()
     logits, values, *labels = network(ops, shape, weights, observations)
     if shape.kind in ("graph", "mlp"):
@@ -114,7 +119,6 @@ def _slots(ops: Operations, shape: Architecture, w: Weights, moves: Array) -> tu
     for own, others, bias in zip(w["slot_own"], w["slot_others"], w["slot_bias"], strict=True):
         summary = ops.join(ops.sum_into(count, rows, each) / divisor, table)
         each = ops.relu(ops.dense(each, own, ops.select(ops.dense(summary, others, bias), rows)))
-    # A product of matrices could round equal slots differently, by where they lie in the batch.
     scores = (each * w["slot_head"].T).sum(1)[:, None]
     logits = ops.sum_into(count * size, filled, scores).reshape(count, size)
     hidden = ops.relu(ops.dense(summary, w["slot_value"], w["slot_value_bias"]))

@@ -14,8 +14,10 @@ from torch.utils.tensorboard import SummaryWriter
 
 from scorpion_env._core import InputError
 
+from .._agents.agent import Agent
 from .._agents.modules import TorchAgent, module_of
 from .._agents.search import WASP_VALUE, WaspValueAgent
+from .._agents.trained import TrainedAgent
 from .._evaluation.games import play_games
 from .._networks.architecture import CUSTOM
 from .._networks.custom import arrays_of, load_arrays
@@ -163,10 +165,14 @@ class Loop:
         weights = Weights(
             config.architecture, arrays, config.algorithm, self._steps, 0, len(deals), env.face_down
         ).as_stored()
-        if not weights.is_custom:  # Ours are rounded when they are stored.
-            network = module_of(weights).to(self._run.device)
-        is_value = config.algorithm == WASP_VALUE
-        agent = WaspValueAgent(weights) if is_value else TorchAgent(weights, lambda: network)
+        agent: Agent
+        if config.algorithm == WASP_VALUE:
+            agent = WaspValueAgent(weights)
+        elif config.network.kind == "slots":  # NumPy breaks its ties as the saved agent will.
+            agent = TrainedAgent(weights)
+        else:  # Our own networks are rounded when they are stored.
+            stored = network if weights.is_custom else module_of(weights).to(self._run.device)
+            agent = TorchAgent(weights, lambda: stored)
         wins = int(play_games(agent, deals, _VALIDATION_BATCH).won.sum())
         if wins >= self._best_wins:
             write_weights(self._folder.path / WEIGHTS_FILE, dataclasses.replace(weights, wins=wins))

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import torch
 
-from scorpion_agents import load_agent, read_curves, train
+from scorpion_agents import evaluate, load_agent, read_curves, train
 from scorpion_agents._storage.run_folder import RunFolder
 from scorpion_agents._training.algorithms import native_ppo
 from scorpion_agents.nn import Muon
@@ -93,8 +93,10 @@ def test_muon_steps_are_nearly_orthogonal(shape):
     assert (torch.cosine_similarity(stack.flatten(1), -stack.grad.flatten(1)) > 0.9).all()
 
 
-def test_a_run_of_the_slot_network_plays_from_cards(tmp_path):
-    train("quickstart", tmp_path, overrides=SMALL)
+def test_a_run_of_the_slot_network_plays_as_it_validated_and_from_cards(tmp_path):
+    result = train("quickstart", tmp_path, overrides=SMALL | {"validation.deals": 300})
+    played = evaluate(tmp_path, deals=300, split="validation", solver=False, workers=1)
+    assert played.agents[0].win_rate == result.mean
     agent, games = load_agent(tmp_path), Positions.from_deals(range(1, 30))
     slots = games.slot_actions()
     by_slot = slots[np.arange(len(games)), agent.act(games.observe("moves"), slots >= 0)]

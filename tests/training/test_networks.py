@@ -87,6 +87,16 @@ def test_the_slot_network_scores_just_the_filled_slots_in_whatever_order(positio
     np.testing.assert_allclose(new_values, values, atol=1e-4)
 
 
+def test_a_slots_logit_does_not_depend_on_the_rows_beside_it():
+    network, seen = (
+        random_network("slots", "moves"),
+        Positions.from_deals(range(1, 701)).observe("moves"),
+    )
+    shape, arrays = network.architecture, network.arrays()
+    apart = [forward(shape, arrays, rows)[0] for rows in np.split(seen, 100)]
+    assert np.array_equal(np.concatenate(apart), forward(shape, arrays, seen)[0])
+
+
 def test_beside_a_graph_each_slot_adds_to_the_logit_of_its_own_action(positions):
     both, (games, observations, _) = random_network("graph-slots"), positions(Rules())
     arrays, table = both.arrays(), Positions.from_games(games)
