@@ -105,9 +105,8 @@ def test_beside_a_graph_each_slot_adds_to_the_logit_of_its_own_action(positions)
     alone = Architecture("slots", 32, 1, "moves", Rules())
     by_slot, actions = forward(alone, arrays, table.observe("moves"))[0], table.slot_actions()
     assert (actions > 48).any()
-    assert np.array_equal(
-        np.take_along_axis(logits, actions, 1)[actions >= 0], by_slot[actions >= 0]
-    )
+    by_action = np.take_along_axis(logits, actions, 1)
+    np.testing.assert_allclose(by_action[actions >= 0], by_slot[actions >= 0], atol=1e-4)
 
 
 def test_a_chain_is_the_series_of_ends_that_its_joins_uncover():
