@@ -34,7 +34,7 @@ def as_game(game):
     lines = ["Stock: " + " ".join(NAMES[card] for card in game.stock)]
     for number, (cards, down) in enumerate(zip(game.columns, game.face_down, strict=True), 1):
         names = [f"<{NAMES[c]}>" if depth < down else NAMES[c] for depth, c in enumerate(cards)]
-        lines.append(f"{number}: " + " ".join(names))
+        lines.append(f"Column {number}: " + " ".join(names))
     return Game.from_text("\n".join(lines), game.rules)
 
 

@@ -43,9 +43,8 @@ class _Torch(Operations):
         return x.detach().float().cpu().numpy()
 
     def from_numpy(self, x: np.ndarray, like: Tensor) -> Tensor:
-        return torch.tensor(
-            x, dtype=like.dtype if x.dtype.kind == "f" else None, device=like.device
-        )
+        tensor = torch.tensor(x, device=like.device)
+        return tensor.to(like.dtype) if tensor.is_floating_point() else tensor
 
     def without_autocast(self, like: Tensor) -> Any:
         return torch.autocast(like.device.type, enabled=False)
