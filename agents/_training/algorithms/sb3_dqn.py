@@ -51,7 +51,8 @@ class _MaskedQNetwork(QNetwork):
             scores = scores.gather(1, torch.from_numpy(slots.clip(0)).to(obs.device))
             masks = slots >= 0
         scores = scores.masked_fill(torch.from_numpy(~masks).to(obs.device), ILLEGAL_VALUE)
-        q_values = values.float().reshape(-1, 1) + scores - scores.amax(1, keepdim=True)
+        # With a gradient through the maximum, the best action's logit would never learn.
+        q_values = values.float().reshape(-1, 1) + scores - scores.detach().amax(1, keepdim=True)
         if not self.training and q_values.isnan().any():
             raise InputError("the network gives NaN in evaluation mode, so training has diverged")
         return q_values
