@@ -99,7 +99,7 @@ class Network(nn.Module):
                 tensor[tuple(map(slice, arrays[name].shape))] = tensor.new_tensor(arrays[name])
 
     def _tensors(self) -> dict[str, Tensor]:
-        return dict(self.weights.items()) | {LABELLED: self.labelled}
+        return {**dict(self.weights.items()), LABELLED: self.labelled}
 
 
 def _initial(name: str, shape: tuple[int, ...]) -> nn.Parameter:

@@ -133,7 +133,8 @@ def test_a_recorded_network_plays_other_positions(network, observations, tool, w
         recorded = torch.jit.load(path)
     else:
         shapes = ({0: torch.export.Dim("games", max=10_000)},)
-        torch.export.save(torch.export.export(network, (example,), dynamic_shapes=shapes), path)
+        exported = torch.export.export(network, (example,), dynamic_shapes=shapes, strict=False)
+        torch.export.save(exported, path)
         recorded = torch.export.load(path).module()
     assert_close(recorded(observations[3:]), network(observations[3:]))
     # The TorchScript of older versions names the operator that failed, and drops its message.
