@@ -24,7 +24,7 @@ LABELLED = ".labelled"
 """A flag among the arrays. It marks what `teacher` and `reinforce` stored up to version 2 of the
 weights. Their value head gives log odds, and they know only the leftmost of like gaps."""
 
-_FIRST_VALUE = 0.5
+_FIRST_VALUE = 0.5  # where a slot network's value starts; stored weights depend on it
 _NEVER = 1e4  # taken from a logit, it leaves no probability
 _FILLED = np.array([1, 2, 1] + [0] * (SLOT_FEATURES - 3), np.float32)
 """Positive for a slot that joins, fills a gap or deals. A move to a gap may undo a join, as -1."""
@@ -56,10 +56,8 @@ class Operations:
 
     def sum_into(self, size: int, rows: Array, x: Array) -> Array:
         """Add each row of `x` to the one of `size` that `rows` names. Equal names are adjacent."""
-        sums, starts = (
-            np.zeros((size, x.shape[1]), x.dtype),
-            self.nonzero(np.diff(rows, prepend=-1)),
-        )
+        sums = np.zeros((size, x.shape[1]), x.dtype)
+        starts = self.nonzero(np.diff(rows, prepend=-1))
         sums[rows[starts]] = np.add.reduceat(x, starts)
         return sums
 
@@ -122,7 +120,6 @@ def _slots(ops: Operations, shape: Architecture, w: Weights, moves: Array) -> tu
     scores = (each * w["slot_head"].T).sum(1)[:, None]
     logits = ops.sum_into(count * size, filled, scores).reshape(count, size)
     hidden = ops.relu(ops.dense(summary, w["slot_value"], w["slot_value_bias"]))
-    # Values that began at 0 would rise first near a game's end, and so teach it to deal early.
     return logits, _FIRST_VALUE + (hidden @ w["slot_value_head"])[:, 0]
 
 
@@ -176,19 +173,16 @@ def _slots_beside(
     )
     size = CARDS * CARD_MOVES + 1
     targets = rows * size + places[rows, actions]
-    return ops.sum_into(len(seen) * size, targets, logits[rows, slots, None]).reshape(
-        -1, size
-    ), values
+    scores = ops.sum_into(len(seen) * size, targets, logits[rows, slots, None])
+    return scores.reshape(-1, size), values
 
 
 def _repeated_gaps(ops: Operations, shape: Architecture, graphs: Array, stock_left: Array) -> Array:
     """Mark the actions to a gap that is like one further left, `(n, actions)`."""
     columns = ops.from_numpy(np.arange(COLUMNS), graphs)
     gaps = ~(graphs[:, :, COLUMN, None] == columns).any(1)
-    under, plain = (
-        gaps & stock_left & (columns < STOCK_SIZE),
-        gaps & ~(stock_left & (columns < STOCK_SIZE)),
-    )
+    under_stock = stock_left & (columns < STOCK_SIZE)
+    under, plain = gaps & under_stock, gaps & ~under_stock
     repeated = under & (under.cumsum(1) > 1) | plain & (plain.cumsum(1) > 1)
     # Column 0 never repeats a gap, so it also stands for the joins and the deal.
     targets = (np.arange(shape.actions) - DEAL - 1).clip(0) % COLUMNS
